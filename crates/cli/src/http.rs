@@ -8,7 +8,7 @@ use clap::Args;
 use wayhold::folder::ServerFolder;
 use wayhold_server::http::{HttpServer, Listening, Token, Tokens};
 
-use crate::serve::socket_address;
+use crate::options::socket_address;
 use crate::terminal;
 
 const TOKEN_VARIABLE: &str = "WAYHOLD_TOKEN";

@@ -1,10 +1,13 @@
-//! The `wayhold` command: arguments in, text out. What it does is in the `wayhold` library.
+//! The `wayhold` command: arguments in, text out. What it does is in `wayhold-operator` and `wayhold-server`.
 
-mod args;
 mod commands;
+mod context;
 mod http;
+mod options;
+mod report;
 mod serve;
 mod terminal;
+mod text;
 
 use std::io;
 use std::process::ExitCode;
@@ -12,7 +15,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
-use crate::args::Cli;
+use crate::commands::Cli;
 
 /// Documents are opened on one thread and freed on another, which the system's allocator does slowly.
 #[global_allocator]

@@ -31,7 +31,7 @@
 //! | Add components and systems | [`UniverseBuilder::component`], [`Systems`], [`Store`] |
 //! | Add a command | [`commands`] |
 //! | Store players your own way | [`PlayerStorage`] |
-//! | Edit, search and restore stored players | [`operator`] |
+//! | Edit, search and restore stored players | the crate `wayhold-operator` |
 //! | Test all that | [`testing`] |
 //!
 //! The feature `sqlite`, on by default, gives the game's files a history and leases. `postgres` and `mysql` add those
@@ -43,7 +43,6 @@ pub mod change;
 mod clock;
 pub mod commands;
 pub mod folder;
-pub mod operator;
 pub mod player;
 mod providers;
 pub mod testing;
@@ -63,7 +62,8 @@ pub use self::providers::*;
 pub use self::universe::*;
 
 /// Runs file work where it holds up no other task.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+#[doc(hidden)]
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(result) => result,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),

@@ -1,17 +1,15 @@
-//! `set`, `unset`, `give`, `remove`, `erase`, `rekey` and `inbox`.
+//! `set`, `unset` and `give`.
 
 use std::num::NonZeroU32;
 
-use anyhow::bail;
 use clap::Args;
-use uuid::Uuid;
 use wayhold::change::Change;
 use wayhold::document::{DocumentError, Value};
-use wayhold::operator::{Access, Delivery, Present};
+use wayhold_operator::{Delivery, Present};
 
-use super::report::{ALL_OFFLINE, IS_OFFLINE};
-use super::{Changing, Context, Ended, Sending, exit_code};
-use crate::terminal::{ask, line, table};
+use crate::context::{Context, Ended};
+use crate::options::Sending;
+use crate::report::IS_OFFLINE;
 
 /// Set one value of a player
 #[derive(Args)]
@@ -91,106 +89,5 @@ impl Give {
             Present { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
         let give = async |how: &Delivery| it.operator.give(player, &present, how).await;
         it.report(&it.guarded(IS_OFFLINE, self.how.delivery(), give).await?)
-    }
-}
-
-/// Remove a player, and keep their history so that it can be undone
-#[derive(Args)]
-#[command(after_help = "Example:\n  wayhold remove Ada")]
-pub struct Remove {
-    /// A name or a UUID
-    player: String,
-    #[command(flatten)]
-    pub how: Sending,
-}
-
-impl Remove {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        it.send(it.operator.resolve(&self.player).await?, Change::Remove, self.how.delivery()).await
-    }
-}
-
-/// Remove a player with their history and every other trace. This cannot be undone
-#[derive(Args)]
-#[command(after_help = "Example:\n  wayhold erase Ada --yes")]
-pub struct Erase {
-    /// A name or a UUID
-    player: String,
-    #[command(flatten)]
-    pub changing: Changing,
-}
-
-impl Erase {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        let is_meant = it.global.yes || self.changing.dry_run;
-        if !is_meant && ask(format_args!("Erase {} and their history for good?", self.player))? != Some(true) {
-            bail!("erasing cannot be undone, so it needs a yes, or --yes; nothing was changed");
-        }
-        let erase = async |how: &Delivery| it.operator.erase(player, how).await;
-        it.report(&it.guarded(IS_OFFLINE, self.changing.delivery(), erase).await?)
-    }
-}
-
-/// Move a player and their history to another UUID
-#[derive(Args)]
-#[command(after_help = "Example:\n  wayhold rekey Ada 7c9e6679-7425-40de-944b-e07fc1f90ae7")]
-pub struct Rekey {
-    /// A name or a UUID
-    player: String,
-    /// The UUID that they log in with now
-    new_uuid: Uuid,
-    #[command(flatten)]
-    pub changing: Changing,
-}
-
-impl Rekey {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        let rekey = async |how: &Delivery| it.operator.rekey(player, self.new_uuid, how).await;
-        it.report(&it.guarded(ALL_OFFLINE, self.changing.delivery(), rekey).await?)
-    }
-}
-
-/// List the changes that wait for a player, and retry or cancel them
-#[derive(Args)]
-#[command(after_help = "Example:\n  wayhold inbox Ada --retry")]
-pub struct Inbox {
-    /// A name or a UUID
-    player: String,
-    /// Try them again now. The player must be offline
-    #[arg(long)]
-    retry: bool,
-    /// Cancel the one with this id, and try the rest again. The player must be offline
-    #[arg(long, value_name = "ID")]
-    cancel: Option<String>,
-    #[command(flatten)]
-    changing: Changing,
-}
-
-impl Inbox {
-    fn is_changing(&self) -> bool {
-        self.retry || self.cancel.is_some()
-    }
-
-    pub fn access(&self) -> Access {
-        if self.is_changing() { self.changing.access() } else { Access::Read }
-    }
-
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        if self.is_changing() {
-            let retry = async |how: &Delivery| it.operator.retry(player, self.cancel.as_deref(), how).await;
-            it.guarded(IS_OFFLINE, self.changing.delivery(), retry).await?;
-        }
-        let pending = it.operator.pending(player).await?;
-        it.print(&pending, || match pending.is_empty() {
-            true => line("nothing is waiting"),
-            false => table(
-                ["id", "change", "by", "why"],
-                pending.iter().cloned().map(|it| [it.id, it.reason, it.by, it.message]),
-            ),
-        })?;
-        exit_code(true)
     }
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context as _, bail};
 use clap::{Args, value_parser};
 use serde_json::json;
-use wayhold::operator::{Access, Operator, OperatorError};
+use wayhold_operator::{Access, Operator, OperatorError};
 use wayhold_server::gateway::{self, DEFAULT_LEASE, MAX_LEASE};
 use wayhold_server::http::{Audience, Console, HttpServer, Token, Tokens};
 
-use super::{Ended, exit_code};
-use crate::args::Global;
+use crate::context::{Ended, exit_code};
 use crate::http::{self, HttpOptions};
+use crate::options::Global;
 use crate::terminal::{self, line, stop_requested};
 
 const TOKEN_VARIABLE: &str = "WAYHOLD_PLUGIN_TOKEN";

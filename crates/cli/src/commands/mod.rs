@@ -1,29 +1,83 @@
-//! Each command builds a request, hands it to the library, and prints the answer.
+//! The list of commands. Each one builds a request, hands it to the library, and prints the answer.
 
-pub mod care;
-pub mod edit;
-pub mod gateway;
-pub mod look;
-pub mod network;
-pub mod past;
-pub mod places;
-pub mod report;
-pub mod teleport;
-pub mod watch;
+mod check;
+mod edit;
+mod export;
+mod gateway;
+mod history;
+mod identity;
+mod import;
+mod inbox;
+mod migrate;
+mod places;
+mod players;
+mod restore;
+mod servers;
+mod teleport;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::bail;
-use clap::{Args, CommandFactory};
-use wayhold::operator::{Access, Delivery, Operator, OperatorError};
+use clap::{CommandFactory, Parser, Subcommand};
+use wayhold_operator::Access;
 
-use crate::args::{Cli, Command, Global};
-use crate::terminal;
+use crate::context::Ended;
+use crate::options::Global;
+use crate::serve::Serve;
 
-/// How a command ends.
-pub type Ended = anyhow::Result<ExitCode>;
+/// Teleports and player storage for Hytale servers: find a player, rescue them, undo a loss
+#[derive(Parser)]
+#[command(name = "wayhold", version)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Serve(Serve),
+    List(players::List),
+    Show(players::Show),
+    Find(players::Find),
+    Tp(teleport::Tp),
+    Set(edit::Set),
+    Unset(edit::Unset),
+    Give(edit::Give),
+    Remove(identity::Remove),
+    Erase(identity::Erase),
+    Rekey(identity::Rekey),
+    Inbox(inbox::Inbox),
+    History(history::History),
+    Diff(history::Diff),
+    Blame(history::Blame),
+    Restore(restore::Restore),
+    Pin(history::Pin),
+    Check(check::Check),
+    Import(import::Import),
+    Export(export::Export),
+    Migrate(migrate::Migrate),
+    Watch(watch::Watch),
+    Gateway(gateway::Gateway),
+    Warps(places::Warps),
+    Homes(places::Homes),
+    Servers(servers::Servers),
+    Drain(servers::Drain),
+    /// Print completions for a shell
+    #[command(after_help = "Example:\n  wayhold completions bash > /etc/bash_completion.d/wayhold")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Whether it runs until it is stopped, and so keeps a log of what it does.
+    pub fn keeps_running(&self) -> bool {
+        matches!(self, Self::Serve(_) | Self::Watch(_) | Self::Gateway(_))
+    }
+}
 
 pub async fn run(global: &Global, command: Command) -> Ended {
     match command {
@@ -62,110 +116,4 @@ pub async fn run(global: &Global, command: Command) -> Ended {
             Ok(ExitCode::SUCCESS)
         }
     }
-}
-
-/// The options of every command that changes something.
-#[derive(Args, Default)]
-pub struct Changing {
-    /// Say what would change, and change nothing
-    #[arg(long, short = 'n', global = true)]
-    dry_run: bool,
-}
-
-impl Changing {
-    fn access(&self) -> Access {
-        if self.dry_run { Access::Read } else { Access::Write }
-    }
-
-    fn delivery(&self) -> Delivery {
-        Delivery { dry_run: self.dry_run, ..Delivery::default() }
-    }
-}
-
-/// The options of a change that goes through one player's inbox.
-#[derive(Args)]
-pub struct Sending {
-    #[command(flatten)]
-    changing: Changing,
-    /// Make the change once, however often the command is repeated with this key
-    #[arg(long, value_name = "KEY", global = true)]
-    id: Option<String>,
-    /// Refuse if the player has been saved since this revision
-    #[arg(long, value_name = "REVISION", global = true)]
-    based_on: Option<u64>,
-    /// How long to wait for the server that has the player, before reporting the change as queued
-    #[arg(long, value_name = "SECONDS", default_value_t = Delivery::default().patience.as_secs(), global = true)]
-    #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
-    wait: u64,
-}
-
-impl Sending {
-    fn delivery(&self) -> Delivery {
-        let (id, patience) = (self.id.clone(), Duration::from_secs(self.wait));
-        Delivery { id, based_on: self.based_on, patience, ..self.changing.delivery() }
-    }
-}
-
-/// What a command works with.
-pub struct Context<'a> {
-    pub global: &'a Global,
-    pub operator: Operator,
-}
-
-impl Global {
-    async fn reading(&self, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        self.with(Access::Read, command).await
-    }
-
-    async fn changing(&self, how: &Changing, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        self.with(how.access(), command).await
-    }
-
-    /// Opens the folder for `command`, and closes it however that ends.
-    pub async fn with(&self, access: Access, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        let operator = match Operator::open(&self.dir, self.storage()?, access).await {
-            Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
-            opened => opened?,
-        };
-        let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
-        let context = Context { global: self, operator: operator.by(user.as_deref().unwrap_or("operator")) };
-        let ended = command(&context).await;
-        let closed = context.operator.close().await;
-        ended.and_then(|code| Ok(closed.map(|()| code)?))
-    }
-}
-
-impl Context<'_> {
-    /// Prints `value` for scripts, or runs `for_people`.
-    fn print(
-        &self,
-        value: &(impl serde::Serialize + ?Sized),
-        for_people: impl FnOnce() -> io::Result<()>,
-    ) -> io::Result<()> {
-        if self.global.json { terminal::json(value) } else { for_people() }
-    }
-
-    /// Runs `request`. Where a stock server stands in its way, asks `question`, and on a yes runs it again.
-    async fn guarded<T>(
-        &self,
-        question: &str,
-        delivery: Delivery,
-        request: impl AsyncFn(&Delivery) -> Result<T, OperatorError>,
-    ) -> anyhow::Result<T> {
-        let delivery = Delivery { assume_offline: self.global.yes, ..delivery };
-        let obstacle = match request(&delivery).await {
-            Err(obstacle @ OperatorError::StockServer { .. }) => obstacle,
-            other => return Ok(other?),
-        };
-        match terminal::ask(format_args!("A stock server seems to be running on this folder. {question}"))? {
-            Some(true) => Ok(request(&Delivery { assume_offline: true, ..delivery }).await?),
-            Some(false) => Err(obstacle.into()),
-            None => bail!("{obstacle}. {question} If so, add --yes"),
-        }
-    }
-}
-
-/// 1 if anything was passed over or went wrong.
-fn exit_code(all_went_well: bool) -> Ended {
-    Ok(if all_went_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -4,12 +4,13 @@ use std::io;
 
 use clap::{Args, Subcommand};
 use wayhold::change::Change;
-use wayhold::operator::{Access, Delivery, NamedPlace};
+use wayhold_operator::{Access, Delivery, NamedPlace};
 use wayhold_world::{Rotation, Transform, Waypoint};
 
-use super::report::or_dash;
-use super::{Changing, Context, Ended, Sending, exit_code};
+use crate::context::{Context, Ended, exit_code};
+use crate::options::{Changing, Sending};
 use crate::terminal::{line, table};
+use crate::text::or_dash;
 
 const WILL_RELOAD: &str = "Will you run /warp reload there before anybody changes a warp?";
 

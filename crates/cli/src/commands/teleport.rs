@@ -1,10 +1,11 @@
 //! `tp`.
 
 use clap::{ArgGroup, Args};
-use wayhold::operator::{Target, Trip};
+use wayhold_operator::{Target, Trip};
 use wayhold_world::{Coordinate, InvalidNumber, Turn};
 
-use super::{Context, Ended, Sending};
+use crate::context::{Context, Ended};
+use crate::options::Sending;
 
 const TARGETS: [&str; 7] = ["point", "spawn", "warp", "home", "to", "back", "forward"];
 

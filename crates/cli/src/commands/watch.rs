@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde_json::json;
-use wayhold::operator::{self, Sighting};
+use wayhold_operator::Sighting;
 use wayhold_server::http::{Console, Listening};
 
-use super::report::counted;
-use super::{Context, Ended, exit_code};
+use crate::context::{Context, Ended, exit_code};
 use crate::http::{self, HttpOptions};
 use crate::terminal::{line, note, progress, stop_requested};
+use crate::text::counted;
 
 /// Record every save of a stock server, so that any of them can be brought back
 #[derive(Args)]
@@ -33,7 +33,7 @@ impl Watch {
     }
 }
 
-async fn record(it: &Context<'_>, mut watch: operator::Watch, http: &Listening) -> Ended {
+async fn record(it: &Context<'_>, mut watch: wayhold_operator::Watch, http: &Listening) -> Ended {
     let bar = progress("files read");
     let found = watch.next(move || bar.inc(1)).await?;
     let recorded = found.iter().filter(|sighting| matches!(sighting, Sighting::Saved { .. })).count();

@@ -9,7 +9,7 @@ use wayhold::storage::os::{StockServer, stock_server};
 use wayhold_server::bots::is_bot;
 use wayhold_server::quic::ListenError;
 
-use crate::commands::report::counted;
+use crate::text::counted;
 
 /// Everything that can be found out without creating a file.
 pub fn before_opening(folder: &ServerFolder, storage: Option<Location>, with_bots: bool, is_sure: bool) -> Result<()> {

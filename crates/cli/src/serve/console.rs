@@ -7,7 +7,7 @@ use tokio::sync::{Notify, mpsc};
 use wayhold::Universe;
 use wayhold::commands::{Command, MAX_COMMAND_LENGTH, Sender};
 
-use super::Output;
+use super::output::Output;
 
 /// The `stop` command, which wakes whoever waits on `signal`.
 pub fn stop(signal: &Arc<Notify>) -> Command {

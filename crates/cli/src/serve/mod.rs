@@ -17,19 +17,18 @@ use serde_json::json;
 use tokio::sync::Notify;
 use wayhold::Universe;
 use wayhold::folder::ServerFolder;
-use wayhold::operator::Operator;
+use wayhold_operator::Operator;
 use wayhold_server::bots::{Bots, Schedule, Travel};
 use wayhold_server::http::{Console, Listening};
 use wayhold_server::quic::Listener;
 
 use self::network::Network;
-pub use self::network::socket_address;
 use self::output::Output;
-use crate::args::Global;
-use crate::commands::Ended;
-use crate::commands::report::counted;
+use crate::context::Ended;
 use crate::http::{self, HttpOptions};
+use crate::options::Global;
 use crate::terminal;
+use crate::text::counted;
 
 const STOPPING: &str = "The server is stopping.";
 

@@ -1,7 +1,7 @@
 //! Where the server listens, and where other servers send players.
 
 use std::io::ErrorKind;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
@@ -9,7 +9,8 @@ use wayhold::Universe;
 use wayhold_server::quic::protocol::DEFAULT_PORT;
 use wayhold_server::quic::{Access, ListenError, ListenOptions, Listener};
 
-use super::Output;
+use super::output::Output;
+use crate::options::socket_address;
 
 #[derive(Args)]
 pub struct Network {
@@ -71,15 +72,6 @@ pub fn from_here(bound: SocketAddr) -> SocketAddr {
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, bound.port()).into(),
         _ => bound,
     }
-}
-
-/// `HOST:PORT`, or a port alone for loopback. A name with both kinds of address gives its IPv4 one.
-pub fn socket_address(text: &str) -> Result<SocketAddr, String> {
-    if let Ok(port) = text.parse() {
-        return Ok((Ipv4Addr::LOCALHOST, port).into());
-    }
-    let found = text.to_socket_addrs().map_err(|error| format!("{error}; write it like 127.0.0.1:{DEFAULT_PORT}"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".into())
 }
 
 fn host_and_port(text: &str) -> Result<(String, u16), String> {

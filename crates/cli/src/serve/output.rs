@@ -6,10 +6,10 @@ use std::net::SocketAddr;
 use wayhold::Universe;
 use wayhold_server::bots;
 
-use crate::args::Global;
-use crate::commands::report::counted;
+use crate::options::Global;
 use crate::terminal;
 use crate::terminal::quoted;
+use crate::text::counted;
 
 /// Standard output, unless that is kept for the one line of JSON.
 #[derive(Clone, Copy)]

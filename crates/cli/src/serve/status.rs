@@ -8,8 +8,8 @@ use std::time::Duration;
 use wayhold::commands::Command;
 use wayhold::{Histogram, Stats, Universe};
 
-use super::Output;
-use crate::commands::report::counted;
+use super::output::Output;
+use crate::text::counted;
 
 const FIRST_AFTER: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_secs(10);

@@ -4,7 +4,7 @@
 //! storage or in the plugin's requests, so a gateway can be killed and started again without dropping a player.
 //!
 //! ```
-//! use wayhold::operator::{Access, Operator};
+//! use wayhold_operator::{Access, Operator};
 //! use wayhold_server::gateway::{self, Gateway};
 //! use wayhold_server::http::{Audience, HttpServer, Tokens};
 //!
@@ -33,8 +33,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use wayhold::Storage;
-use wayhold::operator::Operator;
 use wayhold::storage::{Options, RunId};
+use wayhold_operator::Operator;
 
 use self::servers::StockServer;
 

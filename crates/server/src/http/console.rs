@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
-use wayhold::operator::Operator;
 use wayhold::{Atlas, Universe, WorldConfig};
+use wayhold_operator::Operator;
 
 use super::roster::Roster;
 

@@ -9,8 +9,8 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 use wayhold::StorageError;
-use wayhold::operator::OperatorError;
 use wayhold::warps::WarpError;
+use wayhold_operator::OperatorError;
 
 use super::MAX_BODY_BYTES;
 

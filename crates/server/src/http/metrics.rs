@@ -13,8 +13,8 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::{Registry, Unit};
 use serde::Serialize;
 use utoipa::ToSchema;
-use wayhold::operator::ServerEntry;
 use wayhold::{Histogram, Stats, Universe};
+use wayhold_operator::ServerEntry;
 
 use super::{Console, HttpError};
 

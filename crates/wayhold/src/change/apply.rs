@@ -204,7 +204,7 @@ fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dy
 }
 
 /// The world's name as its folder spells it.
-pub(crate) fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
+pub fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
     atlas.find(name).map(|world| world.name.to_string()).ok_or_else(|| atlas.not_found(name))
 }
 

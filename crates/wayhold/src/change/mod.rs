@@ -29,7 +29,8 @@ use serde::{Deserialize, Serialize};
 use wayhold_document::{Bytes, Document, Value};
 use wayhold_world::{Teleport, Waypoint};
 
-pub(crate) use self::apply::find_world;
+#[doc(hidden)]
+pub use self::apply::find_world;
 pub use self::apply::{Effect, Subject, homes_of};
 pub use self::inbox::{answer, deliver};
 pub use self::outcome::{Outcome, Status};

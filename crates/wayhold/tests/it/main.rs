@@ -6,7 +6,6 @@ mod crowd;
 mod folder;
 mod harness;
 mod live_changes;
-mod operator;
 mod own_storage;
 mod player;
 mod plugin_commands;

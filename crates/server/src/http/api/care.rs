@@ -11,8 +11,8 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
-use wayhold::operator::{Checkup, Failure, Import, Imported, Match, Problem, Report, When};
 use wayhold::player;
+use wayhold_operator::{Checkup, Failure, Import, Imported, Match, Problem, Report, When};
 
 use super::Answer;
 use super::history::Restoring;

@@ -10,8 +10,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold::operator::{Pending, Present, Report, Target, Trip};
 use wayhold::{Angle, Coordinate, Turn, Value};
+use wayhold_operator::{Pending, Present, Report, Target, Trip};
 
 use super::Answer;
 use super::request::{Author, Changing, Envelope, Object, Player, Sending, Sent};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use wayhold::operator::{Blame, Diff, HistoryPage, Moment};
 use wayhold::player::Part;
+use wayhold_operator::{Blame, Diff, HistoryPage, Moment};
 
 use super::Answer;
 use super::players::ValuePath;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 use wayhold::change::ailments;
-use wayhold::operator::Entry;
 use wayhold::storage::Head;
 use wayhold::{Atlas, Storage, StorageError};
+use wayhold_operator::Entry;
 
 use super::Answer;
 use super::request::Limit;

@@ -1,4 +1,4 @@
-//! The operators' routes. Each one reads its request, calls [`Operator`](wayhold::operator::Operator), and sends its
+//! The operators' routes. Each one reads its request, calls [`Operator`](wayhold_operator::Operator), and sends its
 //! answer.
 
 mod care;

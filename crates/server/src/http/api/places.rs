@@ -7,9 +7,9 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::change::Change;
-use wayhold::operator::NamedPlace;
 use wayhold::player::Position;
 use wayhold::{Rotation, Transform, Waypoint, WorldConfig};
+use wayhold_operator::NamedPlace;
 
 use super::Answer;
 use super::changes::Point;

@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::Value;
-use wayhold::operator::{Pending, Profile};
+use wayhold_operator::{Pending, Profile};
 
 use super::Answer;
 use super::request::{Player, optional_moment};

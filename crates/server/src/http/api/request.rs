@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, IntoResponses, ToSchema};
 use uuid::Uuid;
 use wayhold::change::{Change, Status};
-use wayhold::operator::{Delivery, Operator, Report, When};
+use wayhold_operator::{Delivery, Operator, Report, When};
 
 use crate::http::{Console, HttpError};
 

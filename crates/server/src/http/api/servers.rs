@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use wayhold::operator::{Report, ServerEntry};
 use wayhold::storage::os::{StockServer, stock_server};
 use wayhold::{Histogram, Universe};
+use wayhold_operator::{Report, ServerEntry};
 
 use super::Answer;
 use super::request::{Author, Changing, Object};

@@ -18,9 +18,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use ureq::http::{Request, Response};
-use wayhold::operator::Operator;
 use wayhold::testing::{self, MockClient};
 use wayhold::{Document, PlayerRef, Universe};
+use wayhold_operator::Operator;
 use wayhold_server::http::{Audience, Console, HttpServer, Listening, Tokens};
 use wayhold_testbed::sample;
 

@@ -1,0 +1,70 @@
+//! `remove`, `erase` and `rekey`.
+
+use anyhow::bail;
+use clap::Args;
+use uuid::Uuid;
+use wayhold::change::Change;
+use wayhold_operator::Delivery;
+
+use crate::context::{Context, Ended};
+use crate::options::{Changing, Sending};
+use crate::report::{ALL_OFFLINE, IS_OFFLINE};
+use crate::terminal::ask;
+
+/// Remove a player, and keep their history so that it can be undone
+#[derive(Args)]
+#[command(after_help = "Example:\n  wayhold remove Ada")]
+pub struct Remove {
+    /// A name or a UUID
+    player: String,
+    #[command(flatten)]
+    pub how: Sending,
+}
+
+impl Remove {
+    pub async fn run(&self, it: &Context<'_>) -> Ended {
+        it.send(it.operator.resolve(&self.player).await?, Change::Remove, self.how.delivery()).await
+    }
+}
+
+/// Remove a player with their history and every other trace. This cannot be undone
+#[derive(Args)]
+#[command(after_help = "Example:\n  wayhold erase Ada --yes")]
+pub struct Erase {
+    /// A name or a UUID
+    player: String,
+    #[command(flatten)]
+    pub changing: Changing,
+}
+
+impl Erase {
+    pub async fn run(&self, it: &Context<'_>) -> Ended {
+        let player = it.operator.resolve(&self.player).await?;
+        let is_meant = it.global.yes || self.changing.dry_run;
+        if !is_meant && ask(format_args!("Erase {} and their history for good?", self.player))? != Some(true) {
+            bail!("erasing cannot be undone, so it needs a yes, or --yes; nothing was changed");
+        }
+        let erase = async |how: &Delivery| it.operator.erase(player, how).await;
+        it.report(&it.guarded(IS_OFFLINE, self.changing.delivery(), erase).await?)
+    }
+}
+
+/// Move a player and their history to another UUID
+#[derive(Args)]
+#[command(after_help = "Example:\n  wayhold rekey Ada 7c9e6679-7425-40de-944b-e07fc1f90ae7")]
+pub struct Rekey {
+    /// A name or a UUID
+    player: String,
+    /// The UUID that they log in with now
+    new_uuid: Uuid,
+    #[command(flatten)]
+    pub changing: Changing,
+}
+
+impl Rekey {
+    pub async fn run(&self, it: &Context<'_>) -> Ended {
+        let player = it.operator.resolve(&self.player).await?;
+        let rekey = async |how: &Delivery| it.operator.rekey(player, self.new_uuid, how).await;
+        it.report(&it.guarded(ALL_OFFLINE, self.changing.delivery(), rekey).await?)
+    }
+}

@@ -1,0 +1,102 @@
+//! The options that several commands share. Each command's own are beside the code that runs it.
+
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use wayhold::storage::Location;
+use wayhold_operator::{Access, Delivery};
+use wayhold_server::quic::protocol::DEFAULT_PORT;
+
+use crate::terminal::quoted;
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The server folder, its universe or players folder, one player's file, or a backup zip
+    #[arg(long, global = true, value_name = "FOLDER", default_value = ".")]
+    pub dir: PathBuf,
+    /// Instead of the configured storage: a folder, sqlite:FILE, postgres://… or mysql://…
+    #[arg(long, global = true, value_name = "URL", env = "WAYHOLD_STORAGE", hide_env_values = true)]
+    storage: Option<String>,
+    /// Print one JSON value
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer yes to every question
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+}
+
+impl Global {
+    /// The start of a command on the same players, for people to copy. A storage's URL may hold a password.
+    pub fn invocation(&self) -> String {
+        // As it was started, since it may well not be on the PATH.
+        let program = quoted(std::env::args_os().next().unwrap_or("wayhold".into()).to_string_lossy());
+        let dir = Some(&self.dir).filter(|dir| dir.as_os_str() != ".");
+        let dir = dir.map(|dir| format!(" --dir {}", quoted(dir.to_string_lossy()))).unwrap_or_default();
+        let is_in_environment = self.storage == std::env::var("WAYHOLD_STORAGE").ok();
+        let storage = match (&self.storage, self.storage()) {
+            _ if is_in_environment => String::new(),
+            (Some(path), Ok(Some(Location::Disk(_) | Location::Sqlite(_)))) => format!(" --storage {}", quoted(path)),
+            _ => " --storage URL".to_owned(),
+        };
+        format!("{program}{dir}{storage}")
+    }
+
+    /// Parsed here, since clap would repeat a mistyped URL with its password.
+    pub fn storage(&self) -> anyhow::Result<Option<Location>> {
+        Ok(self.storage.as_deref().filter(|url| !url.is_empty()).map(str::parse).transpose()?)
+    }
+}
+
+/// The options of every command that changes something.
+#[derive(Args, Default)]
+pub struct Changing {
+    /// Say what would change, and change nothing
+    #[arg(long, short = 'n', global = true)]
+    pub dry_run: bool,
+}
+
+impl Changing {
+    pub fn access(&self) -> Access {
+        if self.dry_run { Access::Read } else { Access::Write }
+    }
+
+    pub fn delivery(&self) -> Delivery {
+        Delivery { dry_run: self.dry_run, ..Delivery::default() }
+    }
+}
+
+/// The options of a change that goes through one player's inbox.
+#[derive(Args)]
+pub struct Sending {
+    #[command(flatten)]
+    pub changing: Changing,
+    /// Make the change once, however often the command is repeated with this key
+    #[arg(long, value_name = "KEY", global = true)]
+    id: Option<String>,
+    /// Refuse if the player has been saved since this revision
+    #[arg(long, value_name = "REVISION", global = true)]
+    based_on: Option<u64>,
+    /// How long to wait for the server that has the player, before reporting the change as queued
+    #[arg(long, value_name = "SECONDS", default_value_t = Delivery::default().patience.as_secs(), global = true)]
+    #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
+    wait: u64,
+}
+
+impl Sending {
+    pub fn delivery(&self) -> Delivery {
+        let (id, patience) = (self.id.clone(), Duration::from_secs(self.wait));
+        Delivery { id, based_on: self.based_on, patience, ..self.changing.delivery() }
+    }
+}
+
+/// `HOST:PORT`, or a port alone for loopback. A name with both kinds of address gives its IPv4 one.
+pub fn socket_address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = text.to_socket_addrs().map_err(|error| format!("{error}; write it like 127.0.0.1:{DEFAULT_PORT}"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".into())
+}
