@@ -27,6 +27,7 @@ mod entity;
 mod geography;
 mod math;
 mod message;
+mod name;
 #[cfg(feature = "protocol")]
 mod packets;
 mod player;
@@ -43,6 +44,7 @@ pub use self::entity::*;
 pub use self::geography::*;
 pub use self::math::*;
 pub use self::message::*;
+pub use self::name::Name;
 pub use self::player::*;
 pub use self::reply::*;
 pub use self::rules::*;

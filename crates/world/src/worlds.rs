@@ -43,7 +43,7 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct Directory {
-    /// By lower-case name.
+    /// By [`Name::fold`], so that a look-up needs no `Name` of its own.
     worlds: BTreeMap<String, World>,
     /// What players are told, once all worlds were stopped.
     farewell: Option<Message>,
@@ -65,7 +65,7 @@ impl Worlds {
     /// Starts a world. The caller drives the [`Store`]; dropping that stops the world.
     pub fn add(&self, config: WorldConfig, now: Instant) -> Result<Store, WorldError> {
         let mut directory = self.0.directory.write();
-        let key = config.name.to_lowercase();
+        let key = Name::fold(&config.name).into_owned();
         if directory.farewell.is_some() {
             return Err(WorldError::Stopping);
         }
@@ -81,11 +81,10 @@ impl Worlds {
     ///
     /// Players go to their return point or the default world's spawn. Whoever is on the way there goes back.
     pub fn remove(&self, name: &str) -> Result<Reply<Vec<Holder>>, WorldError> {
-        let key = name.to_lowercase();
-        if key == self.0.default_world.to_lowercase() {
+        if Name::same(name, &self.0.default_world) {
             return Err(WorldError::IsDefault(name.to_owned()));
         }
-        let world = self.0.directory.write().worlds.remove(&key);
+        let world = self.0.directory.write().worlds.remove(&*Name::fold(name));
         Ok(world.ok_or_else(|| WorldError::NotFound(name.to_owned()))?.close())
     }
 
@@ -98,8 +97,7 @@ impl Worlds {
 
     /// The world with this name, in any letter case.
     pub fn get(&self, name: &str) -> Option<World> {
-        let directory = self.0.directory.read();
-        directory.worlds.get(name).or_else(|| directory.worlds.get(&name.to_lowercase())).cloned()
+        self.0.directory.read().worlds.get(&*Name::fold(name)).cloned()
     }
 
     /// Every world, by name.
@@ -132,9 +130,10 @@ impl Worlds {
 
     /// Takes out a world whose store is going, unless another has its name by now.
     pub(crate) fn forget(&self, world: &World) {
-        let (mut directory, key) = (self.0.directory.write(), world.name().to_lowercase());
-        if directory.worlds.get(&key) == Some(world) {
-            directory.worlds.remove(&key);
+        let key = Name::fold(world.name());
+        let mut directory = self.0.directory.write();
+        if directory.worlds.get(&*key) == Some(world) {
+            directory.worlds.remove(&*key);
         }
     }
 }

@@ -8,7 +8,9 @@ use wayhold_document::{Document, DocumentError, Value};
 
 use super::own_component;
 use super::spelling::{read_part, read_rotation, read_string, write_part, write_rotation};
-use crate::{AngleUnit, HeadRotation, Holder, Player, Printable, Rotation, Transform, TransformComponent, Vector3d};
+use crate::{
+    AngleUnit, HeadRotation, Holder, Name, Player, Printable, Rotation, Transform, TransformComponent, Vector3d,
+};
 
 /// A remembered place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -144,8 +146,7 @@ impl Homes {
     }
 
     fn spelling_of(&self, name: &str) -> Option<&str> {
-        let name = name.to_lowercase();
-        self.names().find(|each| each.to_lowercase() == name)
+        Name::find(name, self.names())
     }
 }
 
@@ -162,15 +163,24 @@ impl ServerPlaces {
         self.0.get("Current")?.as_str()
     }
 
+    /// Whether a place is kept under exactly this spelling of a server's name.
+    pub(crate) fn has_place_spelled(&self, server: &str) -> bool {
+        self.0.get_document("Places").is_some_and(|places| places.contains_key(server))
+    }
+
+    pub(crate) fn set_current(&mut self, server: &str) {
+        self.0.insert("Current", server);
+    }
+
     /// Notes the place that is being left, and gives the one at which the player left `server`.
     pub(crate) fn switch(&mut self, server: &str, leaving: &Waypoint) -> Option<Waypoint> {
-        self.0.insert("Current", server);
+        self.set_current(server);
         let mut last = None;
         write_part(&mut self.0, "Places", |places| {
             if let Some(left) = &leaving.server {
                 places.insert(left, leaving.write());
             }
-            last = places.remove(server);
+            last = take_named(places, server);
         });
         Waypoint::read(&last?).ok()
     }
@@ -180,10 +190,16 @@ impl ServerPlaces {
         let mut kept = None;
         write_part(&mut self.0, "PerWorldData", |servers| {
             leaving.into_iter().for_each(|worlds| drop(servers.insert(left, worlds)));
-            kept = servers.remove(entered);
+            kept = take_named(servers, entered);
         });
         kept
     }
+}
+
+/// Takes out the entry of the server with this name, in any letter case.
+fn take_named(by_server: &mut Document, server: &str) -> Option<Value> {
+    let spelling = Name::find(server, by_server.keys())?.to_owned();
+    by_server.remove(&spelling)
 }
 
 /// The way out that a player in a temporary world carries.
@@ -195,6 +211,18 @@ pub struct ReturnPoint {
     pub transform: Transform,
     /// Whether it is used at the next login even if the temporary world is still there.
     pub on_reconnect: bool,
+}
+
+impl ReturnPoint {
+    /// Reads it from the game's `Instance` component. The game uses the key `ReturnPoint` at two levels.
+    pub(crate) fn read(instance: &Value) -> Option<Self> {
+        let point = instance.get("ReturnPoint")?;
+        Some(Self {
+            world: point.get("World")?.as_uuid()?,
+            transform: Transform::from_flat(point.get("ReturnPoint")?.as_document()?, AngleUnit::Radians).ok()?,
+            on_reconnect: point.get("ReturnOnReconnect").and_then(Value::as_bool) == Some(true),
+        })
+    }
 }
 
 impl Holder {
@@ -223,12 +251,7 @@ impl Holder {
 
     /// A player's return point, if they have one that can be read.
     pub fn return_point(&self) -> Option<ReturnPoint> {
-        let point = self.stored_component("Instance")?.get("ReturnPoint")?;
-        Some(ReturnPoint {
-            world: point.get("World")?.as_uuid()?,
-            transform: Transform::from_flat(point.get("ReturnPoint")?.as_document()?, AngleUnit::Radians).ok()?,
-            on_reconnect: point.get("ReturnOnReconnect").and_then(Value::as_bool) == Some(true),
-        })
+        ReturnPoint::read(self.stored_component("Instance")?)
     }
 
     pub(crate) fn remove_return_point(&mut self) {

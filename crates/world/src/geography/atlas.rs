@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{TeleportError, WorldConfig};
+use crate::{Name, TeleportError, WorldConfig};
 
 /// The worlds that a teleport can lead to: running [`Worlds`](crate::Worlds), or [`StoredWorlds`] in a folder.
 pub trait Atlas: Send + Sync {
@@ -25,7 +25,7 @@ pub trait Atlas: Send + Sync {
 #[derive(Debug, Clone)]
 pub struct StoredWorlds {
     default_world: String,
-    /// By lower-case name. `None` if nobody knows which worlds there are.
+    /// By [`Name::fold`]. `None` if nobody knows which worlds there are.
     worlds: Option<BTreeMap<String, Arc<WorldConfig>>>,
 }
 
@@ -34,7 +34,7 @@ impl StoredWorlds {
     pub fn new(default_world: &str, worlds: impl IntoIterator<Item = WorldConfig>) -> Self {
         let mut by_name = BTreeMap::new();
         for world in worlds.into_iter().chain([WorldConfig::new(default_world)]) {
-            by_name.entry(world.name.to_lowercase()).or_insert_with(|| Arc::new(world));
+            by_name.entry(Name::fold(&world.name).into_owned()).or_insert_with(|| Arc::new(world));
         }
         Self { default_world: default_world.to_owned(), worlds: Some(by_name) }
     }
@@ -48,7 +48,7 @@ impl StoredWorlds {
 impl Atlas for StoredWorlds {
     fn find(&self, name: &str) -> Option<Arc<WorldConfig>> {
         match &self.worlds {
-            Some(worlds) => worlds.get(&name.to_lowercase()).cloned(),
+            Some(worlds) => worlds.get(&*Name::fold(name)).cloned(),
             None => (!name.trim().is_empty()).then(|| Arc::new(WorldConfig::new(name))),
         }
     }

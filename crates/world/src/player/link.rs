@@ -43,6 +43,11 @@ impl Link {
         Self { player, shown: None, phase: Phase::Playing, loading_trips: Vec::new(), unsaved: None, is_saving: true }
     }
 
+    /// Whether the player has not been in any world yet.
+    pub fn is_logging_in(&self) -> bool {
+        self.shown.is_none()
+    }
+
     pub fn shows(&self, world: &World) -> bool {
         self.shown.as_ref() == Some(world) && !matches!(self.phase, Phase::Loading { is_outdated: true, .. })
     }

@@ -7,7 +7,7 @@ use wayhold_document::Document;
 
 use super::Entity;
 use crate::player::{after, pose_of};
-use crate::teleport::{Landing, Trip, settle};
+use crate::teleport::{Landing, Placement, Trip};
 use crate::world::Work;
 use crate::*;
 
@@ -54,8 +54,11 @@ impl Arrival {
     pub fn send_home(mut self, worlds: &Worlds) {
         let holder = &self.entity.holder;
         let origin = self.origin.take().filter(World::is_running);
-        let target = match (self.entity.player(), origin) {
-            (Some(_), _) => settle(holder, worlds).map(|home| (home.world.name.clone(), home.landing, home.notice)),
+        let target = match (&self.entity.link, origin) {
+            (Some(link), _) => {
+                let place = if link.is_logging_in() { Placement::at_login } else { Placement::of };
+                place(holder, worlds).map(|home| (home.world.name.clone(), home.landing, home.notice))
+            }
             (None, Some(origin)) => Some(((&origin).into(), None, None)),
             (None, None) => worlds
                 .find(worlds.default_world())
@@ -157,7 +160,7 @@ impl Store {
         let Entity { holder, link } = self.entity_mut(entity).ok_or(StoreError::InvalidRef)?;
         let before = pose_of(holder);
         worlds.rules().registry.reload(holder, document)?;
-        let Some(home) = link.as_ref().and_then(|_| settle(holder, &worlds)) else { return Ok(()) };
+        let Some(home) = link.as_ref().and_then(|_| Placement::of(holder, &worlds)) else { return Ok(()) };
         if *home.world.name != *self.world.name() {
             let (entity, commands) = self.take(entity, RemoveReason::Unload).ok_or(StoreError::InvalidRef)?;
             Arrival::new(entity).send_home(&worlds);

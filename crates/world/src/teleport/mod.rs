@@ -4,20 +4,21 @@
 mod destination;
 mod history;
 mod landing;
-mod login;
 mod offline;
 mod outcome;
 mod pending;
 mod plan;
 mod request;
+mod rescue;
 mod trip;
 
 pub use self::destination::*;
 pub use self::history::*;
 pub(crate) use self::landing::*;
-pub(crate) use self::login::*;
 pub use self::outcome::*;
 pub use self::pending::*;
 pub(crate) use self::plan::*;
 pub use self::request::*;
+pub(crate) use self::rescue::Placement;
+pub use self::rescue::{Rescue, Stranded};
 pub use self::trip::*;

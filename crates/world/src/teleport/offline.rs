@@ -53,16 +53,12 @@ impl Holder {
         atlas: &dyn Atlas,
     ) -> Result<(), TeleportError> {
         let leaving = saved_place(self, atlas);
-        if leaving.server.as_deref() != Some(server) {
-            let last = self.ensure_and_get_component::<ServerPlaces>().switch(server, &leaving);
-            // A place that names no server, as in a stock server's file, belongs to the first that the player is on.
-            let owner = leaving.server.as_deref().unwrap_or(server);
-            self.get_component_mut::<Homes>().into_iter().for_each(|homes| homes.assign_to(owner));
-            self.get_component_mut::<TeleportHistory>().into_iter().for_each(|history| history.assign_to(owner));
-            if let Some(left) = &leaving.server {
-                self.switch_per_world_data(left, server);
-                self.put_at(last.as_ref(), atlas);
-            }
+        let places = self.ensure_and_get_component::<ServerPlaces>();
+        // Version 0.1 let `Lobby` and `lobby` be two servers. A player who has a place on each keeps both.
+        if places.current().is_some_and(|current| Name::same(current, server)) && !places.has_place_spelled(server) {
+            places.set_current(server);
+        } else if places.current() != Some(server) {
+            self.switch_server(&leaving, server, atlas);
         }
         let Some(teleport) = teleport else { return Ok(()) };
         let mut world = saved_place(self, atlas).world;
@@ -80,6 +76,22 @@ impl Holder {
             Plan::Elsewhere { server, .. } => {
                 Err(TeleportError::Server { server, cause: "they went elsewhere".to_owned() })
             }
+        }
+    }
+
+    fn switch_server(&mut self, leaving: &Waypoint, server: &str, atlas: &dyn Atlas) {
+        let last = self.ensure_and_get_component::<ServerPlaces>().switch(server, leaving);
+        // A place that names no server, as in a stock server's file, belongs to the first that the player is on.
+        let owner = leaving.server.as_deref().unwrap_or(server);
+        if let Some(homes) = self.get_component_mut::<Homes>() {
+            homes.assign_to(owner);
+        }
+        if let Some(history) = self.get_component_mut::<TeleportHistory>() {
+            history.assign_to(owner);
+        }
+        if let Some(left) = &leaving.server {
+            self.switch_per_world_data(left, server);
+            self.put_at(last.as_ref(), atlas);
         }
     }
 

@@ -31,7 +31,7 @@ impl Surroundings<'_> {
         // A server that has no name takes every remembered place for its own.
         let remembered_server = || remembered.as_ref()?.server.as_deref().filter(|_| self.holder.server().is_some());
         if let Some(server) = teleport.server().or_else(remembered_server)
-            && Some(server) != self.holder.server()
+            && !self.holder.server().is_some_and(|current| Name::same(current, server))
         {
             return Ok(Plan::Elsewhere { server: server.to_owned(), world: world.map(str::to_owned) });
         }
