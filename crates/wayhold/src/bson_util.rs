@@ -45,11 +45,20 @@ pub fn read_document(path: impl AsRef<Path>) -> Result<Option<Document>, FileErr
     read_file(path)?.map(Document::parse).transpose().map_err(FileError::invalid(path))
 }
 
-/// A file's bytes, up to one more than a document can have.
+/// A file's bytes, up to one more than a document can have. `None` if there is no such file.
 pub(crate) fn read_file(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
-    let mut text = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut text));
-    Ok(if_present(path, read)?.map(|_| text))
+    if_present(path, File::open(path).and_then(|file| read_bounded(file, 0)))
+}
+
+/// Reads up to one byte more than a document can have, so that parsing then refuses a longer one.
+///
+/// `expected_bytes` only sizes the buffer.
+#[doc(hidden)]
+pub fn read_bounded(source: impl Read, expected_bytes: u64) -> io::Result<Vec<u8>> {
+    let limit = MAX_DOCUMENT_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(expected_bytes.min(limit) as usize);
+    source.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// What the system said about `path`, or `None` if nothing is there. A link to a disk that is not mounted is an error.
@@ -77,7 +86,10 @@ pub fn write_document(path: impl AsRef<Path>, document: &Document) -> Result<(),
 /// Reads BSON. No bytes are no document.
 #[doc(alias = "readFromBytes")]
 pub fn read_from_bytes(bytes: &[u8]) -> Result<Option<Document>, DocumentError> {
-    (!bytes.is_empty()).then(|| Document::from_bson(bytes)).transpose()
+    if bytes.is_empty() {
+        return Ok(None);
+    }
+    Document::from_bson(bytes).map(Some)
 }
 
 /// Writes BSON. No document is no bytes.

@@ -38,8 +38,11 @@ pub(crate) fn read_in<'a, T>(
     wanted: &str,
     read: impl FnOnce(&'a Value) -> Option<T>,
 ) -> Result<Option<T>, DocumentError> {
-    let read = |value| read(value).ok_or_else(|| DocumentError::expected(key, wanted, Some(value)));
-    value_in(parent, key)?.map(read).transpose()
+    let Some(value) = value_in(parent, key)? else { return Ok(None) };
+    match read(value) {
+        Some(read) => Ok(Some(read)),
+        None => Err(DocumentError::expected(key, wanted, Some(value))),
+    }
 }
 
 pub(crate) fn string_in<'a>(parent: &'a Document, key: &str) -> Result<Option<&'a str>, DocumentError> {
@@ -54,6 +57,7 @@ pub(crate) fn object_in(parent: &Document, key: &str) -> Result<Document, Docume
 /// The document with each of the `known` keys spelled as the game needs it. What lies deeper may be a mod's, and stays.
 pub(crate) fn with_known_keys(document: &Document, known: &[&str]) -> Result<Document, DocumentError> {
     let proper = |key| match known.iter().find(|known| known.eq_ignore_ascii_case(str::trim(key))) {
+        // Asking for the spelling refuses a key that is given twice.
         Some(known) => spelling(document, known).map(|_| *known),
         None => Ok(key),
     };

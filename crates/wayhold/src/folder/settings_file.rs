@@ -17,12 +17,16 @@ pub(crate) fn read_settings(path: &Path) -> Result<Option<Document>, FileError> 
         return Ok(Some(document));
     }
     let backup = read_strictly(&path.with_added_extension("bak"))?;
-    Ok(backup.inspect(|_| tracing::warn!("{} is missing, so its .bak is used", path.display())))
+    if backup.is_some() {
+        tracing::warn!("{} is missing, so its .bak is used", path.display());
+    }
+    Ok(backup)
 }
 
 /// Reads a settings file of which the version before must never count, since it may grant what was taken away.
 pub(crate) fn read_newest_settings(path: &Path) -> Result<Option<Document>, FileError> {
-    let (document, backup) = (read_strictly(path)?, path.with_added_extension("bak"));
+    let document = read_strictly(path)?;
+    let backup = path.with_added_extension("bak");
     if document.is_none() && if_present(&backup, backup.metadata())?.is_some() {
         let cause = "it is missing, and its .bak may be out of date; rename that to use it, or delete it";
         return Err(FileError::io(path)(io::Error::other(cause)));
@@ -31,7 +35,10 @@ pub(crate) fn read_newest_settings(path: &Path) -> Result<Option<Document>, File
 }
 
 fn read_strictly(path: &Path) -> Result<Option<Document>, FileError> {
-    let Some(text) = read_file(path)? else { return refuse_other_case(path).map(|()| None) };
+    let Some(text) = read_file(path)? else {
+        refuse_other_case(path)?;
+        return Ok(None);
+    };
     let (document, oddities) = Document::read(text).map_err(FileError::invalid(path))?;
     // One brace too many would otherwise drop every setting after it.
     if oddities.extra_bytes > 0 {
@@ -41,16 +48,21 @@ fn read_strictly(path: &Path) -> Result<Option<Document>, FileError> {
     Ok(Some(document))
 }
 
-/// What is at a path in a server's folder, if anything is.
-pub(super) fn look_at(path: &Path) -> Result<Option<Metadata>, FileError> {
-    if_present(path, path.metadata())?.map_or_else(|| refuse_other_case(path).map(|()| None), |found| Ok(Some(found)))
+/// What is at a path in a server's folder. `None` only if nothing is there, in any letter case.
+pub(super) fn metadata_of(path: &Path) -> Result<Option<Metadata>, FileError> {
+    let found = if_present(path, path.metadata())?;
+    if found.is_none() {
+        refuse_other_case(path)?;
+    }
+    Ok(found)
 }
 
 /// A folder from Windows can have `Config.json`. The game would not see that here, and starting without it is no better.
 fn refuse_other_case(missing: &Path) -> Result<(), FileError> {
     let (Some(folder), Some(wanted)) = (missing.parent(), missing.file_name()) else { return Ok(()) };
     // A folder that cannot be listed has still said that the file is not there.
-    let mut names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let Ok(entries) = folder.read_dir() else { return Ok(()) };
+    let mut names = entries.flatten().map(|entry| entry.file_name());
     let Some(found) = names.find(|name| name != wanted && name.eq_ignore_ascii_case(wanted)) else { return Ok(()) };
     let cause = format!("letter case matters on this system; rename it to {}", wanted.display());
     Err(FileError::io(&folder.join(found))(io::Error::other(cause)))
@@ -61,10 +73,12 @@ fn refuse_other_case(missing: &Path) -> Result<(), FileError> {
 pub(crate) struct LiveFile<T> {
     path: PathBuf,
     read: Reader,
+    /// What the file said, and its stamp at that time. A missing file has no stamp.
     last_read: Mutex<Option<(Option<Stamp>, T)>>,
 }
 
 type Reader = fn(&Path) -> Result<Option<Document>, FileError>;
+/// When a file was modified, and its length.
 type Stamp = (SystemTime, u64);
 
 impl<T: Clone + for<'a> TryFrom<&'a Document, Error = DocumentError>> LiveFile<T> {
@@ -77,11 +91,14 @@ impl<T: Clone + for<'a> TryFrom<&'a Document, Error = DocumentError>> LiveFile<T
         let stamp = if_present(&self.path, self.path.metadata().and_then(|file| Ok((file.modified()?, file.len()))))?;
         let is_young = stamp.is_some_and(|(modified, _)| !has_settled(modified));
         let mut last_read = self.last_read.lock();
-        if let Some((_, value)) = last_read.as_ref().filter(|(read_at, _)| *read_at == stamp) {
+        if let Some((read_at, value)) = &*last_read
+            && *read_at == stamp
+        {
             return Ok(value.clone());
         }
         let value = T::try_from(&self.document()?).map_err(FileError::invalid(&self.path))?;
-        *last_read = (!is_young).then(|| (stamp, value.clone()));
+        // A file that has only just changed can change again and keep its stamp, so it is not cached yet.
+        *last_read = if is_young { None } else { Some((stamp, value.clone())) };
         Ok(value)
     }
 

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
 
-use super::below_components;
 use super::inventory::Inventory;
+use super::paths::below_components;
 use super::summary::{Place, Summary};
 
 /// Differences are stored with an outcome, so the plain values among them are bounded. The rest are counted.
@@ -70,24 +70,27 @@ pub struct ValueChange {
 impl Differences {
     /// Compares two states of a player. An empty document stands for one who is not there.
     pub fn between(before: &Document, after: &Document) -> Self {
-        let values = before.differences(after);
-        let brief =
-            |value: Value| if value.to_string().len() > MAX_VALUE_BYTES { value.describe().into() } else { value };
-        let (was, is) = (Summary::of(before), Summary::of(after));
-        let both_exist = !before.is_empty() && !after.is_empty();
-        Self {
-            items: ItemChange::between(&Inventory::of(before), &Inventory::of(after)),
-            events: if both_exist { events(&was, &is) } else { Vec::new() },
-            moved: (both_exist && was.place != is.place).then_some(Moved { from: was.place, to: is.place }),
-            more_values: values.len().saturating_sub(MAX_VALUES),
-            values: (values.into_iter().take(MAX_VALUES))
-                .map(|it| ValueChange {
-                    path: below_components(&it.path).to_owned(),
-                    before: it.before.map(brief),
-                    after: it.after.map(brief),
-                })
-                .collect(),
+        let mut differences =
+            Self { items: ItemChange::between(&Inventory::of(before), &Inventory::of(after)), ..Self::default() };
+        // A player who appears or goes has neither moved nor changed their name.
+        if !before.is_empty() && !after.is_empty() {
+            let was = Summary::of(before);
+            let is = Summary::of(after);
+            differences.events = events(&was, &is);
+            if was.place != is.place {
+                differences.moved = Some(Moved { from: was.place, to: is.place });
+            }
         }
+        let values = before.differences(after);
+        differences.more_values = values.len().saturating_sub(MAX_VALUES);
+        for value in values.into_iter().take(MAX_VALUES) {
+            differences.values.push(ValueChange {
+                path: below_components(&value.path).to_owned(),
+                before: value.before.map(shortened),
+                after: value.after.map(shortened),
+            });
+        }
+        differences
     }
 
     /// Only a change of place, as a live teleport reports it.
@@ -110,13 +113,15 @@ impl Differences {
         const MOST_NAMED: usize = 2;
         let mut phrases = Vec::new();
         for changes in self.items.chunk_by(|a, b| a.verb() == b.verb()) {
-            match changes.iter().max_by_key(|change| change.size()).filter(|_| changes.len() > MOST_NAMED) {
-                Some(most) => {
-                    let (total, others) = (changes.iter().map(ItemChange::size).sum::<u64>(), changes.len() - 1);
-                    let (verb, size, id) = (most.verb(), most.size(), &most.id);
-                    phrases.push(format!("{verb} {total} items ({size} {id} and {others} other kinds)"));
-                }
-                None => phrases.extend(changes.iter().map(ItemChange::to_string)),
+            if changes.len() > MOST_NAMED
+                && let Some(largest) = changes.iter().max_by_key(|change| change.size())
+            {
+                let total: u64 = changes.iter().map(ItemChange::size).sum();
+                let others = changes.len() - 1;
+                let named = format!("{} {}", largest.size(), largest.id);
+                phrases.push(format!("{} {total} items ({named} and {others} other kinds)", largest.verb()));
+            } else {
+                phrases.extend(changes.iter().map(ItemChange::to_string));
             }
         }
         phrases.extend(self.phrases_but_items());
@@ -132,12 +137,16 @@ impl Differences {
 impl ItemChange {
     /// Losses, then gains, each by item.
     pub fn between(before: &Inventory, after: &Inventory) -> Vec<Self> {
-        let (had, has) = (before.totals(), after.totals());
-        let ids = had.keys().chain(has.keys().filter(|id| !had.contains_key(*id)));
-        let counts = ids.map(|id| (id, had.get(id).copied().unwrap_or(0), has.get(id).copied().unwrap_or(0)));
-        let changed = counts.filter(|(_, before, after)| before != after);
-        let mut changes: Vec<_> =
-            changed.map(|(id, before, after)| Self { id: (*id).to_owned(), before, after }).collect();
+        let had = before.totals();
+        let has = after.totals();
+        let mut changes = Vec::new();
+        for &id in had.keys().chain(has.keys().filter(|id| !had.contains_key(*id))) {
+            let before = had.get(id).copied().unwrap_or(0);
+            let after = has.get(id).copied().unwrap_or(0);
+            if before != after {
+                changes.push(Self { id: id.to_owned(), before, after });
+            }
+        }
         changes.sort_by(|a, b| (a.after > a.before, &a.id).cmp(&(b.after > b.before, &b.id)));
         changes
     }
@@ -151,19 +160,29 @@ impl ItemChange {
     }
 }
 
+fn shortened(value: Value) -> Value {
+    if value.to_string().len() > MAX_VALUE_BYTES { value.describe().into() } else { value }
+}
+
 fn events(was: &Summary, is: &Summary) -> Vec<String> {
-    fn changed(what: &str, was: Option<String>, is: Option<String>) -> Option<String> {
-        let [was, is] = [was, is].map(|text| text.unwrap_or_else(|| "none".to_owned()));
-        (was != is).then(|| format!("{what} went from {was} to {is}"))
-    }
+    // Health is compared as it is shown, so that a change too small to see is no event.
     let health = |summary: &Summary| summary.health.map(|health| format!("{health:.1}"));
-    let events = [
-        changed("name", was.name.clone(), is.name.clone()),
-        changed("health", health(was), health(is)),
-        changed("game mode", was.game_mode.clone(), is.game_mode.clone()),
-        (was.dead != is.dead).then(|| if is.dead { "died" } else { "came back to life" }.to_owned()),
-    ];
-    events.into_iter().flatten().collect()
+    let mut events = Vec::new();
+    for (what, before, after) in [
+        ("name", &was.name, &is.name),
+        ("health", &health(was), &health(is)),
+        ("game mode", &was.game_mode, &is.game_mode),
+    ] {
+        let before = before.as_deref().unwrap_or("none");
+        let after = after.as_deref().unwrap_or("none");
+        if before != after {
+            events.push(format!("{what} went from {before} to {after}"));
+        }
+    }
+    if was.dead != is.dead {
+        events.push(if is.dead { "died" } else { "came back to life" }.to_owned());
+    }
+    events
 }
 
 impl fmt::Display for Differences {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
 
 use super::inventory::{ContainerKind, Layout, capacity, for_each_stack, quantity, slots};
-use super::{full_path, value_at};
+use super::paths::{full_path, value_at};
 
 /// What the game lets a slot hold of an item that is no equipment and names no limit of its own.
 pub const USUAL_STACK_SIZE: u32 = 100;
@@ -135,15 +135,23 @@ pub(super) fn with_containers(player: &Document) -> Document {
 
 /// Spreads `stack` over the player's slots. After an error the player holds part of it, and is to be thrown away.
 pub(super) fn add(player: &mut Document, stack: &Document, stack_size: i64) -> Result<(), NoRoom> {
+    // Two stacks can be merged if they differ in nothing but their quantity.
     let single = |stack: &Document| stack.clone().with("Quantity", 1);
-    let (mut started, mut free) = (Vec::new(), Vec::new());
+    // Each slot that could take some, with how many it holds now.
+    let mut started = Vec::new();
+    let mut free = Vec::new();
     for kind in TAKE_ANYTHING {
         let Some((_, container)) = kind.find(player) else { continue };
-        let taken: HashSet<i64> = slots(container).filter_map(|(slot, _)| slot.parse().ok()).collect();
-        let alike = slots(container).filter(|(_, owned)| single(owned) == single(stack));
-        let alike = alike.filter_map(|(slot, owned)| Some((kind, slot.parse().ok()?, quantity(owned))));
-        started.extend(alike.filter(|(_, slot, _)| (0..capacity(container)).contains(slot)));
-        free.extend((0..capacity(container)).filter(|slot| !taken.contains(slot)).map(|slot| (kind, slot, 0)));
+        let all_slots = 0..capacity(container);
+        let mut taken = HashSet::new();
+        for (slot, owned) in slots(container) {
+            let Ok(slot) = slot.parse() else { continue };
+            taken.insert(slot);
+            if all_slots.contains(&slot) && single(owned) == single(stack) {
+                started.push((kind, slot, quantity(owned)));
+            }
+        }
+        free.extend(all_slots.filter(|slot| !taken.contains(slot)).map(|slot| (kind, slot, 0)));
     }
     let mut left = stack.get("Quantity").and_then(Value::as_i64).unwrap_or(1);
     for (kind, slot, present) in started.into_iter().chain(free) {
@@ -157,7 +165,10 @@ pub(super) fn add(player: &mut Document, stack: &Document, stack_size: i64) -> R
 
 /// Writes `stack` into a slot, if the player has that slot.
 pub(super) fn put(player: &mut Document, kind: ContainerKind, slot: i64, stack: Document) -> bool {
-    let container = kind.find(player).filter(|(_, container)| (0..capacity(container)).contains(&slot));
-    let Some(path) = container.map(|(layout, _)| full_path(kind.path(layout))) else { return false };
+    let Some((layout, container)) = kind.find(player) else { return false };
+    if !(0..capacity(container)).contains(&slot) {
+        return false;
+    }
+    let path = full_path(kind.path(layout));
     player.set_at(&format!("{path}.Items.{slot}"), stack).is_ok()
 }

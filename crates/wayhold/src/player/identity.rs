@@ -3,7 +3,7 @@
 use uuid::Uuid;
 use wayhold_document::{Document, Value};
 
-use super::{full_path, value_at};
+use super::paths::{full_path, value_at};
 
 const IDENTITIES: [&str; 2] = ["UUID.UUID", "Player.UUID"];
 
@@ -19,7 +19,9 @@ pub fn set_identity(player: &mut Document, uuid: Uuid, was: Option<Uuid>) {
             *player.at_mut(&full_path(path)).expect("found above") = uuid.into();
         }
     }
-    if let Some(Value::Document(renamed)) = was.and_then(|was| replaced(&player.clone().into(), was, uuid)) {
+    if let Some(was) = was
+        && let Some(Value::Document(renamed)) = replaced(&player.clone().into(), was, uuid)
+    {
         *player = renamed;
     }
 }
@@ -31,8 +33,10 @@ fn replaced(value: &Value, old: Uuid, new: Uuid) -> Option<Value> {
         Value::String(text) if text.len() == 36 && text.parse() == Ok(old) => return Some(new.to_string().into()),
         _ if value.as_uuid() == Some(old) => return Some(new.into()),
         Value::Document(members) => {
-            for (key, member) in members.iter().filter_map(|(key, member)| Some((key, replaced(member, old, new)?))) {
-                copy.get_or_insert_with(|| value.clone()).as_document_mut()?.insert(key, member);
+            for (key, member) in members.iter() {
+                if let Some(member) = replaced(member, old, new) {
+                    copy.get_or_insert_with(|| value.clone()).as_document_mut()?.insert(key, member);
+                }
             }
         }
         Value::Array(elements) => {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value, join_path};
 
-use super::value_at;
+use super::paths::value_at;
 
 /// One of a player's six containers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -181,14 +181,23 @@ pub(super) fn for_each_stack(player: &Document, word: &str, visit: &mut impl FnM
     fn descend(stack: &Document, visit: &mut impl FnMut(&str, &Document)) {
         let Some(id) = item_id(stack) else { return };
         visit(id, stack);
-        held_by(stack).iter().for_each(|held| descend(held.stack, visit));
+        for held in held_by(stack) {
+            descend(held.stack, visit);
+        }
     }
     if !player.may_mention(word) {
         return;
     }
-    let containers = ContainerKind::ALL.iter().filter_map(|kind| kind.find(player));
-    for (_, container) in containers.filter(|(_, container)| container.may_mention(word)) {
-        slots(container).filter(|(_, stack)| stack.may_mention(word)).for_each(|(_, stack)| descend(stack, visit));
+    for kind in ContainerKind::ALL {
+        let Some((_, container)) = kind.find(player) else { continue };
+        if !container.may_mention(word) {
+            continue;
+        }
+        for (_, stack) in slots(container) {
+            if stack.may_mention(word) {
+                descend(stack, visit);
+            }
+        }
     }
 }
 
@@ -225,13 +234,19 @@ pub(super) struct Held<'a> {
 /// `Metadata` is any document, so a container is whatever has `Items`: keyed by slot, or a list.
 pub(super) fn held_by(stack: &Document) -> Vec<Held<'_>> {
     fn search<'a>(path: &str, value: &'a Value, is_items: bool, found: &mut Vec<Held<'a>>) {
-        let members = value.as_document().into_iter().flat_map(Document::iter);
-        let elements = value.as_array().into_iter().flatten().enumerate();
-        let members = members.map(|(key, value)| (key.to_owned(), value));
-        for (key, value) in members.chain(elements.map(|(index, value)| (index.to_string(), value))) {
-            match value.as_document().filter(|stack| is_items && item_id(stack).is_some()) {
-                Some(stack) => found.push(Held { items: path.to_owned(), slot: key, stack }),
-                None => search(&join_path(path, &key), value, key == "Items", found),
+        let children: Vec<(String, &Value)> = match value {
+            Value::Document(members) => members.iter().map(|(key, child)| (key.to_owned(), child)).collect(),
+            Value::Array(elements) => elements.iter().enumerate().map(|(at, child)| (at.to_string(), child)).collect(),
+            _ => return,
+        };
+        for (key, child) in children {
+            if is_items
+                && let Some(stack) = child.as_document()
+                && item_id(stack).is_some()
+            {
+                found.push(Held { items: path.to_owned(), slot: key, stack });
+            } else {
+                search(&join_path(path, &key), child, key == "Items", found);
             }
         }
     }

@@ -4,10 +4,11 @@ use std::cmp::Ordering;
 use std::str::FromStr;
 
 use wayhold_document::{Document, Value, split_path};
+use wayhold_storage::Summary;
+use wayhold_world::Name;
 
 use super::inventory::{for_each_stack, quantity};
-use super::summary::WORLD;
-use super::{COMPONENTS, below_components, value_at};
+use super::paths::{COMPONENTS, below_components};
 
 /// What a player must match: all of it. Letter case counts only in paths.
 #[derive(Debug, Clone, Default)]
@@ -23,25 +24,35 @@ pub struct Query {
 impl Query {
     /// `None` if the player does not match. Otherwise how many of the item they own, or 0 if none was asked for.
     pub fn count(&self, player: &Document) -> Option<i64> {
-        let is_in = |world: &String| value_at(player, WORLD).and_then(Value::as_str).is_some_and(|it| alike(it, world));
-        if !self.world.iter().all(is_in) || !self.conditions.iter().all(|condition| condition.holds(player)) {
+        if let Some(wanted) = &self.world
+            && !Summary::world_in(player).is_some_and(|world| Name::same(world, wanted))
+        {
             return None;
         }
-        let Some(item) = &self.item else { return Some(0) };
-        let start = item.strip_suffix('*');
-        let mut count = None;
-        for_each_stack(player, start.unwrap_or(item), &mut |id, stack| {
-            let compared = start.map_or(Some(id), |start| id.get(..start.len()));
-            if compared.is_some_and(|id| id.eq_ignore_ascii_case(start.unwrap_or(item))) {
-                *count.get_or_insert(0) += quantity(stack);
-            }
-        });
-        count
+        if !self.conditions.iter().all(|condition| condition.holds(player)) {
+            return None;
+        }
+        match &self.item {
+            Some(item) => count_item(player, item),
+            None => Some(0),
+        }
     }
 }
 
-fn alike(a: &str, b: &str) -> bool {
-    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+/// `None` if the player has no stack that matches `pattern`.
+fn count_item(player: &Document, pattern: &str) -> Option<i64> {
+    let (wanted, is_prefix) = match pattern.strip_suffix('*') {
+        Some(prefix) => (prefix, true),
+        None => (pattern, false),
+    };
+    let mut count = None;
+    for_each_stack(player, wanted, &mut |id, stack| {
+        let compared = if is_prefix { id.get(..wanted.len()) } else { Some(id) };
+        if compared.is_some_and(|id| id.eq_ignore_ascii_case(wanted)) {
+            *count.get_or_insert(0) += quantity(stack);
+        }
+    });
+    count
 }
 
 /// `PATH`, which must exist, or `PATH` with one of `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains) and a value.
@@ -73,7 +84,8 @@ impl FromStr for Condition {
         const SIGNS: [char; 5] = ['=', '!', '<', '>', '~'];
         let (path, rest) = text.split_at(text.find(SIGNS).unwrap_or(text.len()));
         let (sign, wanted) = rest.split_at(rest.len() - rest.trim_start_matches(SIGNS).len());
-        let (path, wanted) = (path.trim(), wanted.trim());
+        let path = path.trim();
+        let wanted = wanted.trim();
         if path.is_empty() {
             return Err(ConditionError("the path is missing".to_owned()));
         }
@@ -119,17 +131,20 @@ impl Condition {
 impl Comparison {
     fn holds(self, found: &Value, wanted: &Value) -> bool {
         // Whole numbers are compared as such, since a double cannot tell large ones apart.
-        let order = match (found.as_i64(), wanted.as_i64()) {
-            (Some(found), Some(wanted)) => Some(found.cmp(&wanted)),
-            _ => found.as_f64().zip(wanted.as_f64()).and_then(|(found, wanted)| found.partial_cmp(&wanted)),
+        let order = if let (Some(found), Some(wanted)) = (found.as_i64(), wanted.as_i64()) {
+            Some(found.cmp(&wanted))
+        } else if let (Some(found), Some(wanted)) = (found.as_f64(), wanted.as_f64()) {
+            found.partial_cmp(&wanted)
+        } else {
+            None
         };
         let word = || wanted.as_str().map_or_else(|| wanted.to_string(), str::to_owned);
         match (self, found) {
             (Self::Ordered(passes), _) => order.is_some_and(passes),
             (Self::Unequal, _) => !Self::Equal.holds(found, wanted),
-            (Self::Equal, Value::String(text)) => alike(text, &word()),
+            (Self::Equal, Value::String(text)) => Name::same(text, &word()),
             (Self::Equal, _) => order == Some(Ordering::Equal) || found == wanted,
-            (Self::Contains, Value::String(text)) => text.to_lowercase().contains(&word().to_lowercase()),
+            (Self::Contains, Value::String(text)) => Name::fold(text).contains(&*Name::fold(&word())),
             (Self::Contains, Value::Array(elements)) => elements.iter().any(|it| Self::Equal.holds(it, wanted)),
             (Self::Contains, _) => false,
         }

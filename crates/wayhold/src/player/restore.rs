@@ -10,10 +10,9 @@ use wayhold_document::{Document, DocumentError, Value, join_path};
 
 use super::gift::{self, NoRoom};
 use super::inventory::{ContainerKind, Inventory, Layout, Stack, held_by, item_id, quantity};
-use super::summary::WORLD;
-use super::{below_components, full_path, value_at};
+use super::paths::{below_components, full_path, value_at};
 
-const LOCATION: [&str; 5] = [WORLD, "Transform", "HeadRotation", "Velocity", "Instance"];
+const LOCATION: [&str; 5] = ["Player.PlayerData.World", "Transform", "HeadRotation", "Velocity", "Instance"];
 
 /// What to bring back. As text: `everything`, `inventory`, `lost-items`, `location`, or a path.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +53,11 @@ impl Part {
             Self::Everything => player = then.clone(),
             Self::Inventory => restore_inventory(&mut player, then)?,
             Self::LostItems => restore_lost_items(&mut player, then)?,
-            Self::Location => LOCATION.iter().try_for_each(|path| copy(&mut player, then, path))?,
+            Self::Location => {
+                for path in LOCATION {
+                    copy(&mut player, then, path)?;
+                }
+            }
             Self::Path(path) if value_at(now, path).or(value_at(then, path)).is_none() => {
                 return Err(RestoreError::NoSuchPath(path.clone()));
             }
@@ -84,35 +87,50 @@ fn restore_inventory(player: &mut Document, then: &Document) -> Result<(), Docum
             Ok(())
         }
         _ => {
-            let components = ContainerKind::ALL.map(|kind| kind.path(Layout::Split).trim_end_matches(".Inventory"));
-            components.iter().chain(&["Player.Inventory"]).try_for_each(|path| copy(player, then, path))
+            // Whole components are copied, so that the active slots come back too.
+            for kind in ContainerKind::ALL {
+                copy(player, then, kind.path(Layout::Split).trim_end_matches(".Inventory"))?;
+            }
+            copy(player, then, "Player.Inventory")
         }
     }
 }
 
+/// Gives back, of each item, as many as the player has fewer than they had.
+///
+/// The totals say how many are missing, but not which stacks. So the earlier stacks are gone through from the one that is
+/// most likely gone, each giving what is still missing. A stack returns to its old slot if that is free. The others are
+/// spread over the inventory afterwards, so that they take no slot that another could have returned to.
 fn restore_lost_items(player: &mut Document, then: &Document) -> Result<(), NoRoom> {
     if Layout::of(then).is_some() {
         *player = gift::with_containers(player);
     }
-    let (before, now) = (Inventory::of(then), Inventory::of(player));
+    let before = Inventory::of(then);
+    let now = Inventory::of(player);
     let owned = now.totals();
     let mut missing = before.totals();
-    missing.iter_mut().for_each(|(id, count)| *count -= owned.get(id).unwrap_or(&0));
+    for (id, count) in &mut missing {
+        *count -= owned.get(id).unwrap_or(&0);
+    }
 
     // Of two pickaxes, the one to give back is the one that is gone, with its wear and its metadata.
     let present = now.all_stacks();
     let resemblance = |stack: &Stack| {
         let same_slot = |other: &&Stack| (other.container, other.slot) == (stack.container, stack.slot);
         let alike = || present.iter().filter(|other| other.id == stack.id);
-        (alike().any(|other| other.stored == stack.stored), alike().any(same_slot), stack.contents.is_empty())
+        let is_still_there = alike().any(|other| other.stored == stack.stored);
+        let slot_has_one_like_it = alike().any(same_slot);
+        // False sorts first. A bag that held something comes before plain stacks, so that its contents return inside it.
+        (is_still_there, slot_has_one_like_it, stack.contents.is_empty())
     };
-    let mut stacks: Vec<_> = before.all_stacks().into_iter().zip(0..).collect();
-    stacks.sort_by_cached_key(|(stack, index)| (resemblance(stack), *index));
+    let mut stacks: Vec<_> = before.all_stacks().into_iter().enumerate().collect();
+    stacks.sort_by_cached_key(|(index, stack)| (resemblance(stack), *index));
 
     let mut taken: HashSet<_> = now.items.iter().map(|stack| (stack.container, stack.slot)).collect();
     let mut displaced = Vec::new();
-    for (stack, index) in stacks {
+    for (index, stack) in stacks {
         let Some(lost) = take_missing(&stack.stored, &mut missing) else { continue };
+        // `all_stacks` lists those in the player's own slots first, and then those inside other items.
         let had_a_slot = index < before.items.len();
         let slot_is_free = had_a_slot && taken.insert((stack.container, stack.slot));
         if !(slot_is_free && gift::put(player, stack.container, stack.slot, lost.clone())) {
@@ -122,21 +140,30 @@ fn restore_lost_items(player: &mut Document, then: &Document) -> Result<(), NoRo
     // No stack grows beyond one that the player really had.
     let all: Vec<_> = before.all_stacks().into_iter().chain(present).collect();
     let largest = |id| all.iter().filter(|stack| stack.id == id).map(|stack| stack.quantity).max().unwrap_or(1);
-    displaced.into_iter().try_for_each(|(lost, id)| gift::add(player, &lost, largest(id)))
+    for (lost, id) in displaced {
+        gift::add(player, &lost, largest(id))?;
+    }
+    Ok(())
 }
 
 /// As much of `stack`, and of what it holds, as is still missing.
 fn take_missing(stack: &Document, missing: &mut BTreeMap<&str, i64>) -> Option<Document> {
     let wanted = missing.get_mut(item_id(stack)?)?;
-    let count = Some(quantity(stack).min(*wanted)).filter(|count| *count > 0)?;
+    let count = quantity(stack).min(*wanted);
+    if count <= 0 {
+        return None;
+    }
     *wanted -= count;
     let mut lost = stack.clone().with("Quantity", count);
     for held in held_by(stack) {
         let path = join_path(&held.items, &held.slot);
         match take_missing(held.stack, missing) {
             Some(inner) => *lost.at_mut(&path)? = inner.into(),
+            // In a list, the place of a stack is its slot, so the others must not move up.
             None if stack.at(&held.items)?.as_array().is_some() => *lost.at_mut(&path)? = Value::Null,
-            None => drop(lost.remove_at(&path)),
+            None => {
+                lost.remove_at(&path);
+            }
         }
     }
     Some(lost)

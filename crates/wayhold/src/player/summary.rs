@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
 use wayhold_storage::Summary as Stored;
 
-use super::value_at;
-
-pub(super) const WORLD: &str = "Player.PlayerData.World";
+use super::paths::value_at;
 
 /// A point in blocks, Y up. In JSON a coordinate that is not finite is `null`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use wayhold_document::{Document, Glance, Kind, Value, join_path, split_path};
 
 use self::Shape::{AtLeastZero, Bool, Container, Integer, List, Map, Number, Object, OneOf, Stack, Text, Uuid};
 use super::inventory::slot_count;
-use super::{COMPONENTS, below_components, value_at};
+use super::paths::{COMPONENTS, below_components, value_at};
 
 /// What the game's decoder takes at one place. Keys that are not named are not judged.
 enum Shape {
@@ -142,15 +142,19 @@ pub fn faults(player: &Document) -> Vec<Fault> {
     let Some(members) = components.as_document() else {
         return vec![Fault::expected(COMPONENTS, "an object", Some(components))];
     };
-    let not_objects = members.iter().filter(|(key, component)| {
-        component.as_document().is_none() && (component.is_null() || KNOWN_COMPONENTS.below(key).is_none())
-    });
-    let mut found: Vec<_> =
-        not_objects.map(|(key, it)| Fault::expected(&join_path("", key), "an object", Some(it))).collect();
+    // Every component is an object. `check` below says so of a known one, unless it is null, which it lets pass.
+    let mut found = Vec::new();
+    for (key, component) in members.iter() {
+        if component.as_document().is_none() && (component.is_null() || KNOWN_COMPONENTS.below(key).is_none()) {
+            found.push(Fault::expected(&join_path("", key), "an object", Some(component)));
+        }
+    }
     let mut in_components = Vec::new();
     KNOWN_COMPONENTS.check(components.glance(), &mut in_components);
     // A glance also sees values that a repeated key overrides. Text that is written afresh has none.
-    if let Some(Ok(afresh)) = in_components.first().map(|_| components.to_string().parse::<Value>()) {
+    if !in_components.is_empty()
+        && let Ok(afresh) = components.to_string().parse::<Value>()
+    {
         in_components.clear();
         KNOWN_COMPONENTS.check(afresh.glance(), &mut in_components);
     }
@@ -168,21 +172,26 @@ pub fn faults_of_edit(before: &Document, after: &Document, set: Option<&str>) ->
     let Some(path) = set.map(below_components) else { return found };
     for path in VERSIONS {
         let version = |player| value_at(player, path)?.as_i64();
-        if let Some(was) = version(before).filter(|was| version(after) > Some(*was)) {
+        if let (Some(was), Some(is)) = (version(before), version(after))
+            && is > was
+        {
             found.push(Fault::expected(path, &format!("at most {was}, which the game wrote"), value_at(after, path)));
         }
     }
     let is_known = split_path(path).try_fold(&KNOWN_COMPONENTS, |shape, key| shape.below(&key)).is_some();
-    let was_at_fault = old.iter().any(|fault| fault.path == path);
-    let shape = value_at(before, path).and_then(Shape::like).filter(|_| !is_known && !was_at_fault);
-    if let (Some(shape), Some(value)) = (shape, value_at(after, path)) {
-        found.extend((!shape.fits(value.glance())).then(|| shape.refusal(path, value)));
+    if is_known {
+        return found;
     }
-    if let (Some(Value::Int(_)), Some(new @ Value::Double(_))) = (value_at(before, path), value_at(after, path))
-        && !is_known
-        && new.as_i64().is_none()
+    let (Some(old_value), Some(new_value)) = (value_at(before, path), value_at(after, path)) else { return found };
+    let was_at_fault = old.iter().any(|fault| fault.path == path);
+    if !was_at_fault
+        && let Some(shape) = Shape::like(old_value)
+        && !shape.fits(new_value.glance())
     {
-        found.push(Fault::expected(path, "a whole number", Some(new)));
+        found.push(shape.refusal(path, new_value));
+    }
+    if matches!((old_value, new_value), (Value::Int(_), Value::Double(_))) && new_value.as_i64().is_none() {
+        found.push(Fault::expected(path, "a whole number", Some(new_value)));
     }
     found
 }
@@ -255,13 +264,18 @@ impl Shape {
 
     #[inline(never)]
     fn check_members(&self, object: Glance<'_>, found: &mut Vec<Fault>) {
-        let (mut id, mut capacity, mut items) = (None, None, None);
+        let mut id = None;
+        let mut capacity = None;
+        let mut items = None;
         object.for_each_member(|key, member| {
             match (self, key) {
                 (_, "Id") => id = Some(member),
                 (Container, "Capacity") => capacity = Some(member),
                 // The capacity may come after them.
-                (Container, "Items") if member.kind() == Kind::Document => return items = Some(member),
+                (Container, "Items") if member.kind() == Kind::Document => {
+                    items = Some(member);
+                    return;
+                }
                 _ => {}
             }
             if let Some(shape) = self.below(key) {
@@ -282,7 +296,9 @@ impl Shape {
     fn check_under(&self, key: &dyn fmt::Display, value: Glance<'_>, found: &mut Vec<Fault>) {
         let first = found.len();
         self.check(value, found);
-        found[first..].iter_mut().for_each(|fault| fault.move_under(&key.to_string()));
+        for fault in &mut found[first..] {
+            fault.move_under(&key.to_string());
+        }
     }
 
     #[cold]
@@ -312,5 +328,7 @@ fn check_items(items: Glance<'_>, capacity: i64, found: &mut Vec<Fault>) {
         }
         Stack.check_under(&slot, stack, found);
     });
-    found[first..].iter_mut().for_each(|fault| fault.move_under("Items"));
+    for fault in &mut found[first..] {
+        fault.move_under("Items");
+    }
 }
