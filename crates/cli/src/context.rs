@@ -1,16 +1,54 @@
-//! What a command works with: the opened folder, and the way its answer is printed.
+//! What a command works with: the opened folder, and the ways to ask and to answer.
 
 use std::io;
 use std::process::ExitCode;
 
 use anyhow::bail;
-use wayhold_operator::{Access, Delivery, Operator, OperatorError};
+use serde::Serialize;
+use uuid::Uuid;
+use wayhold::change::Change;
+use wayhold_operator::{Access, Delivery, Operator, OperatorError, Report};
 
-use crate::options::{Changing, Global};
-use crate::terminal;
+use crate::options::Global;
+use crate::{report, terminal};
+
+/// What [`Context::guarded`] asks before a change to one player, and to many.
+pub const IS_OFFLINE: &str = "Is the player offline?";
+pub const ALL_OFFLINE: &str = "Are these players offline?";
 
 /// How a command ends.
 pub type Ended = anyhow::Result<ExitCode>;
+
+/// 1 if anything was passed over or went wrong.
+pub fn exit_code(all_went_well: bool) -> Ended {
+    Ok(if all_went_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A command that works on stored players.
+pub trait PlayerCommand {
+    /// How the folder must be opened for it.
+    fn access(&self) -> Access {
+        Access::Read
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended;
+}
+
+/// Opens the folder for `command`, and closes it however that ends.
+pub async fn run(global: &Global, command: impl PlayerCommand) -> Ended {
+    let operator = match Operator::open(&global.dir, global.storage()?, command.access()).await {
+        Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
+        opened => opened?,
+    };
+    let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
+    let context = Context { global, operator: operator.by(user.as_deref().unwrap_or("operator")) };
+    let ended = command.run(&context).await;
+    let closed = context.operator.close().await;
+    // The command's own error says more than one from closing.
+    let code = ended?;
+    closed?;
+    Ok(code)
+}
 
 /// What a command works with.
 pub struct Context<'a> {
@@ -18,34 +56,16 @@ pub struct Context<'a> {
     pub operator: Operator,
 }
 
-impl Global {
-    pub async fn reading(&self, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        self.with(Access::Read, command).await
-    }
-
-    pub async fn changing(&self, how: &Changing, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        self.with(how.access(), command).await
-    }
-
-    /// Opens the folder for `command`, and closes it however that ends.
-    pub async fn with(&self, access: Access, command: impl AsyncFnOnce(&Context<'_>) -> Ended) -> Ended {
-        let operator = match Operator::open(&self.dir, self.storage()?, access).await {
-            Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
-            opened => opened?,
-        };
-        let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
-        let context = Context { global: self, operator: operator.by(user.as_deref().unwrap_or("operator")) };
-        let ended = command(&context).await;
-        let closed = context.operator.close().await;
-        ended.and_then(|code| Ok(closed.map(|()| code)?))
-    }
-}
-
 impl Context<'_> {
+    /// The player whom an argument names.
+    pub async fn player(&self, argument: &str) -> Result<Uuid, OperatorError> {
+        self.operator.players().resolve(argument).await
+    }
+
     /// Prints `value` for scripts, or runs `for_people`.
     pub fn print(
         &self,
-        value: &(impl serde::Serialize + ?Sized),
+        value: &(impl Serialize + ?Sized),
         for_people: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<()> {
         if self.global.json { terminal::json(value) } else { for_people() }
@@ -69,9 +89,26 @@ impl Context<'_> {
             None => bail!("{obstacle}. {question} If so, add --yes"),
         }
     }
-}
 
-/// 1 if anything was passed over or went wrong.
-pub fn exit_code(all_went_well: bool) -> Ended {
-    Ok(if all_went_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    /// Sends a change to a player, and says what came of it.
+    pub async fn send(&self, player: Uuid, change: Change, delivery: Delivery) -> Ended {
+        let submit = async |how: &Delivery| self.operator.changes().submit(player, change.clone(), how).await;
+        self.report(&self.guarded(IS_OFFLINE, delivery, submit).await?)
+    }
+
+    /// Says what came of a change to one player.
+    pub fn report(&self, report: &Report) -> Ended {
+        report::print_warnings(report);
+        self.print(report, || report::print_with_undo(report, self.global))?;
+        exit_code(!report.outcome.status.is_failure())
+    }
+
+    /// Says what came of a change to many.
+    pub fn report_all(&self, reports: &[Report]) -> Ended {
+        for report in reports {
+            report::print_warnings(report);
+        }
+        self.print(reports, || report::print_all(reports, self.global))?;
+        exit_code(!reports.iter().any(|report| report.outcome.status.is_failure()))
+    }
 }

@@ -30,11 +30,12 @@ fn main() -> ExitCode {
         .with_target(false)
         .with_writer(io::stderr)
         .init();
-    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let result = runtime.block_on(commands::run(&global, command));
-        // A read of standard input cannot be cancelled, and must not keep the process.
-        runtime.shutdown_background();
-        result
-    });
-    result.unwrap_or_else(|error| terminal::fail(&error))
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(error) => return terminal::fail(&error.into()),
+    };
+    let ended = runtime.block_on(commands::run(&global, command));
+    // A read of standard input cannot be cancelled, and must not keep the process.
+    runtime.shutdown_background();
+    ended.unwrap_or_else(|error| terminal::fail(&error))
 }

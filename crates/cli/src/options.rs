@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use wayhold::storage::Location;
+use wayhold::storage::{Location, Revision};
 use wayhold_operator::{Access, Delivery};
 use wayhold_server::quic::protocol::DEFAULT_PORT;
 
@@ -32,16 +32,19 @@ impl Global {
     /// The start of a command on the same players, for people to copy. A storage's URL may hold a password.
     pub fn invocation(&self) -> String {
         // As it was started, since it may well not be on the PATH.
-        let program = quoted(std::env::args_os().next().unwrap_or("wayhold".into()).to_string_lossy());
-        let dir = Some(&self.dir).filter(|dir| dir.as_os_str() != ".");
-        let dir = dir.map(|dir| format!(" --dir {}", quoted(dir.to_string_lossy()))).unwrap_or_default();
+        let mut command = quoted(std::env::args_os().next().unwrap_or("wayhold".into()).to_string_lossy());
+        if self.dir.as_os_str() != "." {
+            command += &format!(" --dir {}", quoted(self.dir.to_string_lossy()));
+        }
         let is_in_environment = self.storage == std::env::var("WAYHOLD_STORAGE").ok();
-        let storage = match (&self.storage, self.storage()) {
-            _ if is_in_environment => String::new(),
-            (Some(path), Ok(Some(Location::Disk(_) | Location::Sqlite(_)))) => format!(" --storage {}", quoted(path)),
-            _ => " --storage URL".to_owned(),
-        };
-        format!("{program}{dir}{storage}")
+        if !is_in_environment {
+            let shown = match (&self.storage, self.storage()) {
+                (Some(path), Ok(Some(Location::Disk(_) | Location::Sqlite(_)))) => quoted(path),
+                _ => "URL".to_owned(),
+            };
+            command += &format!(" --storage {shown}");
+        }
+        command
     }
 
     /// Parsed here, since clap would repeat a mistyped URL with its password.
@@ -80,15 +83,19 @@ pub struct Sending {
     #[arg(long, value_name = "REVISION", global = true)]
     based_on: Option<u64>,
     /// How long to wait for the server that has the player, before reporting the change as queued
-    #[arg(long, value_name = "SECONDS", default_value_t = Delivery::default().patience.as_secs(), global = true)]
+    #[arg(long, value_name = "SECONDS", default_value_t = Delivery::default().timeout.as_secs(), global = true)]
     #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
     wait: u64,
 }
 
 impl Sending {
     pub fn delivery(&self) -> Delivery {
-        let (id, patience) = (self.id.clone(), Duration::from_secs(self.wait));
-        Delivery { id, based_on: self.based_on, patience, ..self.changing.delivery() }
+        Delivery {
+            id: self.id.clone(),
+            based_on: self.based_on.map(Revision),
+            timeout: Duration::from_secs(self.wait),
+            ..self.changing.delivery()
+        }
     }
 }
 

@@ -51,11 +51,16 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     let rows: Vec<_> = std::iter::once(header.map(str::to_uppercase)).chain(printable).collect();
     let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(|column| widest(column) + usize::from(GAP));
-    let (mut table, mut output) = (Table::new(), BufWriter::new(io::stdout().lock()));
+    let mut table = Table::new();
+    let mut output = BufWriter::new(io::stdout().lock());
     if table.width().is_some_and(|room| usize::from(room) < widths.iter().sum()) {
         table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).add_rows(rows);
-        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, GAP)));
-        table.lines().try_for_each(|line| writeln!(output, "{}", line.trim_end()))?;
+        for column in table.column_iter_mut() {
+            column.set_padding((0, GAP));
+        }
+        for line in table.lines() {
+            writeln!(output, "{}", line.trim_end())?;
+        }
     } else {
         // Wrapping holds over a kilobyte a row, which a list of everybody cannot afford.
         for row in rows {
@@ -124,11 +129,13 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    // Many errors already repeat their cause.
-    let message = error.chain().map(ToString::to_string).reduce(|said, cause| match said.contains(&cause) {
-        true => said,
-        false => format!("{said}: {cause}"),
-    });
-    note(format_args!("error: {}", message.unwrap_or_default()));
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        // Many errors already repeat their cause.
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    note(format_args!("error: {message}"));
     ExitCode::FAILURE
 }

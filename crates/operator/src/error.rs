@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 use wayhold_document::DocumentError;
 use wayhold_storage::StorageError;
+use wayhold_world::TeleportError;
 
-use crate::When;
+use crate::when::When;
 use wayhold::folder::{FileError, FolderError};
 use wayhold::warps::WarpError;
+
+pub(crate) type Result<T, E = OperatorError> = std::result::Result<T, E>;
 
 /// Why a request was not carried out. A change that was refused is no error: it has an outcome.
 #[derive(Debug, thiserror::Error)]
@@ -28,9 +31,9 @@ pub enum OperatorError {
     /// History has no state at that moment.
     #[error("player {player} has no state at {when}: {cause}")]
     NoSuchState { player: Uuid, when: When, cause: String },
-    /// The player has no value at this path, or there is no such warp, server or change.
-    #[error("{0}")]
-    NotFound(String),
+    /// The request names a value, a change, a server or a backup that is not there.
+    #[error(transparent)]
+    NotFound(#[from] NotFound),
     /// A stock server could overwrite the change. [`Delivery::assume_offline`](crate::Delivery) goes ahead.
     #[error(
         "a stock server {} running on this folder ({}), and could overwrite the change; nothing was changed",
@@ -40,9 +43,9 @@ pub enum OperatorError {
     /// The folder holds no server and no players.
     #[error("{} is no server folder: it has no universe/, config.json or players' files", .0.display())]
     NoServer(PathBuf),
-    /// The request makes no sense.
-    #[error("{0}")]
-    Invalid(String),
+    /// The request cannot be carried out as it stands. Nothing was changed.
+    #[error(transparent)]
+    Invalid(#[from] InvalidRequest),
     /// A file or folder cannot be used.
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
@@ -58,6 +61,104 @@ pub enum OperatorError {
     /// The storage failed or refused.
     #[error(transparent)]
     Storage(#[from] StorageError),
+}
+
+/// What a request named that is not there.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum NotFound {
+    /// The player has no value at this path. `nearest` is the longest start of the path that they have, and its keys.
+    #[error("the player has no {path}{}", keys_of(nearest))]
+    Value { path: String, nearest: Option<(String, Vec<String>)> },
+    /// No revision has this path, or an item with this id.
+    #[error("no revision of the player has the path or item {0}")]
+    ValueInHistory(String),
+    /// No change with this id waits for the player.
+    #[error("the player's inbox has no change {0}")]
+    PendingChange(String),
+    /// No running server has this name.
+    #[error("{}", no_such_server(name, running))]
+    Server { name: String, running: Vec<String> },
+    /// There is nothing to import here.
+    #[error("{} holds no players or backups", .0.display())]
+    Backups(PathBuf),
+}
+
+/// Why a request cannot be carried out as it stands.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum InvalidRequest {
+    /// A file was opened, and a storage was named too.
+    #[error("{} holds its own players: name no storage", .0.display())]
+    StorageForFile(PathBuf),
+    /// The file that was opened holds no player.
+    #[error("{}: {cause}; it was left untouched", path.display())]
+    UnreadablePlayerFile { path: PathBuf, cause: UnreadableFile },
+    /// Not one player could be read from the backup that was opened.
+    #[error("{problem}")]
+    UnreadableBackup { problem: String },
+    /// A backup was opened for writing.
+    #[error("{}: a backup can only be read: `import` it into the server, or `export` its players", .0.display())]
+    BackupIsReadOnly(PathBuf),
+    /// The warps of a backup were asked for.
+    #[error("only players are read from a backup, not warps")]
+    WarpsOfBackup,
+    /// A file that is not named for its player cannot be moved to another UUID.
+    #[error("a file's name is its identity: name it {{uuid}}.json first")]
+    RekeyOfLoneFile,
+    /// The storage is no folder of files.
+    #[error("only a folder of the game's own files can be watched")]
+    NothingToWatch,
+    /// An export would write into the folder that it reads.
+    #[error("{} is the storage itself; name another folder", .0.display())]
+    ExportToItself(PathBuf),
+    /// A migration would write into the storage that it reads. The location is given without its password.
+    #[error("{0} is the storage itself; name another")]
+    MigrationToItself(String),
+    /// A drain names one server twice.
+    #[error("the players are on {0} already")]
+    DrainToItself(String),
+    /// A drain names a stock server.
+    #[error("{0} is a stock server, and cannot be part of a drain")]
+    DrainOfStockServer(String),
+    /// A world was named for a destination that has its own.
+    #[error("a world goes with coordinates or a spawn; other places have their own")]
+    WorldForNamedPlace,
+    /// A coordinate or an angle is NaN or infinite.
+    #[error("{}; nothing was changed", TeleportError::NotFinite)]
+    NotFinite,
+    /// The player whose place was asked for is to start at a spawn that only the game knows.
+    #[error("player {0} has no position; nothing was changed")]
+    PlayerWithoutPosition(Uuid),
+    /// A warp cannot lead to "the world's spawn".
+    #[error("a warp needs a position")]
+    WarpWithoutPosition,
+    /// A warp would lead to a world that is not there.
+    #[error(transparent)]
+    WarpWorld(TeleportError),
+}
+
+/// Why no player was read from a file or a backup.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum UnreadableFile {
+    /// The system refused, or a zip is damaged.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It is damaged or too large.
+    #[error(transparent)]
+    Document(#[from] DocumentError),
+    /// It is some other JSON file.
+    #[error("it is no player's file: it has no \"Components\"")]
+    NoPlayer,
+    /// It is some other zip.
+    #[error("it holds no players")]
+    EmptyBackup,
+    /// The players in a zip add up to more than this many bytes.
+    #[error("its players add up to more than the limit of {} GiB", .0 >> 30)]
+    BackupTooLarge(u64),
 }
 
 impl OperatorError {
@@ -78,4 +179,19 @@ fn suggestions(near: &[String]) -> String {
 
 fn listed(players: &[Uuid]) -> String {
     players.iter().map(Uuid::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn keys_of(nearest: &Option<(String, Vec<String>)>) -> String {
+    match nearest {
+        Some((parent, keys)) => format!("; {parent} has {}", keys.join(", ")),
+        None => String::new(),
+    }
+}
+
+fn no_such_server(name: &str, running: &[String]) -> String {
+    if running.is_empty() {
+        format!("no server is running, {name} included")
+    } else {
+        format!("no server {name} is running; these are: {}", running.join(", "))
+    }
 }

@@ -1,15 +1,18 @@
-//! A player's past: listing it and comparing it.
+//! A player's revisions: listing them and comparing them.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
+use wayhold::player::{self, Differences, Inventory, ItemChange, Place, Query, value_at};
 use wayhold_document::{Document, Value};
 use wayhold_storage::{At, Origin, Revision, RevisionInfo, StorageError};
 
-use crate::{Operator, OperatorError, Result, State, When};
-use wayhold::player::{Differences, Inventory, ItemChange, Place, value_at};
+use crate::context::Context;
+use crate::error::{NotFound, OperatorError, Result};
+use crate::state::State;
+use crate::when::When;
 
 /// Documents that a walk through history holds at a time.
 const DOCUMENTS_AT_ONCE: usize = 64;
@@ -19,7 +22,8 @@ const DOCUMENTS_AT_ONCE: usize = 64;
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct HistoryEntry {
     /// Its number.
-    pub revision: u64,
+    #[cfg_attr(feature = "openapi", schema(value_type = u64))]
+    pub revision: Revision,
     /// When this was the player's state.
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub time: Timestamp,
@@ -39,7 +43,7 @@ pub struct HistoryEntry {
 impl From<&RevisionInfo> for HistoryEntry {
     fn from(info: &RevisionInfo) -> Self {
         Self {
-            revision: info.revision.0,
+            revision: info.revision,
             time: info.time,
             reason: info.reason.clone(),
             by: info.author.clone(),
@@ -57,7 +61,8 @@ pub struct HistoryPage {
     /// This part.
     pub revisions: Vec<HistoryEntry>,
     /// Pass it back for the next part. `None` at the end.
-    pub next: Option<u64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
+    pub next: Option<Revision>,
 }
 
 /// What changed between two revisions.
@@ -93,7 +98,8 @@ pub struct Blame {
 /// A point on a chart of what a player owns, and on their trail.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Moment {
+#[cfg_attr(feature = "openapi", schema(as = Moment))]
+pub struct TimelinePoint {
     /// Which revision.
     #[serde(flatten)]
     pub entry: HistoryEntry,
@@ -110,82 +116,120 @@ pub struct Moment {
     pub gained: i64,
 }
 
-impl Operator {
+/// One player's revisions. [`Operator::history`](crate::Operator::history) gives it.
+///
+/// Besides the states that the player was in, history keeps saves that were refused, such as a server's that had lost
+/// its lease. [`page`](Self::page) lists those too. Everything else here follows only the states.
+#[derive(Clone, Copy)]
+pub struct History<'a> {
+    context: &'a Context,
+    player: Uuid,
+}
+
+impl<'a> History<'a> {
+    pub(crate) fn new(context: &'a Context, player: Uuid) -> Self {
+        Self { context, player }
+    }
+
     /// Up to `limit` revisions after the page that ended with `after`. `describe` reads them, to say what each changed.
-    pub async fn history(&self, player: Uuid, after: Option<u64>, limit: usize, describe: bool) -> Result<HistoryPage> {
+    pub async fn page(self, after: Option<Revision>, limit: usize, describe: bool) -> Result<HistoryPage> {
         let limit = limit.max(1);
-        let infos = self.storage.history(player, after.map(Revision), limit.saturating_add(1)).await?.items;
+        // One more shows whether there is another page, and is what the last of this page is compared with.
+        let infos = self.context.storage.history(self.player, after, limit.saturating_add(1)).await?.items;
         let mut revisions: Vec<_> = infos.iter().take(limit).map(HistoryEntry::from).collect();
         if describe {
-            let (mut changes, mut before) = (BTreeMap::new(), None::<Document>);
-            let oldest_first: Vec<_> = infos.iter().rev().cloned().collect();
-            let describe = |info: &RevisionInfo, after: Document| {
-                // A refused save was never the player's state, so nothing follows from it.
-                let was = if info.origin == Origin::Refused { before.clone() } else { before.replace(after.clone()) };
-                if let Some(before) = was {
-                    let in_brief = || Differences::between(&before, &after).in_brief();
-                    changes.insert(info.revision.0, coming_or_going(&before, &after).unwrap_or_else(in_brief));
-                }
-            };
-            self.walk(player, &oldest_first, describe).await?;
-            revisions.iter_mut().for_each(|entry| entry.changes = changes.remove(&entry.revision));
+            let mut descriptions = self.describe(&infos).await?;
+            for entry in &mut revisions {
+                entry.changes = descriptions.remove(&entry.revision);
+            }
         }
-        Ok(HistoryPage { next: revisions.last().filter(|_| infos.len() > limit).map(|last| last.revision), revisions })
+        let next = if infos.len() > limit { revisions.last().map(|last| last.revision) } else { None };
+        Ok(HistoryPage { revisions, next })
+    }
+
+    /// A line for each of the revisions but the oldest, about what it changed.
+    async fn describe(self, newest_first: &[RevisionInfo]) -> Result<BTreeMap<Revision, String>> {
+        let oldest_first: Vec<_> = newest_first.iter().rev().cloned().collect();
+        let mut descriptions = BTreeMap::new();
+        let mut previous_state: Option<Document> = None;
+        let visit = |info: &RevisionInfo, after: Document| {
+            if let Some(before) = &previous_state {
+                let description = match removal_or_return(before, &after) {
+                    Some(event) => event.to_owned(),
+                    None => Differences::between(before, &after).in_brief(),
+                };
+                descriptions.insert(info.revision, description);
+            }
+            // A refused save was never the player's state, so the next revision does not follow from it.
+            if info.origin != Origin::Refused {
+                previous_state = Some(after);
+            }
+        };
+        self.walk(&oldest_first, visit).await?;
+        Ok(descriptions)
     }
 
     /// What changed from `from` to `to`. The default of `to` is now, and that of `from` is the state before `to`.
-    pub async fn diff(&self, player: Uuid, from: Option<When>, to: Option<When>) -> Result<Diff> {
-        let states = self.states(player).await?;
-        let now = self.storage.head(player).await?.map(|head| head.revision).filter(|it| *it != Revision::NONE);
-        let now = now.or(states.last().map(|last| last.revision)).unwrap_or(Revision::NONE);
-        let (to, after) = self.version(player, to.unwrap_or(When::Revision(now))).await?;
+    pub async fn diff(self, from: Option<When>, to: Option<When>) -> Result<Diff> {
+        let states = self.states().await?;
+        let now = match self.context.storage.head(self.player).await? {
+            Some(head) if head.revision != Revision::NONE => head.revision,
+            // The player was removed, or their file is damaged.
+            _ => states.last().map_or(Revision::NONE, |last| last.revision),
+        };
+        let (to, after) = self.version(to.unwrap_or(now.into())).await?;
         let previous = states.iter().take_while(|info| info.revision != to.revision).last().unwrap_or(&to);
-        let (from, before) = self.version(player, from.unwrap_or(When::Revision(previous.revision))).await?;
+        let (from, before) = self.version(from.unwrap_or(previous.revision.into())).await?;
+
         let differences = Differences::between(&before, &after);
-        Ok(Diff {
-            from: (&from).into(),
-            to: (&to).into(),
-            message: coming_or_going(&before, &after).unwrap_or_else(|| differences.to_string()),
-            differences,
-        })
+        let message = match removal_or_return(&before, &after) {
+            Some(event) => event.to_owned(),
+            None => differences.to_string(),
+        };
+        Ok(Diff { from: (&from).into(), to: (&to).into(), message, differences })
     }
 
     /// Each change of the value at `path`, newest first. An item's id in its place follows how many the player owns.
-    pub async fn blame(&self, player: Uuid, path: &str) -> Result<Vec<Blame>> {
-        let (mut values, mut counts) = (Vec::<Blame>::new(), Vec::<Blame>::new());
-        let note = |changes: &mut Vec<Blame>, info: &RevisionInfo, after: Option<Value>| {
-            let before = changes.last().and_then(|last| last.after.clone());
-            if before != after {
-                changes.push(Blame { entry: info.into(), before, after });
-            }
-        };
-        let item = wayhold::player::Query { item: Some(path.to_owned()), ..Default::default() };
+    pub async fn blame(self, path: &str) -> Result<Vec<Blame>> {
+        // Only the documents can tell whether `path` is a path or an item, so one walk follows both.
+        let item = Query { item: Some(path.to_owned()), ..Query::default() };
+        let mut value_changes = Vec::new();
+        let mut count_changes = Vec::new();
         let visit = |info: &RevisionInfo, document: Document| {
-            // Copied, so that the change does not keep its whole document alive.
-            note(&mut values, info, value_at(&document, path).and_then(|value| value.to_string().parse().ok()));
-            if values.is_empty() {
-                let count = item.count(&document).or((!counts.is_empty()).then_some(0));
-                note(&mut counts, info, count.map(Value::Int));
+            // The value is copied through its text, since a clone would keep its whole document in memory.
+            let value = value_at(&document, path).and_then(|value| value.to_string().parse().ok());
+            record_if_changed(&mut value_changes, info, value);
+            if !value_changes.is_empty() {
+                return;
+            }
+            // The count starts with the first revision that has the item. From then on, having none is 0.
+            let count = item.count(&document);
+            if count.is_some() || !count_changes.is_empty() {
+                record_if_changed(&mut count_changes, info, Some(Value::Int(count.unwrap_or(0))));
             }
         };
-        self.walk(player, &self.states(player).await?, visit).await?;
-        let changes = if values.is_empty() { counts } else { values };
+        self.walk(&self.states().await?, visit).await?;
+
+        let mut changes = if value_changes.is_empty() { count_changes } else { value_changes };
         if changes.is_empty() {
-            return Err(OperatorError::NotFound(format!("no revision of the player has the path or item {path}")));
+            return Err(NotFound::ValueInHistory(path.to_owned()).into());
         }
-        Ok(changes.into_iter().rev().collect())
+        changes.reverse();
+        Ok(changes)
     }
 
-    /// Up to `limit` moments, oldest first. Of a longer history they are every so-manyth, and the newest.
-    pub async fn timeline(&self, player: Uuid, limit: usize) -> Result<Vec<Moment>> {
-        let states = self.states(player).await?;
+    /// Up to `limit` points, oldest first. Of a longer history they are evenly spaced revisions, ending with the newest.
+    pub async fn timeline(self, limit: usize) -> Result<Vec<TimelinePoint>> {
+        let states = self.states().await?;
         let step = states.len().div_ceil(limit.max(1)).max(1);
-        let states: Vec<_> = states.into_iter().rev().step_by(step).rev().collect();
-        let (mut moments, mut before) = (Vec::new(), None);
+        let sampled: Vec<_> = states.into_iter().rev().step_by(step).rev().collect();
+
+        let mut points = Vec::new();
+        let mut before = None;
         let visit = |info: &RevisionInfo, document: Document| {
             let inventory = Inventory::of(&document);
             let changes = ItemChange::between(before.as_ref().unwrap_or(&inventory), &inventory);
-            moments.push(Moment {
+            points.push(TimelinePoint {
                 entry: info.into(),
                 place: Place::of(&document),
                 items: inventory.totals().values().sum(),
@@ -195,74 +239,106 @@ impl Operator {
             });
             before = Some(inventory);
         };
-        self.walk(player, &states, visit).await?;
-        Ok(moments)
+        self.walk(&sampled, visit).await?;
+        Ok(points)
     }
 
     /// Exempts a state from thinning, or ends that, and gives its revision.
-    pub async fn pin(&self, player: Uuid, at: When, pinned: bool) -> Result<u64> {
-        let revision = self.state_at(player, at).await?.revision;
-        self.storage.pin(player, Revision(revision), pinned).await?;
-        self.write_back().await?;
+    pub async fn pin(self, at: When, pinned: bool) -> Result<Revision> {
+        let revision = self.state_at(at).await?.revision;
+        self.context.storage.pin(self.player, revision, pinned).await?;
+        self.context.flush().await?;
         Ok(revision)
     }
 
-    pub(crate) async fn state_at(&self, player: Uuid, when: When) -> Result<State> {
-        let (info, document) = self.version(player, when).await?;
+    /// The player as they were. A time at which they were removed is an error.
+    pub(crate) async fn state_at(self, when: When) -> Result<State> {
+        let (info, document) = self.version(when).await?;
         if info.is_removal() {
             let cause = format!("revision {} removed them", info.revision);
-            return Err(OperatorError::NoSuchState { player, when, cause });
+            return Err(OperatorError::NoSuchState { player: self.player, when, cause });
         }
-        Ok(State { document, revision: info.revision.0, time: info.time, notices: Vec::new() })
+        Ok(State { document, revision: info.revision, time: info.time, notices: Vec::new() })
     }
 
-    /// The document of a removal is empty.
-    pub(crate) async fn version(&self, player: Uuid, when: When) -> Result<(RevisionInfo, Document)> {
+    /// The revision that `when` names, and its document. That of a removal is empty.
+    pub(crate) async fn version(self, when: When) -> Result<(RevisionInfo, Document)> {
         let at = match when {
             When::Revision(revision) => At::Revision(revision),
             When::Time(time) => At::Time(time),
         };
-        if let Some(version) = self.storage.revision(player, at).await? {
+        if let Some(version) = self.context.storage.revision(self.player, at).await? {
             return Ok((version.info, version.document.unwrap_or_default()));
         }
-        let cause = match self.states(player).await?.first() {
-            Some(first) if matches!(when, When::Time(_)) => format!("their history begins {}", When::Time(first.time)),
-            Some(_) => "their history has no such revision".to_owned(),
-            None => "they have no history".to_owned(),
+        let cause = match (self.states().await?.first(), when) {
+            (Some(first), When::Time(_)) => format!("their history begins {}", When::Time(first.time)),
+            (Some(_), When::Revision(_)) => "their history has no such revision".to_owned(),
+            (None, _) => "they have no history".to_owned(),
         };
-        Err(OperatorError::NoSuchState { player, when, cause })
+        Err(OperatorError::NoSuchState { player: self.player, when, cause })
     }
 
     /// The revisions that were once the player's state, oldest first.
-    pub(crate) async fn states(&self, player: Uuid) -> Result<Vec<RevisionInfo>> {
-        let history = self.storage.history(player, None, usize::MAX).await?.items;
+    pub(crate) async fn states(self) -> Result<Vec<RevisionInfo>> {
+        let history = self.context.storage.history(self.player, None, usize::MAX).await?.items;
         Ok(history.into_iter().rev().filter(|info| info.origin != Origin::Refused).collect())
     }
 
+    /// The state that `revision` replaced.
+    pub(crate) async fn state_before(self, revision: Revision) -> Result<Option<Revision>> {
+        let earlier = self.context.storage.history(self.player, Some(revision), usize::MAX).await?.items;
+        Ok(earlier.iter().find(|info| info.origin != Origin::Refused).map(|info| info.revision))
+    }
+
+    pub(crate) async fn newest(self) -> Result<Option<RevisionInfo>> {
+        Ok(self.context.storage.history(self.player, None, 1).await?.items.pop())
+    }
+
+    /// The name in the newest revision that has a document, for a player who was removed.
+    pub(crate) async fn last_name(self) -> Result<Option<String>> {
+        const MAX_REMOVALS_IN_A_ROW: usize = 8;
+        let storage = &self.context.storage;
+        let history = storage.history(self.player, None, MAX_REMOVALS_IN_A_ROW).await?.items;
+        let Some(last) = history.iter().find(|info| !info.is_removal()) else { return Ok(None) };
+        // One damaged revision must not keep every other removed player from being found.
+        let Ok(Some(version)) = storage.revision(self.player, last.revision).await else { return Ok(None) };
+        Ok(version.document.as_ref().and_then(player::name).map(str::to_owned))
+    }
+
     /// Calls `visit` with each of the revisions, in order. A damaged one is passed over, and hides no other.
-    async fn walk(
-        &self,
-        player: Uuid,
-        infos: &[RevisionInfo],
-        mut visit: impl FnMut(&RevisionInfo, Document),
-    ) -> Result<()> {
+    async fn walk(self, infos: &[RevisionInfo], mut visit: impl FnMut(&RevisionInfo, Document)) -> Result<()> {
         let numbers: Vec<_> = infos.iter().map(|info| info.revision).collect();
+        // A stack, with the next batch on top.
         let mut batches: Vec<_> = numbers.chunks(DOCUMENTS_AT_ONCE).rev().collect();
         while let Some(batch) = batches.pop() {
-            match self.storage.revisions(player, batch).await {
+            match self.context.storage.revisions(self.player, batch).await {
+                Ok(versions) => {
+                    for version in versions {
+                        visit(&version.info, version.document.unwrap_or_default());
+                    }
+                }
+                // One damaged revision fails its whole batch, so read that batch again one at a time.
                 Err(StorageError::Damaged { .. }) if batch.len() > 1 => batches.extend(batch.chunks(1).rev()),
                 Err(damage @ StorageError::Damaged { .. }) => tracing::warn!("{damage}"),
-                versions => versions?.into_iter().for_each(|it| visit(&it.info, it.document.unwrap_or_default())),
+                Err(error) => return Err(error.into()),
             }
         }
         Ok(())
     }
 }
 
-fn coming_or_going(before: &Document, after: &Document) -> Option<String> {
+fn record_if_changed(changes: &mut Vec<Blame>, info: &RevisionInfo, after: Option<Value>) {
+    let before = changes.last().and_then(|last| last.after.clone());
+    if before != after {
+        changes.push(Blame { entry: info.into(), before, after });
+    }
+}
+
+/// What to say in place of "lost everything" or "gained everything".
+fn removal_or_return(before: &Document, after: &Document) -> Option<&'static str> {
     match (before.is_empty(), after.is_empty()) {
-        (false, true) => Some("removed".to_owned()),
-        (true, false) => Some("brought back".to_owned()),
+        (false, true) => Some("removed"),
+        (true, false) => Some("brought back"),
         _ => None,
     }
 }

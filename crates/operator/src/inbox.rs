@@ -2,15 +2,18 @@
 
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold_storage::{Answer, Revision};
-
-use crate::{Delivery, Operator, OperatorError, Result};
 use wayhold::change::{Outcome, Subject, answer};
+use wayhold_storage::Answer;
+
+use crate::context::Context;
+use crate::delivery::Delivery;
+use crate::error::{NotFound, Result};
 
 /// A change in a player's inbox.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Pending {
+#[cfg_attr(feature = "openapi", schema(as = Pending))]
+pub struct PendingChange {
     /// Its id.
     pub id: String,
     /// What it is.
@@ -21,37 +24,49 @@ pub struct Pending {
     pub message: String,
 }
 
-impl Operator {
-    /// The changes in the player's inbox, oldest first.
-    pub async fn pending(&self, player: Uuid) -> Result<Vec<Pending>> {
-        let pending = |(letter, status): (wayhold_storage::Change, _)| Pending {
-            id: letter.id,
-            reason: letter.reason,
-            by: letter.author,
-            message: Outcome::from(&status).message,
-        };
-        Ok(self.storage.inbox(player).await?.into_iter().map(pending).collect())
+/// The changes that wait for one player. [`Operator::inbox`](crate::Operator::inbox) gives it.
+#[derive(Clone, Copy)]
+pub struct Inbox<'a> {
+    context: &'a Context,
+    player: Uuid,
+}
+
+impl<'a> Inbox<'a> {
+    pub(crate) fn new(context: &'a Context, player: Uuid) -> Self {
+        Self { context, player }
     }
 
-    /// Tries the inbox of a player who is offline again, after cancelling the change with the id `cancel`.
-    pub async fn retry(&self, player: Uuid, cancel: Option<&str>, delivery: &Delivery) -> Result<()> {
-        let pending = self.pending(player).await?;
-        if let Some(id) = cancel.filter(|id| pending.iter().all(|change| change.id != *id)) {
-            return Err(OperatorError::NotFound(format!("the player's inbox has no change {id}")));
+    /// The changes, oldest first.
+    pub async fn list(self) -> Result<Vec<PendingChange>> {
+        let mut pending = Vec::new();
+        for (change, status) in self.context.storage.inbox(self.player).await? {
+            let message = Outcome::from(&status).message;
+            pending.push(PendingChange { id: change.id, reason: change.reason, by: change.author, message });
+        }
+        Ok(pending)
+    }
+
+    /// Tries the changes again, after cancelling the one with the id `cancel`. The player must be offline.
+    pub async fn retry(self, cancel: Option<&str>, delivery: &Delivery) -> Result<()> {
+        let Self { context, player } = self;
+        if let Some(id) = cancel
+            && !self.list().await?.iter().any(|change| change.id == id)
+        {
+            return Err(NotFound::PendingChange(id.to_owned()).into());
         }
         if delivery.dry_run {
             return Ok(());
         }
-        self.guard(delivery)?;
-        let atlas = self.atlas()?;
-        let drained =
-            self.storage.drain(player, |document, Revision(revision), letter| match cancel == Some(&letter.id) {
-                true => {
-                    Answer::Unchanged { outcome: Outcome::refused(format!("cancelled by {}", self.author)).encode() }
-                }
-                false => answer(Subject { uuid: player, document, revision }, letter, &*atlas),
-            });
+        context.refuse_stock_server(delivery)?;
+        let atlas = context.atlas()?;
+        let drained = context.storage.drain(player, |document, revision, change| {
+            if cancel == Some(&change.id) {
+                let outcome = Outcome::refused(format!("cancelled by {}", context.author));
+                return Answer::Unchanged { outcome: outcome.encode() };
+            }
+            answer(Subject { uuid: player, document, revision: revision.0 }, change, &*atlas)
+        });
         drained.await?;
-        self.write_back().await
+        context.flush().await
     }
 }

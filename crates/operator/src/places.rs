@@ -3,13 +3,16 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold_world::{Angle, Vector3d, Waypoint};
-
-use crate::backups::is_zip;
-use crate::{Delivery, Operator, OperatorError, Result};
 use wayhold::change::{find_world, homes_of};
 use wayhold::player::Position;
 use wayhold::warps::{Warp, Warps};
+use wayhold_world::{Angle, ComponentRegistry, Waypoint};
+
+use crate::context::Context;
+use crate::delivery::Delivery;
+use crate::error::{InvalidRequest, Result};
+use crate::files::is_zip;
+use crate::players::Players;
 
 /// A warp or a home.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -36,67 +39,101 @@ pub struct NamedPlace {
     pub created: Option<Timestamp>,
 }
 
-fn position(point: Vector3d) -> Position {
-    point.to_array().into()
-}
+impl NamedPlace {
+    fn of_warp(warp: Warp) -> Self {
+        let [pitch, yaw, _roll] = warp.angles;
+        Self {
+            name: warp.name,
+            world: warp.world,
+            position: Some(warp.position.to_array().into()),
+            yaw: yaw.map(Angle::degrees),
+            pitch: pitch.map(Angle::degrees),
+            server: warp.server,
+            creator: Some(warp.creator),
+            created: warp.created,
+        }
+    }
 
-impl From<Warp> for NamedPlace {
-    fn from(Warp { name, server, world, position: point, angles, creator, created }: Warp) -> Self {
-        let [pitch, yaw, _] = angles.map(|angle| angle.map(Angle::degrees));
-        Self { name, world, position: Some(position(point)), yaw, pitch, server, creator: Some(creator), created }
+    fn of_home(name: String, place: Waypoint) -> Self {
+        Self {
+            name,
+            world: place.world,
+            position: place.position.map(|point| point.to_array().into()),
+            yaw: Some(place.rotation.yaw.degrees()),
+            pitch: Some(place.rotation.pitch.degrees()),
+            server: place.server,
+            creator: None,
+            created: None,
+        }
     }
 }
 
-impl Operator {
-    /// The player's named homes, oldest first. [`Change`](wayhold::change::Change) sets and removes them.
-    pub async fn homes(&self, player: Uuid) -> Result<Vec<NamedPlace>> {
-        let named = |(name, Waypoint { server, world, position: point, rotation, .. })| {
-            let (yaw, pitch) = (Some(rotation.yaw.degrees()), Some(rotation.pitch.degrees()));
-            NamedPlace { name, world, position: point.map(position), yaw, pitch, server, creator: None, created: None }
-        };
-        Ok(homes_of(&self.state(player, None).await?.document)?.into_iter().map(named).collect())
+/// Warps, homes, and where players stand. [`Operator::places`](crate::Operator::places) gives it.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    context: &'a Context,
+}
+
+impl<'a> Places<'a> {
+    pub(crate) fn new(context: &'a Context) -> Self {
+        Self { context }
+    }
+
+    /// Where a player was last saved, and which way they looked.
+    pub async fn of_player(self, player: Uuid) -> Result<Waypoint> {
+        let state = Players::new(self.context).state(player, None).await?;
+        let holder = ComponentRegistry::new().deserialize(state.document)?;
+        let atlas = self.context.atlas()?;
+        let place = Waypoint::of(&holder, holder.world().unwrap_or(atlas.default_world()));
+        if place.position.is_none() {
+            return Err(InvalidRequest::PlayerWithoutPosition(player).into());
+        }
+        Ok(place)
+    }
+
+    /// The player's named homes, oldest first. A [`Change`](wayhold::change::Change) sets and removes them.
+    pub async fn homes(self, player: Uuid) -> Result<Vec<NamedPlace>> {
+        let state = Players::new(self.context).state(player, None).await?;
+        Ok(homes_of(&state.document)?.into_iter().map(|(name, place)| NamedPlace::of_home(name, place)).collect())
     }
 
     /// Every warp, newest first.
-    pub async fn warps(&self) -> Result<Vec<NamedPlace>> {
-        if self.folder().player_file().is_some_and(is_zip) {
-            return Err(OperatorError::Invalid("only players are read from a backup, not warps".to_owned()));
+    pub async fn warps(self) -> Result<Vec<NamedPlace>> {
+        if self.context.folder().player_file().is_some_and(is_zip) {
+            return Err(InvalidRequest::WarpsOfBackup.into());
         }
-        Ok(self.warp_store().list().await?.into_iter().map(Into::into).collect())
+        Ok(self.context.warps().list().await?.into_iter().map(NamedPlace::of_warp).collect())
     }
 
     /// Sets a warp, in place of any of that name. One at a place that names a server is shared by all servers.
-    pub async fn set_warp(&self, name: &str, place: Waypoint, delivery: &Delivery) -> Result<NamedPlace> {
-        let refused = |cause: &dyn ToString| OperatorError::Invalid(cause.to_string());
-        let point = place.position.ok_or_else(|| refused(&"a warp needs a position"))?;
-        let mut warp = Warp::new(name, &place.world, (point, place.rotation).into(), &self.author);
+    pub async fn set_warp(self, name: &str, place: Waypoint, delivery: &Delivery) -> Result<NamedPlace> {
+        let context = self.context;
+        let position = place.position.ok_or(InvalidRequest::WarpWithoutPosition)?;
+        let mut warp = Warp::new(name, &place.world, (position, place.rotation).into(), &context.author);
         match place.server {
+            // Only that server knows its worlds.
             Some(server) => warp.server = Some(server),
-            None => warp.world = find_world(&place.world, &*self.atlas()?).map_err(|error| refused(&error))?,
+            None => warp.world = find_world(&place.world, &*context.atlas()?).map_err(InvalidRequest::WarpWorld)?,
         }
-        match self.may_write_warps(delivery)? {
-            true => self.warp_store().set(&warp).await?,
-            false => Warps::new(None, None).set(&Warp { server: None, ..warp.clone() }).await?,
+        // A stock server rewrites `warps.json` from memory, whichever storage holds the players.
+        delivery.refuse_stock_server(context.folder())?;
+        if delivery.dry_run {
+            // A list in memory refuses the same names and places as the real one.
+            Warps::new(None, None).set(&Warp { server: None, ..warp.clone() }).await?;
+        } else {
+            context.warps().set(&warp).await?;
         }
-        Ok(warp.into())
+        Ok(NamedPlace::of_warp(warp))
     }
 
     /// Removes a warp, and tells where it led.
-    pub async fn remove_warp(&self, name: &str, delivery: &Delivery) -> Result<NamedPlace> {
-        let warp = self.warp_store().get(name).await?;
-        if self.may_write_warps(delivery)? {
-            self.warp_store().remove(name).await?;
+    pub async fn remove_warp(self, name: &str, delivery: &Delivery) -> Result<NamedPlace> {
+        let warps = self.context.warps();
+        let warp = warps.get(name).await?;
+        delivery.refuse_stock_server(self.context.folder())?;
+        if !delivery.dry_run {
+            warps.remove(name).await?;
         }
-        Ok(warp.into())
-    }
-
-    /// A stock server rewrites `warps.json` from memory, whichever storage holds the players.
-    fn may_write_warps(&self, delivery: &Delivery) -> Result<bool> {
-        delivery.guard_server(self.folder())?;
-        Ok(!delivery.dry_run)
-    }
-
-    pub(crate) fn warp_store(&self) -> Warps {
-        Warps::new(Some(self.folder()), Some(self.storage.clone()))
+        Ok(NamedPlace::of_warp(warp))
     }
 }

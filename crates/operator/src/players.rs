@@ -1,26 +1,32 @@
-//! Looking players up, listing them and showing one.
+//! Finding players, listing them and showing one.
 
-use futures_util::{StreamExt, TryStreamExt};
+use std::cmp::Reverse;
+
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold_document::{Document, Value};
-use wayhold_storage::{Head, Loaded, StorageError};
-
-use crate::{Failure, Operator, OperatorError, Pending, Result, When};
 use wayhold::change::ailments;
-use wayhold::player::{self, Inventory, Position, Query, Summary};
+use wayhold::player::{Inventory, Position, Query, Search, Summary, find_stored, parse_uuid};
+use wayhold_storage::{Head, Revision};
+use wayhold_world::Name;
+
+use crate::context::Context;
+use crate::error::{OperatorError, Result};
+use crate::history::History;
+use crate::inbox::{Inbox, PendingChange};
+use crate::report::Failure;
+use crate::state::State;
+use crate::when::When;
 
 /// A search or a long list reads this many heads at a time.
 const HEADS_AT_A_TIME: usize = 8192;
 
-/// This many characters at the start of a UUID name a player too, unless somebody has them as a name.
-pub const SHORTEST_UUID: usize = 8;
-
 /// A player's line in a list.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Entry {
+#[cfg_attr(feature = "openapi", schema(as = Entry))]
+pub struct PlayerEntry {
     /// Who.
     pub uuid: Uuid,
     /// The name above their head. It need not be unique.
@@ -32,7 +38,8 @@ pub struct Entry {
     /// The server that has them. `None` when they are offline.
     pub server: Option<String>,
     /// To base an edit on.
-    pub revision: u64,
+    #[cfg_attr(feature = "openapi", schema(value_type = u64))]
+    pub revision: Revision,
     /// When they were last saved.
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub time: Timestamp,
@@ -44,7 +51,7 @@ pub struct Entry {
     pub notices: Vec<String>,
 }
 
-impl From<Head> for Entry {
+impl From<Head> for PlayerEntry {
     fn from(head: Head) -> Self {
         Self {
             uuid: head.uuid,
@@ -52,7 +59,7 @@ impl From<Head> for Entry {
             world: head.summary.world,
             position: head.summary.position.map(Into::into),
             server: head.server,
-            revision: head.revision.0,
+            revision: head.revision,
             time: head.time,
             unreadable: head.problem.map(|problem| problem.to_string()),
             notices: head.notices.iter().map(ToString::to_string).collect(),
@@ -64,42 +71,9 @@ impl From<Head> for Entry {
 #[derive(Debug, Clone, Serialize)]
 pub struct PlayersPage {
     /// This part. Those who cannot be read are among them.
-    pub players: Vec<Entry>,
+    pub players: Vec<PlayerEntry>,
     /// Pass it back for the next part. `None` at the end.
     pub next: Option<Uuid>,
-}
-
-/// A player's document at one revision.
-#[derive(Debug, Clone)]
-pub struct State {
-    /// The document.
-    pub document: Document,
-    /// Its number in history.
-    pub revision: u64,
-    /// When it was saved.
-    pub time: Timestamp,
-    /// What was odd about reading it.
-    pub notices: Vec<String>,
-}
-
-impl From<Loaded> for State {
-    fn from(Loaded { document, revision, time, notices, .. }: Loaded) -> Self {
-        Self { document, revision: revision.0, time, notices: notices.iter().map(ToString::to_string).collect() }
-    }
-}
-
-impl State {
-    /// The value at a dotted path below `Components`. The error says what is there instead.
-    pub fn value(&self, path: &str) -> Result<&Value> {
-        player::value_at(&self.document, path).ok_or_else(|| {
-            let parents = path.rmatch_indices('.').map(|(dot, _)| &path[..dot]);
-            let mut found = parents.filter_map(|parent| Some((parent, player::value_at(&self.document, parent)?)));
-            let nearest = found.next().or_else(|| Some(("Components", self.document.get("Components")?)));
-            let keys = nearest.and_then(|(parent, value)| Some((parent, value.as_document()?.keys().take(40))));
-            let hint = keys.map(|(parent, keys)| format!("; {parent} has {}", keys.collect::<Vec<_>>().join(", ")));
-            OperatorError::NotFound(format!("the player has no {path}{}", hint.unwrap_or_default()))
-        })
-    }
 }
 
 /// One player in full.
@@ -108,7 +82,7 @@ impl State {
 pub struct Profile {
     /// As in a list, but of the state that was asked for.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: PlayerEntry,
     /// 100 is the usual full value.
     pub health: Option<f64>,
     /// `Adventure` or `Creative`.
@@ -123,7 +97,7 @@ pub struct Profile {
     /// What would keep them from playing.
     pub problems: Vec<String>,
     /// The changes in their inbox.
-    pub pending: Vec<Pending>,
+    pub pending: Vec<PendingChange>,
 }
 
 /// A player who matches a [`Query`].
@@ -132,13 +106,13 @@ pub struct Profile {
 pub struct Match {
     /// As in a list.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: PlayerEntry,
     /// How many of the item they own, if one was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<i64>,
 }
 
-/// What [`Operator::find`] found.
+/// What [`Players::find`] found.
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Found {
@@ -148,166 +122,192 @@ pub struct Found {
     pub unreadable: Vec<Failure>,
 }
 
-impl Operator {
-    /// The player with this UUID, with or without dashes, or this name, in any letter case.
+/// The stored players. [`Operator::players`](crate::Operator::players) gives it.
+#[derive(Clone, Copy)]
+pub struct Players<'a> {
+    context: &'a Context,
+}
+
+impl<'a> Players<'a> {
+    pub(crate) fn new(context: &'a Context) -> Self {
+        Self { context }
+    }
+
+    /// The one player whom `text` names, by the rule of [`find_stored`].
     ///
     /// A removed player is found too, so that they can be restored, but never in place of a present one.
-    pub async fn resolve(&self, player: &str) -> Result<Uuid> {
-        let unknown = |near| OperatorError::UnknownPlayer { name: player.to_owned(), near };
-        let uuid = Uuid::try_parse(player.trim().trim_end_matches(".json")).ok();
-        if let Some(only) = self.source.only {
-            let name = self.storage.head(only).await?.and_then(|head| head.summary.name);
-            let file = self.folder().player_file().and_then(|file| file.file_stem());
-            let is_meant = uuid == Some(only)
-                || file.is_some_and(|file| file.eq_ignore_ascii_case(player.trim_end_matches(".json")))
-                || name.as_ref().is_none_or(|name| name.to_lowercase() == player.to_lowercase());
-            return if is_meant { Ok(only) } else { Err(unknown(name.into_iter().collect())) };
+    pub async fn resolve(self, text: &str) -> Result<Uuid> {
+        if let Some(player) = self.context.only_player() {
+            return self.resolve_only_player(player, text).await;
         }
-        if let Some(uuid) = uuid {
-            let is_known = self.storage.head(uuid).await?.is_some()
-                || !self.storage.history(uuid, None, 1).await?.items.is_empty();
-            return if is_known { Ok(uuid) } else { Err(unknown(Vec::new())) };
-        }
-        let mut players: Vec<_> = self.storage.named(player).await?.iter().map(|head| head.uuid).collect();
+        let mut players: Vec<_> =
+            find_stored(&self.context.storage, text).await?.iter().map(|head| head.uuid).collect();
         if players.is_empty() {
-            players = self.removed_named(player).await?;
+            players = self.find_removed(text).await?;
         }
+        let name = text.to_owned();
         match players[..] {
-            [only] => Ok(only),
-            [] => self.resolve_loosely(player).await,
-            _ => Err(OperatorError::AmbiguousPlayer { name: player.to_owned(), players }),
+            [player] => Ok(player),
+            // Suggestions mean reading everybody, and no name is near a UUID.
+            [] if parse_uuid(text).is_some() => Err(OperatorError::UnknownPlayer { name, near: Vec::new() }),
+            [] => Err(OperatorError::UnknownPlayer { name, near: suggestions(text, &self.list().await?) }),
+            _ => Err(OperatorError::AmbiguousPlayer { name, players }),
         }
     }
 
-    async fn removed_named(&self, name: &str) -> Result<Vec<Uuid>> {
+    /// One file was opened, so the only question is whether `text` means somebody else.
+    async fn resolve_only_player(self, player: Uuid, text: &str) -> Result<Uuid> {
+        let file_stem = self.context.folder().player_file().and_then(|file| file.file_stem());
+        let names_the_file = file_stem.is_some_and(|stem| stem.eq_ignore_ascii_case(text.trim_end_matches(".json")));
+        if names_the_file || parse_uuid(text) == Some(player) {
+            return Ok(player);
+        }
+        match self.context.storage.head(player).await?.and_then(|head| head.summary.name) {
+            Some(name) if !Name::same(&name, text) => {
+                Err(OperatorError::UnknownPlayer { name: text.to_owned(), near: vec![name] })
+            }
+            // A damaged file has no name to compare.
+            _ => Ok(player),
+        }
+    }
+
+    /// The removed players with this UUID, or who last had this name.
+    async fn find_removed(self, text: &str) -> Result<Vec<Uuid>> {
+        if let Some(player) = parse_uuid(text) {
+            let newest = History::new(self.context, player).newest().await?;
+            return Ok(if newest.is_some() { vec![player] } else { Vec::new() });
+        }
         let mut found = Vec::new();
-        for player in self.storage.removed().await? {
-            let last = self.last_name(player).await?;
-            found.extend(last.filter(|last| last.to_lowercase() == name.to_lowercase()).map(|_| player));
+        for player in self.context.storage.removed().await? {
+            let last_name = History::new(self.context, player).last_name().await?;
+            if last_name.is_some_and(|name| Name::same(&name, text)) {
+                found.push(player);
+            }
         }
         Ok(found)
     }
 
-    /// The name in the newest revision that has a document.
-    pub(crate) async fn last_name(&self, player: Uuid) -> Result<Option<String>> {
-        const REMOVALS_IN_A_ROW: usize = 8;
-        let history = self.storage.history(player, None, REMOVALS_IN_A_ROW).await?.items;
-        let Some(last) = history.iter().find(|info| !info.is_removal()) else { return Ok(None) };
-        let version = self.storage.revision(player, last.revision).await.ok().flatten();
-        Ok(version.and_then(|version| Some(player::name(&version.document?)?.to_owned())))
-    }
-
-    /// Takes the start of a UUID, or else suggests near names. A damaged file may hide the very name, so that is said too.
-    async fn resolve_loosely(&self, name: &str) -> Result<Uuid> {
-        const MOST_SUGGESTED: usize = 3;
-        const LEAST_SIMILARITY: f64 = 0.8;
-        let everybody = self.list().await?;
-        let wanted: String = name.to_lowercase().chars().take(64).collect();
-        let starts_so = |uuid: &Uuid| wanted.len() >= SHORTEST_UUID && uuid.to_string().starts_with(&wanted);
-        let players: Vec<_> = everybody.iter().map(|entry| entry.uuid).filter(starts_so).collect();
-        match players[..] {
-            [] => {}
-            [only] => return Ok(only),
-            _ => return Err(OperatorError::AmbiguousPlayer { name: name.to_owned(), players }),
-        }
-        let names = everybody.iter().filter_map(|entry| entry.name.clone());
-        let mut near: Vec<_> = names.map(|name| (strsim::jaro_winkler(&name.to_lowercase(), &wanted), name)).collect();
-        near.retain(|(similarity, _)| *similarity >= LEAST_SIMILARITY);
-        near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-        near.dedup();
-        let nameless = everybody.iter().filter(|entry| entry.unreadable.is_some() && entry.name.is_none());
-        let near = near.into_iter().take(MOST_SUGGESTED).map(|(_, name)| name);
-        let near = near.chain(nameless.take(MOST_SUGGESTED).map(|entry| format!("the unreadable {}", entry.uuid)));
-        Err(OperatorError::UnknownPlayer { name: name.to_owned(), near: near.collect() })
-    }
-
     /// Every player, in the order of their UUIDs. Those who cannot be read are among them.
-    pub async fn list(&self) -> Result<Vec<Entry>> {
-        Ok(self.page(None, usize::MAX, "").await?.players)
+    pub async fn list(self) -> Result<Vec<PlayerEntry>> {
+        Ok(self.page(None, usize::MAX, &Search::default()).await?.players)
     }
 
-    /// Up to `limit` players after `after`. A `search` keeps those whose name contains it or whose UUID starts with it.
-    pub async fn page(&self, mut after: Option<Uuid>, limit: usize, search: &str) -> Result<PlayersPage> {
-        let (search, limit) = (search.trim().to_lowercase(), limit.max(1));
-        let matches = |head: &Head| {
-            search.is_empty()
-                || head.summary.name.as_ref().is_some_and(|name| name.to_lowercase().contains(&search))
-                || head.uuid.to_string().starts_with(&search)
-        };
+    /// Up to `limit` of the players who match `search`, from the one behind `after`.
+    pub async fn page(self, mut after: Option<Uuid>, limit: usize, search: &Search) -> Result<PlayersPage> {
+        let limit = limit.max(1);
+        let batch = if search.is_empty() { limit.min(HEADS_AT_A_TIME) } else { HEADS_AT_A_TIME };
         let mut players = Vec::new();
         loop {
-            let (heads, next) = match self.source.only {
-                Some(only) => (self.storage.heads(&[only]).await?, None),
-                None => {
-                    let step = if search.is_empty() { limit.min(HEADS_AT_A_TIME) } else { HEADS_AT_A_TIME };
-                    self.storage.list(after, step).await.map(|page| (page.items, page.next))?
+            let (heads, next) = self.heads(after, batch).await?;
+            for head in heads {
+                let name = head.summary.name.as_deref().unwrap_or_default();
+                if search.is_empty() || search.matches(head.uuid, &Name::fold(name)) {
+                    players.push(PlayerEntry::from(head));
                 }
-            };
-            players.extend(heads.into_iter().filter(matches).map(Entry::from));
-            if players.len() >= limit || next.is_none() {
-                let has_more = next.is_some() || players.len() > limit;
-                players.truncate(limit);
-                return Ok(PlayersPage { next: players.last().filter(|_| has_more).map(|last| last.uuid), players });
             }
             after = next;
+            if after.is_none() || players.len() >= limit {
+                break;
+            }
         }
+        let has_more = after.is_some() || players.len() > limit;
+        players.truncate(limit);
+        let next = if has_more { players.last().map(|last| last.uuid) } else { None };
+        Ok(PlayersPage { players, next })
+    }
+
+    /// One batch of heads, and where the next one starts.
+    async fn heads(self, after: Option<Uuid>, limit: usize) -> Result<(Vec<Head>, Option<Uuid>)> {
+        if let Some(player) = self.context.only_player() {
+            return Ok((self.context.storage.heads(&[player]).await?, None));
+        }
+        let page = self.context.storage.list(after, limit).await?;
+        Ok((page.items, page.next))
     }
 
     /// The player's document now, or as it was. While they are online, now is their last save.
-    pub async fn state(&self, player: Uuid, at: Option<When>) -> Result<State> {
-        match at {
-            Some(when) => self.state_at(player, when).await,
-            None => Ok(self.storage.load(player).await?.ok_or(OperatorError::Removed { player })?.into()),
+    pub async fn state(self, player: Uuid, at: Option<When>) -> Result<State> {
+        if let Some(when) = at {
+            return History::new(self.context, player).state_at(when).await;
+        }
+        match self.context.storage.load(player).await? {
+            Some(loaded) => Ok(loaded.into()),
+            None => Err(OperatorError::Removed { player }),
         }
     }
 
     /// The player in full, now or as they were.
-    pub async fn show(&self, player: Uuid, at: Option<When>) -> Result<Profile> {
+    pub async fn show(self, player: Uuid, at: Option<When>) -> Result<Profile> {
         let State { document, revision, time, notices } = self.state(player, at).await?;
-        let Summary { name, place, health, game_mode, dead, has_return_point } = Summary::of(&document);
-        let server = self.storage.head(player).await?.and_then(|head| head.server);
-        let (world, position) = (place.world, place.position);
+        let summary = Summary::of(&document);
+        let entry = PlayerEntry {
+            uuid: player,
+            name: summary.name,
+            world: summary.place.world,
+            position: summary.place.position,
+            server: self.context.storage.head(player).await?.and_then(|head| head.server),
+            revision,
+            time,
+            unreadable: None,
+            notices,
+        };
+        let problems = ailments(&document, Some(player), &*self.context.atlas()?);
         Ok(Profile {
-            entry: Entry { uuid: player, name, world, position, server, revision, time, unreadable: None, notices },
-            health,
-            game_mode,
-            dead,
-            has_return_point,
+            entry,
+            health: summary.health,
+            game_mode: summary.game_mode,
+            dead: summary.dead,
+            has_return_point: summary.has_return_point,
             inventory: Inventory::of(&document),
-            problems: ailments(&document, Some(player), &*self.atlas()?).iter().map(ToString::to_string).collect(),
-            pending: self.pending(player).await?,
+            problems: problems.iter().map(ToString::to_string).collect(),
+            pending: Inbox::new(self.context, player).list().await?,
         })
     }
 
     /// The players who match. `progress` is called for each player, from any thread.
-    pub async fn find(&self, query: Query, progress: impl Fn() + Send + Sync + 'static) -> Result<Found> {
-        let results = self.sweep(move |head, loaded| {
+    pub async fn find(self, query: Query, progress: impl Fn() + Send + Sync + 'static) -> Result<Found> {
+        let mut results = self.context.scan(move |head, loaded| {
             progress();
             let count = match loaded {
                 Ok(loaded) => query.count(&loaded.document)?,
                 Err(error) => return Some(Err(Failure::of(head.uuid, error))),
             };
-            Some(Ok(Match { entry: head.into(), count: query.item.is_some().then_some(count) }))
+            let count = if query.item.is_some() { Some(count) } else { None };
+            Some(Ok(Match { entry: head.into(), count }))
         });
         let mut found = Found::default();
-        for result in results.try_collect::<Vec<_>>().await? {
-            result.map_or_else(|failure| found.unreadable.push(failure), |player| found.players.push(player));
+        while let Some(result) = results.try_next().await? {
+            match result {
+                Ok(player) => found.players.push(player),
+                Err(failure) => found.unreadable.push(failure),
+            }
         }
-        found.players.sort_by_key(|player| std::cmp::Reverse(player.count));
+        found.players.sort_by_key(|player| Reverse(player.count));
         Ok(found)
     }
+}
 
-    /// [`Storage::scan`](wayhold_storage::Storage::scan), of the one player if one file was opened.
-    pub(crate) fn sweep<T: Send + 'static>(
-        &self,
-        visit: impl Fn(Head, Result<Loaded, StorageError>) -> Option<T> + Send + Sync + 'static,
-    ) -> futures_util::stream::BoxStream<'static, Result<T, StorageError>> {
-        let Some(only) = self.source.only else { return self.storage.scan(visit) };
-        let storage = self.storage.clone();
-        let visited = async move {
-            let Some(head) = storage.head(only).await? else { return Ok(None) };
-            Ok(storage.load(only).await.transpose().and_then(|loaded| visit(head, loaded)))
-        };
-        futures_util::stream::once(visited).try_filter_map(async |found| Ok(found)).boxed()
+/// The names that are most like `wanted`. A damaged file may hide the very name, so those are suggested too.
+fn suggestions(wanted: &str, everybody: &[PlayerEntry]) -> Vec<String> {
+    const MAX_SUGGESTED: usize = 3;
+    const MIN_SIMILARITY: f64 = 0.8;
+    // Comparing takes longer for a longer text, and is done once for each player.
+    const MAX_COMPARED_CHARS: usize = 64;
+
+    let wanted: String = Name::fold(wanted).chars().take(MAX_COMPARED_CHARS).collect();
+    let mut similar = Vec::new();
+    let mut unreadable = Vec::new();
+    for player in everybody {
+        if let Some(name) = &player.name {
+            let similarity = strsim::jaro_winkler(&Name::fold(name), &wanted);
+            if similarity >= MIN_SIMILARITY {
+                similar.push((similarity, name));
+            }
+        } else if player.unreadable.is_some() && unreadable.len() < MAX_SUGGESTED {
+            unreadable.push(format!("the unreadable {}", player.uuid));
+        }
     }
+    similar.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(b.1)));
+    similar.dedup();
+    similar.into_iter().take(MAX_SUGGESTED).map(|(_, name)| name.clone()).chain(unreadable).collect()
 }

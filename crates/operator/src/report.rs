@@ -1,13 +1,17 @@
-//! Telling what came of a change.
+//! Telling what came of a request.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold_storage::ChangeStatus;
-
-use crate::{Delivery, Operator, Result};
 use wayhold::change::{Outcome, Status};
+use wayhold_storage::Revision;
+
+use crate::context::Context;
+use crate::delivery::Delivery;
+use crate::error::Result;
+use crate::history::History;
 
 /// What came of a change.
 #[derive(Debug, Clone, Serialize)]
@@ -23,9 +27,11 @@ pub struct Report {
     /// The change's id, if it reached the inbox.
     pub id: Option<String>,
     /// The revision that it made.
-    pub revision: Option<u64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
+    pub revision: Option<Revision>,
     /// The one before that. Restoring it undoes the change.
-    pub previous_revision: Option<u64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
+    pub previous_revision: Option<Revision>,
     /// The player's file, if the storage has files.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub file: Option<PathBuf>,
@@ -37,35 +43,40 @@ pub struct Report {
     pub repeated: bool,
 }
 
-impl Operator {
-    /// A report that says that nothing changed.
-    pub(crate) async fn blank_report(&self, player: Uuid, delivery: &Delivery) -> Result<Report> {
-        let (name, server) = match self.storage.head(player).await? {
+impl Report {
+    /// A report that names the player and their server, and says that nothing changed.
+    pub(crate) async fn unchanged(context: &Context, player: Uuid, delivery: &Delivery) -> Result<Self> {
+        let (name, server) = match context.storage.head(player).await? {
             Some(head) => (head.summary.name, head.server),
-            None => (self.last_name(player).await?, None),
+            None => (History::new(context, player).last_name().await?, None),
         };
-        Ok(Report {
+        Ok(Self {
             uuid: player,
             name,
             outcome: Outcome::new(Status::Unchanged, "nothing to change"),
             id: None,
             revision: None,
             previous_revision: None,
-            file: self.file_of(player),
+            file: context.file_of(player),
             server,
             dry_run: delivery.dry_run,
             repeated: false,
         })
     }
+}
 
-    pub(crate) async fn concluded(&self, mut report: Report, status: ChangeStatus) -> Result<Report> {
-        let notices = std::mem::replace(&mut report.outcome, Outcome::from(&status)).warnings;
-        report.outcome.warnings.extend(notices);
-        if let ChangeStatus::Done { revision: Some(revision), .. } = status {
-            let earlier = self.storage.history(report.uuid, Some(revision), usize::MAX).await?.items;
-            let previous = earlier.iter().find(|info| info.origin != wayhold_storage::Origin::Refused);
-            (report.revision, report.previous_revision) = (Some(revision.0), previous.map(|info| info.revision.0));
-        }
-        Ok(report)
+/// A player or file that was passed over. It stopped nobody else.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Failure {
+    /// The player, if it is known who that is.
+    pub uuid: Option<Uuid>,
+    /// What went wrong, and with what.
+    pub problem: String,
+}
+
+impl Failure {
+    pub(crate) fn of(uuid: impl Into<Option<Uuid>>, problem: impl Display) -> Self {
+        Self { uuid: uuid.into(), problem: problem.to_string() }
     }
 }

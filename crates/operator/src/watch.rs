@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{fs, io, mem};
 
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
@@ -15,27 +16,30 @@ use serde::Serialize;
 use tokio::sync::Notify;
 use tokio::time::{Duration, Instant, sleep, sleep_until};
 use uuid::Uuid;
+use wayhold::blocking;
 use wayhold_storage::folder::PlayersFolder;
-use wayhold_storage::{Revision, Storage, StorageError, TakenIn};
+use wayhold_storage::{Revision, Storage, StorageError, TakenIn, os};
 
-use crate::backups::{Save, player_file, read_file};
-use crate::{HistoryEntry, Operator, OperatorError, PARALLEL_PLAYERS, Result, blocking};
+use crate::context::{Context, PARALLEL_PLAYERS};
+use crate::error::{InvalidRequest, OperatorError, Result};
+use crate::files::{PlayerFile, parse_file_name};
+use crate::history::HistoryEntry;
 
-/// A file that cannot be taken in is tried again after this long, and reported only if it fails again.
+/// A file that cannot be recorded is tried again after this long, and reported only if it fails again.
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
-/// After this long with no news, the folder is looked at: one that a backup has replaced sends none.
-const LOOK_AFTER: Duration = Duration::from_millis(500);
+/// After this long without a notification, the folder itself is looked at: one that a backup has replaced sends none.
+const POLL_AFTER: Duration = Duration::from_millis(500);
 
 /// Something that a [`Watch`] saw.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the fields are explained by their variants")]
-pub enum Sighting {
+pub enum WatchEvent {
     /// A save became this revision.
-    Saved { uuid: Uuid, revision: u64 },
+    Saved { uuid: Uuid, revision: Revision },
     /// The player's files were deleted. Their history stays.
-    Removed { uuid: Uuid, revision: u64 },
+    Removed { uuid: Uuid, revision: Revision },
     /// The game saved over a change of ours, so the player was online. The change is still in history.
     Overwritten { uuid: Uuid, change: HistoryEntry },
     /// A file stays unreadable, or storage fails.
@@ -43,71 +47,50 @@ pub enum Sighting {
 }
 
 /// Follows a players folder for as long as [`next`](Self::next) is called.
+/// [`Operator::watch`](crate::Operator::watch) gives it.
 pub struct Watch {
-    operator: Operator,
+    storage: Storage,
     path: PathBuf,
-    /// When the folder was last changed, as of the last news from it. `None` while it is away.
+    /// When the folder was last changed, as of the last notification from it. `None` while it is away.
     modified: Option<SystemTime>,
-    inbox: Arc<Inbox>,
+    notifications: Arc<Notifications>,
+    /// Notifications come for as long as this lives.
+    watcher: RecommendedWatcher,
     /// Those who failed at the last try, and when to try them again.
     failing: BTreeSet<Uuid>,
     retry_at: Instant,
     /// Those whose failure has been reported, so that an outage is not reported every second.
     reported: BTreeSet<Uuid>,
-    watcher: RecommendedWatcher,
 }
 
+/// What the file system has reported, passed from the watcher's thread to the [`Watch`].
 #[derive(Default)]
-struct Inbox {
-    changed: Mutex<Changed>,
-    bell: Notify,
+struct Notifications {
+    dirty: Mutex<Dirty>,
+    wake: Notify,
 }
 
-/// A set, so it never outgrows the number of players.
+/// Whose files may have changed. It is a set, so it never outgrows the number of players.
 #[derive(Default)]
-struct Changed {
+struct Dirty {
     players: BTreeSet<Uuid>,
     everybody: bool,
 }
 
-impl Operator {
-    /// Starts to follow the players' files. The first [`Watch::next`] records those that are there already.
-    pub fn watch(&self) -> Result<Watch> {
-        let no_files = || OperatorError::Invalid("only a folder of the game's own files can be watched".to_owned());
-        let path = self.players_path().ok_or_else(no_files)?;
-        // The game makes it at the first login.
-        if !path.try_exists().map_err(OperatorError::io(path))? {
-            std::fs::create_dir(path).map_err(OperatorError::io(path))?;
-            let universe = path.join("..").metadata().map_err(OperatorError::io(path))?;
-            wayhold_storage::os::take_after(path, &universe);
-        }
-        let inbox = Arc::new(Inbox::default());
-        Ok(Watch {
-            operator: self.clone(),
-            path: path.to_owned(),
-            modified: None,
-            watcher: inbox.follow(path)?,
-            inbox,
-            failing: BTreeSet::new(),
-            retry_at: Instant::now(),
-            reported: BTreeSet::new(),
-        })
-    }
-}
-
-impl Inbox {
+impl Notifications {
     /// What happened in the folder before is unknown, so every file counts as changed.
-    fn follow(self: &Arc<Self>, path: &Path) -> Result<RecommendedWatcher> {
-        let (listener, failed) = (self.clone(), |error| OperatorError::io(path)(std::io::Error::other(error)));
-        let mut watcher = notify::recommended_watcher(move |event| listener.note(event)).map_err(failed)?;
+    fn subscribe(self: &Arc<Self>, path: &Path) -> Result<RecommendedWatcher> {
+        let failed = |error| OperatorError::io(path)(io::Error::other(error));
+        let receiver = self.clone();
+        let mut watcher = notify::recommended_watcher(move |event| receiver.receive(event)).map_err(failed)?;
         watcher.watch(path, RecursiveMode::NonRecursive).map_err(failed)?;
-        self.changed.lock().everybody = true;
-        self.bell.notify_one();
+        self.dirty.lock().everybody = true;
+        self.wake.notify_one();
         Ok(watcher)
     }
 
-    fn note(&self, event: notify::Result<Event>) {
-        let mut changed = self.changed.lock();
+    fn receive(&self, event: notify::Result<Event>) {
+        let mut dirty = self.dirty.lock();
         match event {
             // Our own reading is reported too.
             Ok(Event { kind: EventKind::Access(access), .. }) if access != AccessKind::Close(AccessMode::Write) => {
@@ -115,119 +98,158 @@ impl Inbox {
             }
             Ok(event) if !event.need_rescan() => {
                 let names = event.paths.iter().filter_map(|path| path.file_name()?.to_str());
-                changed.players.extend(names.filter_map(player_file).map(|(player, _)| player));
+                dirty.players.extend(names.filter_map(parse_file_name).map(|(player, _)| player));
             }
-            _ => changed.everybody = true,
+            // Notifications were lost.
+            _ => dirty.everybody = true,
         }
-        self.bell.notify_one();
+        self.wake.notify_one();
     }
 }
 
 impl Watch {
+    pub(crate) fn start(context: &Context) -> Result<Self> {
+        let path = context.players_folder().ok_or(InvalidRequest::NothingToWatch)?;
+        // The game only makes the folder at the first login. It must be able to write to the one that is made here.
+        if !path.try_exists().map_err(OperatorError::io(path))? {
+            fs::create_dir(path).map_err(OperatorError::io(path))?;
+            let universe = path.join("..").metadata().map_err(OperatorError::io(path))?;
+            os::take_after(path, &universe);
+        }
+        let notifications = Arc::new(Notifications::default());
+        Ok(Self {
+            storage: context.storage.clone(),
+            path: path.to_owned(),
+            modified: None,
+            watcher: notifications.subscribe(path)?,
+            notifications,
+            failing: BTreeSet::new(),
+            retry_at: Instant::now(),
+            reported: BTreeSet::new(),
+        })
+    }
+
     /// Waits for files to change, records them, and tells what it saw. `progress` is called for each file.
-    pub async fn next(&mut self, progress: impl Fn()) -> Result<Vec<Sighting>> {
+    pub async fn next(&mut self, progress: impl Fn()) -> Result<Vec<WatchEvent>> {
         self.wait().await?;
         let folder = PlayersFolder::new(&self.path);
-        let Changed { mut players, everybody } = std::mem::take(&mut *self.inbox.changed.lock());
+        let Dirty { mut players, everybody } = mem::take(&mut *self.notifications.dirty.lock());
         if everybody {
             let folder = folder.clone();
             players.extend(blocking(move || folder.list()).await?.players);
         }
-        let retried = if Instant::now() >= self.retry_at { std::mem::take(&mut self.failing) } else { BTreeSet::new() };
+        let retried = self.take_due_retries();
         players.extend(&retried);
+
+        let storage = self.storage.clone();
+        let record = |player| record(&storage, &folder, player, !everybody).map(move |result| (player, result));
+        let mut results = stream::iter(players).map(record).buffered(PARALLEL_PLAYERS);
+        let mut events = Vec::new();
+        while let Some((player, result)) = results.next().await {
+            progress();
+            match result {
+                Ok(recorded) => self.on_success(player, recorded, &mut events),
+                Err(error) => self.on_failure(player, &error, retried.contains(&player), &mut events),
+            }
+        }
+        Ok(events)
+    }
+
+    fn take_due_retries(&mut self) -> BTreeSet<Uuid> {
+        let due = if Instant::now() >= self.retry_at { mem::take(&mut self.failing) } else { BTreeSet::new() };
+        // While somebody waits for a retry, its time stays, or a busy folder would put it off for ever.
         if self.failing.is_empty() {
             self.retry_at = Instant::now() + RETRY_AFTER;
         }
-        let take_in = |uuid| take_in(&self.operator.storage, &folder, uuid, !everybody).map(move |taken| (uuid, taken));
-        let mut results = stream::iter(players).map(take_in).buffered(PARALLEL_PLAYERS);
-        let mut seen = Vec::new();
-        while let Some((uuid, result)) = results.next().await {
-            progress();
-            match result {
-                Ok(taken) => {
-                    self.failing.remove(&uuid);
-                    self.reported.remove(&uuid);
-                    let Some(taken) = taken else { continue };
-                    let revision = taken.revision.0;
-                    seen.push(if taken.removed {
-                        Sighting::Removed { uuid, revision }
-                    } else {
-                        Sighting::Saved { uuid, revision }
-                    });
-                    seen.extend(
-                        taken.overwritten.map(|change| Sighting::Overwritten { uuid, change: (&change).into() }),
-                    );
-                }
-                Err(error) => {
-                    let fails_again = retried.contains(&uuid);
-                    // Damage lasts until the file changes again.
-                    if !(fails_again && matches!(error, StorageError::Damaged { .. })) {
-                        self.failing.insert(uuid);
-                    }
-                    if fails_again && self.reported.insert(uuid) {
-                        seen.push(Sighting::Failed { uuid, problem: error.to_string() });
-                    }
-                }
-            }
-        }
-        Ok(seen)
+        due
     }
 
-    /// Until there is work. If the folder has changed without a word, it is another folder, and is followed anew.
+    fn on_success(&mut self, uuid: Uuid, recorded: Option<TakenIn>, events: &mut Vec<WatchEvent>) {
+        self.failing.remove(&uuid);
+        self.reported.remove(&uuid);
+        let Some(recorded) = recorded else { return };
+        let revision = recorded.revision;
+        if recorded.removed {
+            events.push(WatchEvent::Removed { uuid, revision });
+        } else {
+            events.push(WatchEvent::Saved { uuid, revision });
+        }
+        if let Some(change) = &recorded.overwritten {
+            events.push(WatchEvent::Overwritten { uuid, change: change.into() });
+        }
+    }
+
+    /// A first failure is usually a file that the game is still writing, so only a second one is reported.
+    fn on_failure(&mut self, uuid: Uuid, error: &StorageError, was_retry: bool, events: &mut Vec<WatchEvent>) {
+        // Damage lasts until the file changes again, and that change is reported.
+        let is_lasting = was_retry && matches!(error, StorageError::Damaged { .. });
+        if !is_lasting {
+            self.failing.insert(uuid);
+        }
+        if was_retry && self.reported.insert(uuid) {
+            events.push(WatchEvent::Failed { uuid, problem: error.to_string() });
+        }
+    }
+
+    /// Returns when there is work. A folder that has changed with no notification is a new folder, and is followed anew.
     async fn wait(&mut self) -> Result<()> {
         let modified = |path: &Path| path.metadata().and_then(|folder| folder.modified()).ok();
         loop {
-            // Read first: a change that this has seen has then had the whole wait in which to be reported.
+            // This is read before the wait, so that any change that it shows has the whole wait in which to be reported.
             let before = modified(&self.path);
             tokio::select! {
-                () = self.inbox.bell.notified() => {
+                () = self.notifications.wake.notified() => {
                     self.modified = modified(&self.path);
                     return Ok(());
                 }
                 () = sleep_until(self.retry_at), if !self.failing.is_empty() => return Ok(()),
-                () = sleep(LOOK_AFTER) => {}
+                () = sleep(POLL_AFTER) => {}
             }
-            if std::mem::replace(&mut self.modified, before) != before {
-                self.watcher = self.inbox.follow(&self.path)?;
+            if before != self.modified {
+                self.modified = before;
+                self.watcher = self.notifications.subscribe(&self.path)?;
             }
         }
     }
 }
 
-/// Records the player's file. The game can save twice in a moment, as on leaving a world; the first is then the `.bak`.
-async fn take_in(
+/// Records the player's file. `None` if history has it already.
+async fn record(
     storage: &Storage,
     folder: &PlayersFolder,
     player: Uuid,
     with_bak: bool,
 ) -> Result<Option<TakenIn>, StorageError> {
-    let taken = storage.take_in(player).await?;
-    if let Some(taken) = taken.as_ref().filter(|taken| with_bak && !taken.removed)
-        && let Err(error) = take_in_bak(storage, folder, player, taken.revision).await
+    let Some(recorded) = storage.take_in(player).await? else { return Ok(None) };
+    if with_bak
+        && !recorded.removed
+        && let Err(error) = record_bak(storage, folder, player, recorded.revision).await
     {
-        tracing::warn!("{player}: the save before revision {} may be missing from history: {error}", taken.revision);
+        tracing::warn!("{player}: the save before revision {} may be missing from history: {error}", recorded.revision);
     }
-    Ok(taken)
+    Ok(Some(recorded))
 }
 
-async fn take_in_bak(
+/// The game can save twice in a moment, as on leaving a world. The first of the two is then only in the `.bak`.
+async fn record_bak(
     storage: &Storage,
     folder: &PlayersFolder,
     player: Uuid,
     newest: Revision,
 ) -> Result<(), StorageError> {
+    const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
     let path = folder.path_of(player).with_added_extension("bak");
     // There may be none, or a torn one.
-    let Ok(Save { bytes, time, .. }) = blocking(move || read_file(&path, Some(player), None)).await else {
-        return Ok(());
-    };
-    if let [newest, before] = &storage.revisions(player, &[newest, Revision(newest.0 - 1)]).await?[..]
-        && bytes != newest.bytes
-        && bytes != before.bytes
-        && (before.info.time..newest.info.time + SignedDuration::from_millis(1)).contains(&time)
-    {
-        let time = time.min(newest.info.time - SignedDuration::from_millis(1));
-        storage.import(player, bytes, time, "file changed", "").await?;
+    let Ok(bak) = blocking(move || PlayerFile::read(&path, Some(player), None)).await else { return Ok(()) };
+    let last_two = storage.revisions(player, &[newest, Revision(newest.0 - 1)]).await?;
+    let [newest, previous] = &last_two[..] else { return Ok(()) };
+
+    let is_known = bak.bytes == newest.bytes || bak.bytes == previous.bytes;
+    // History keeps times to the millisecond.
+    let is_between = (previous.info.time..newest.info.time + MILLISECOND).contains(&bak.time);
+    if !is_known && is_between {
+        let time = bak.time.min(newest.info.time - MILLISECOND);
+        storage.import(player, bak.bytes, time, "file changed", "").await?;
     }
     Ok(())
 }

@@ -68,15 +68,18 @@ impl When {
     }
 }
 
+/// Reads a date alone, a clock time alone, or a date and then a clock time. `None` if it is none of them.
 fn date_and_time(words: &str, now: &ZonedDateTime) -> Result<Option<ZonedDateTime>, WhenError> {
     if let Some(date) = date(words, now)? {
         return Ok(date.to_zoned_datetime(now.time_zone().clone()).ok());
     }
     let on = |date: Date, (time, zone): (Time, TimeZone)| date.to_datetime(time).to_zoned_datetime(zone).ok();
     if let Some(today) = clock(words, now).and_then(|clock| on(now.date(), clock)) {
+        // "14:30" at nine in the morning means yesterday.
         let has_begun = today.timestamp().as_second() <= now.timestamp().as_second();
         return Ok(if has_begun { Some(today) } else { today.yesterday().ok() });
     }
+    // Dates and times both have spaces in them, so each place where one could end is tried.
     for (at, _) in words.match_indices([' ', 't', '_']) {
         let Some(clock) = clock(words[at + 1..].trim_start_matches("at "), now) else { continue };
         if let Some(date) = date(&words[..at], now)? {
@@ -100,12 +103,7 @@ fn date(words: &str, now: &ZonedDateTime) -> Result<Option<Date>, WhenError> {
 
 /// A time of day, with the zone that follows it or else the local one.
 fn clock(words: &str, now: &ZonedDateTime) -> Option<(Time, TimeZone)> {
-    let plain = |words: &str| {
-        let read =
-            |(format, reach): &(&str, i64)| Some(Time::strptime(format, words.trim()).ok()? + reach.milliseconds());
-        TIMES.iter().find_map(read)
-    };
-    if let Some(time) = plain(words) {
+    if let Some(time) = time_of_day(words) {
         return Some((time, now.time_zone().clone()));
     }
     let (time, offset) = match ["z", "utc", "gmt"].iter().find_map(|name| words.strip_suffix(name)) {
@@ -115,7 +113,22 @@ fn clock(words: &str, now: &ZonedDateTime) -> Option<(Time, TimeZone)> {
             (time, ["%:z", "%z", "%:::z"].iter().find_map(|format| strtime::parse(format, offset).ok()?.offset())?)
         }
     };
-    Some((plain(time)?, TimeZone::fixed(offset)))
+    Some((time_of_day(time)?, TimeZone::fixed(offset)))
+}
+
+fn time_of_day(words: &str) -> Option<Time> {
+    for (format, reach) in TIMES {
+        if let Ok(time) = Time::strptime(format, words.trim()) {
+            return Some(time + reach.milliseconds());
+        }
+    }
+    None
+}
+
+impl From<Revision> for When {
+    fn from(revision: Revision) -> Self {
+        Self::Revision(revision)
+    }
 }
 
 impl From<u64> for When {

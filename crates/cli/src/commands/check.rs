@@ -1,11 +1,13 @@
 //! `check`.
 
-use clap::Args;
-use wayhold_operator::{Access, Delivery};
+use std::io;
 
-use crate::context::{Context, Ended, exit_code};
-use crate::options::Changing;
-use crate::report::{ALL_OFFLINE, complain};
+use clap::Args;
+use wayhold_operator::{Access, CheckReport, Delivery};
+
+use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::options::{Changing, Global};
+use crate::report::{print_warnings, print_with_undo};
 use crate::terminal::{line, progress};
 use crate::text::counted;
 
@@ -20,34 +22,49 @@ pub struct Check {
     changing: Changing,
 }
 
-impl Check {
-    pub fn access(&self) -> Access {
+impl PlayerCommand for Check {
+    fn access(&self) -> Access {
         if self.repair { self.changing.access() } else { Access::Read }
     }
 
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let bar = progress("players checked");
-        let mut checkup = it.operator.check(move || bar.inc(1)).await?;
+        let mut found = context.operator.checks().run(move || bar.inc(1)).await?;
         if self.repair {
             let repair = async |how: &Delivery| {
                 let bar = progress("players repaired");
-                it.operator.repair(&checkup, how, || bar.inc(1)).await
+                context.operator.checks().repair(&found, how, || bar.inc(1)).await
             };
-            checkup = it.guarded(ALL_OFFLINE, self.changing.delivery(), repair).await?;
+            found = context.guarded(ALL_OFFLINE, self.changing.delivery(), repair).await?;
         }
-        let repaired = checkup.problems.iter().filter(|problem| problem.repaired).count();
-        checkup.repairs.iter().filter(|report| report.outcome.status.is_failure()).for_each(complain);
-        it.print(&checkup.problems, || {
-            for problem in &checkup.problems {
-                let who: Vec<_> = problem.name.iter().cloned().chain(problem.uuid.map(|it| it.to_string())).collect();
-                line(format!("{}  {}", who.join("  "), problem.problem).trim_start())?;
-                line(if problem.repaired { "  repaired".to_owned() } else { format!("  fix: {}", problem.fix) })?;
+        for report in &found.repairs {
+            if report.outcome.status.is_failure() {
+                print_warnings(report);
             }
-            checkup.repairs.iter().try_for_each(|report| it.describe_with_undo(report))?;
-            let (checked, found) = (counted(checkup.checked, "player"), counted(checkup.problems.len(), "problem"));
-            let changed = if repaired > 0 { format!("{repaired} repaired") } else { "nothing changed".to_owned() };
-            line(format_args!("{checked} checked, {found}, {changed}"))
-        })?;
-        exit_code(repaired == checkup.problems.len())
+        }
+        context.print(&found.problems, || print_check(&found, context.global))?;
+        exit_code(found.problems.iter().all(|problem| problem.repaired))
+    }
+}
+
+fn print_check(found: &CheckReport, global: &Global) -> io::Result<()> {
+    for problem in &found.problems {
+        let name = problem.name.as_ref().map(|name| format!("{name}  ")).unwrap_or_default();
+        let uuid = problem.uuid.map(|uuid| format!("{uuid}  ")).unwrap_or_default();
+        line(format!("{name}{uuid}{}", problem.problem).trim_start())?;
+        if problem.repaired {
+            line("  repaired")?;
+        } else {
+            line(format_args!("  fix: {}", problem.fix))?;
+        }
+    }
+    for report in &found.repairs {
+        print_with_undo(report, global)?;
+    }
+    let checked = counted(found.checked, "player");
+    let problems = counted(found.problems.len(), "problem");
+    match found.problems.iter().filter(|problem| problem.repaired).count() {
+        0 => line(format_args!("{checked} checked, {problems}, nothing changed")),
+        repaired => line(format_args!("{checked} checked, {problems}, {repaired} repaired")),
     }
 }

@@ -5,11 +5,10 @@ use std::num::NonZeroU32;
 use clap::Args;
 use wayhold::change::Change;
 use wayhold::document::{DocumentError, Value};
-use wayhold_operator::{Delivery, Present};
+use wayhold_operator::{Access, Delivery, GiveRequest};
 
-use crate::context::{Context, Ended};
+use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
 use crate::options::Sending;
-use crate::report::IS_OFFLINE;
 
 /// Set one value of a player
 #[derive(Args)]
@@ -26,19 +25,25 @@ pub struct Set {
     #[arg(value_parser = value)]
     value: Value,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
 }
 
 /// What starts like JSON must be JSON: a mistyped object is not stored as text.
 fn value(text: &str) -> Result<Value, DocumentError> {
-    text.parse()
-        .or_else(|error| if text.trim_start().starts_with(['{', '[', '"']) { Err(error) } else { Ok(text.into()) })
+    match text.parse() {
+        Err(_) if !text.trim_start().starts_with(['{', '[', '"']) => Ok(text.into()),
+        parsed => parsed,
+    }
 }
 
-impl Set {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for Set {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let change = Change::Set { path: self.path.clone(), value: self.value.clone() };
-        it.send(it.operator.resolve(&self.player).await?, change, self.how.delivery()).await
+        context.send(context.player(&self.player).await?, change, self.how.delivery()).await
     }
 }
 
@@ -51,13 +56,17 @@ pub struct Unset {
     /// Dotted, below Components
     path: String,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
 }
 
-impl Unset {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for Unset {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let change = Change::Unset { path: self.path.clone() };
-        it.send(it.operator.resolve(&self.player).await?, change, self.how.delivery()).await
+        context.send(context.player(&self.player).await?, change, self.how.delivery()).await
     }
 }
 
@@ -79,15 +88,19 @@ pub struct Give {
     #[arg(long, value_name = "N")]
     durability: Option<u32>,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
 }
 
-impl Give {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        let present =
-            Present { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
-        let give = async |how: &Delivery| it.operator.give(player, &present, how).await;
-        it.report(&it.guarded(IS_OFFLINE, self.how.delivery(), give).await?)
+impl PlayerCommand for Give {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let request =
+            GiveRequest { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
+        let give = async |how: &Delivery| context.operator.changes().give(player, &request, how).await;
+        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), give).await?)
     }
 }

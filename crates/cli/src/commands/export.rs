@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use wayhold_operator::Delivery;
 
-use crate::context::{Context, Ended, exit_code};
-use crate::report::{ALL_OFFLINE, warn_of};
+use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::report::print_failures;
 use crate::terminal::{line, progress};
 use crate::text::counted;
 
@@ -21,21 +21,21 @@ pub struct Export {
     players: Vec<String>,
 }
 
-impl Export {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for Export {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let mut players = Vec::new();
         for player in &self.players {
-            players.push(it.operator.resolve(player).await?);
+            players.push(context.player(player).await?);
         }
         let export = async |how: &Delivery| {
             let bar = progress("players written");
-            it.operator.export(&self.folder, &players, how, move || bar.inc(1)).await
+            context.operator.transfers().export(&self.folder, &players, how, move || bar.inc(1)).await
         };
-        let exported = it.guarded(ALL_OFFLINE, Delivery::default(), export).await?;
-        warn_of("warning", &exported.notices);
-        warn_of("error", &exported.failed);
+        let exported = context.guarded(ALL_OFFLINE, Delivery::default(), export).await?;
+        print_failures("warning", &exported.notices);
+        print_failures("error", &exported.failed);
         let said = format!("{} written to {}", counted(exported.players, "player"), exported.folder.display());
-        it.print(&exported, || line(said))?;
+        context.print(&exported, || line(said))?;
         exit_code(exported.failed.is_empty())
     }
 }

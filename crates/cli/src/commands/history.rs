@@ -6,11 +6,11 @@ use std::num::NonZeroUsize;
 use clap::Args;
 use serde_json::json;
 use wayhold::document::Value;
-use wayhold_operator::{HistoryEntry, When};
+use wayhold_operator::{Access, HistoryEntry, When};
 
-use crate::context::{Context, Ended, exit_code};
+use crate::context::{Context, Ended, PlayerCommand, exit_code};
 use crate::terminal::{is_narrow, line, note, table};
-use crate::text::{local, or_dash};
+use crate::text::local;
 
 const MORE_HISTORY: &str = "hint: `wayhold import` reads the game's backups, and `wayhold watch` records every save";
 
@@ -25,13 +25,18 @@ pub struct History {
     limit: Option<NonZeroUsize>,
 }
 
-impl History {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for History {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         const SCREENFUL: usize = 50;
-        let is_read_by_eye = !it.global.json && io::stdout().is_terminal();
-        let limit = self.limit.map_or(if is_read_by_eye { SCREENFUL } else { usize::MAX }, NonZeroUsize::get);
-        let page = it.operator.history(it.operator.resolve(&self.player).await?, None, limit, !it.global.json).await?;
-        it.print(&page.revisions, || {
+        let is_read_by_eye = !context.global.json && io::stdout().is_terminal();
+        let limit = match self.limit {
+            Some(limit) => limit.get(),
+            None if is_read_by_eye => SCREENFUL,
+            None => usize::MAX,
+        };
+        let player = context.player(&self.player).await?;
+        let page = context.operator.history(player).page(None, limit, !context.global.json).await?;
+        context.print(&page.revisions, || {
             let changes = |entry: &HistoryEntry| shortened(entry.changes.as_deref().unwrap_or_default());
             revisions("changes", page.revisions.iter().map(|entry| (entry, changes(entry))))?;
             match (page.next, page.revisions.len()) {
@@ -61,7 +66,7 @@ fn revisions<'a>(did: &str, rows: impl Iterator<Item = (&'a HistoryEntry, String
     table(["revision", "time", did], rows.map(joined))
 }
 
-/// `diff` has the rest.
+/// Cuts a long cell short, at a comma if there is one. `diff` shows all of it.
 fn shortened(changes: &str) -> String {
     const LONGEST: usize = 140;
     match changes.char_indices().nth(LONGEST) {
@@ -89,30 +94,39 @@ pub struct Diff {
     values: bool,
 }
 
-impl Diff {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let diff = it.operator.diff(it.operator.resolve(&self.player).await?, self.from, self.to).await?;
-        it.print(&diff, || {
-            let [from, to] = [&diff.from, &diff.to].map(|it| format!("revision {} ({})", it.revision, local(it.time)));
-            line(format_args!("from {from} to {to}"))?;
-            let (phrases, values) = (diff.differences.phrases(), &diff.differences.values);
-            if diff.from.removed != diff.to.removed || values.is_empty() {
-                line(format_args!("  {}", diff.message))?;
-            }
-            phrases.iter().try_for_each(|phrase| line(format_args!("  {phrase}")))?;
-            if self.values || phrases.is_empty() {
-                values.iter().try_for_each(|value| line(format_args!("  {value}")))?;
-                Some(diff.differences.more_values)
-                    .filter(|more| *more > 0)
-                    .map_or(Ok(()), |more| line(format_args!("  and {more} more")))?;
-            }
-            Ok(())
-        })?;
+impl PlayerCommand for Diff {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let diff = context.operator.history(player).diff(self.from, self.to).await?;
+        context.print(&diff, || print_diff(&diff, self.values))?;
         if self.from.is_none() && diff.from == diff.to {
             note(MORE_HISTORY);
         }
         exit_code(true)
     }
+}
+
+fn print_diff(diff: &wayhold_operator::Diff, with_values: bool) -> io::Result<()> {
+    let dated = |entry: &HistoryEntry| format!("revision {} ({})", entry.revision, local(entry.time));
+    line(format_args!("from {} to {}", dated(&diff.from), dated(&diff.to)))?;
+    let differences = &diff.differences;
+    // Otherwise the message only repeats the lines below.
+    if diff.from.removed != diff.to.removed || differences.values.is_empty() {
+        line(format_args!("  {}", diff.message))?;
+    }
+    let phrases = differences.phrases();
+    for phrase in &phrases {
+        line(format_args!("  {phrase}"))?;
+    }
+    if with_values || phrases.is_empty() {
+        for value in &differences.values {
+            line(format_args!("  {value}"))?;
+        }
+        if differences.more_values > 0 {
+            line(format_args!("  and {} more", differences.more_values))?;
+        }
+    }
+    Ok(())
 }
 
 /// Say when a value changed, and by whom
@@ -125,20 +139,24 @@ pub struct Blame {
     path: String,
 }
 
-impl Blame {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let changes = it.operator.blame(it.operator.resolve(&self.player).await?, &self.path).await?;
-        let brief = |value: &Option<Value>| {
-            or_dash(
-                value
-                    .as_ref()
-                    .map(|value| shortened(&value.to_string().lines().map(str::trim).collect::<Vec<_>>().join(" "))),
-            )
-        };
-        let rows = changes.iter().map(|it| (&it.entry, format!("{} -> {}", brief(&it.before), brief(&it.after))));
-        it.print(&changes, || revisions("change", rows))?;
+impl PlayerCommand for Blame {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let changes = context.operator.history(player).blame(&self.path).await?;
+        let rows = changes.iter().map(|change| {
+            let did = format!("{} -> {}", on_one_line(change.before.as_ref()), on_one_line(change.after.as_ref()));
+            (&change.entry, did)
+        });
+        context.print(&changes, || revisions("change", rows))?;
         exit_code(true)
     }
+}
+
+fn on_one_line(value: Option<&Value>) -> String {
+    let Some(value) = value else { return "-".to_owned() };
+    let text = value.to_string();
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    shortened(&lines.join(" "))
 }
 
 /// Keep a revision for good, however history thins with age
@@ -155,12 +173,17 @@ pub struct Pin {
     remove: bool,
 }
 
-impl Pin {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let (player, pinned) = (it.operator.resolve(&self.player).await?, !self.remove);
-        let revision = it.operator.pin(player, self.at, pinned).await?;
+impl PlayerCommand for Pin {
+    fn access(&self) -> Access {
+        Access::Write
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let pinned = !self.remove;
+        let revision = context.operator.history(player).pin(self.at, pinned).await?;
         let said = format!("revision {revision} is {}", if pinned { "pinned" } else { "not pinned" });
-        it.print(&json!({"uuid": player, "revision": revision, "pinned": pinned}), || line(said))?;
+        context.print(&json!({"uuid": player, "revision": revision, "pinned": pinned}), || line(said))?;
         exit_code(true)
     }
 }

@@ -4,11 +4,10 @@ use anyhow::bail;
 use clap::Args;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold_operator::Delivery;
+use wayhold_operator::{Access, Delivery};
 
-use crate::context::{Context, Ended};
+use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
 use crate::options::{Changing, Sending};
-use crate::report::{ALL_OFFLINE, IS_OFFLINE};
 use crate::terminal::ask;
 
 /// Remove a player, and keep their history so that it can be undone
@@ -18,12 +17,16 @@ pub struct Remove {
     /// A name or a UUID
     player: String,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
 }
 
-impl Remove {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        it.send(it.operator.resolve(&self.player).await?, Change::Remove, self.how.delivery()).await
+impl PlayerCommand for Remove {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        context.send(context.player(&self.player).await?, Change::Remove, self.how.delivery()).await
     }
 }
 
@@ -34,18 +37,22 @@ pub struct Erase {
     /// A name or a UUID
     player: String,
     #[command(flatten)]
-    pub changing: Changing,
+    changing: Changing,
 }
 
-impl Erase {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        let is_meant = it.global.yes || self.changing.dry_run;
+impl PlayerCommand for Erase {
+    fn access(&self) -> Access {
+        self.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let is_meant = context.global.yes || self.changing.dry_run;
         if !is_meant && ask(format_args!("Erase {} and their history for good?", self.player))? != Some(true) {
             bail!("erasing cannot be undone, so it needs a yes, or --yes; nothing was changed");
         }
-        let erase = async |how: &Delivery| it.operator.erase(player, how).await;
-        it.report(&it.guarded(IS_OFFLINE, self.changing.delivery(), erase).await?)
+        let erase = async |how: &Delivery| context.operator.identities().erase(player, how).await;
+        context.report(&context.guarded(IS_OFFLINE, self.changing.delivery(), erase).await?)
     }
 }
 
@@ -58,13 +65,17 @@ pub struct Rekey {
     /// The UUID that they log in with now
     new_uuid: Uuid,
     #[command(flatten)]
-    pub changing: Changing,
+    changing: Changing,
 }
 
-impl Rekey {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
-        let rekey = async |how: &Delivery| it.operator.rekey(player, self.new_uuid, how).await;
-        it.report(&it.guarded(ALL_OFFLINE, self.changing.delivery(), rekey).await?)
+impl PlayerCommand for Rekey {
+    fn access(&self) -> Access {
+        self.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
+        let rekey = async |how: &Delivery| context.operator.identities().rekey(player, self.new_uuid, how).await;
+        context.report(&context.guarded(ALL_OFFLINE, self.changing.delivery(), rekey).await?)
     }
 }

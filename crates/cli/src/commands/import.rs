@@ -1,14 +1,15 @@
 //! `import`.
 
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
-use wayhold_operator::{Access, Delivery, When};
+use wayhold_operator::{Access, Delivery, ImportRequest, Imported, When};
 
-use crate::context::{Context, Ended, exit_code};
+use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
 use crate::options::Changing;
-use crate::report::{ALL_OFFLINE, warn_of};
+use crate::report::print_failures;
 use crate::terminal::{line, progress};
 use crate::text::counted;
 
@@ -29,41 +30,44 @@ pub struct Import {
     changing: Changing,
 }
 
-impl Import {
-    pub fn access(&self) -> Access {
+impl PlayerCommand for Import {
+    fn access(&self) -> Access {
         if self.changing.dry_run { Access::Read } else { Access::Create }
     }
 
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let date = match self.date {
             Some(When::Revision(_)) => bail!("--date needs a date, such as 2026-01-15"),
             Some(When::Time(time)) => Some(time),
             None => None,
         };
-        let request = wayhold_operator::Import { sources: self.sources.clone(), date, history_only: self.history_only };
+        let request = ImportRequest { sources: self.sources.clone(), date, history_only: self.history_only };
         let import = async |how: &Delivery| {
             let bar = progress("files read");
-            it.operator.import(&request, how, || bar.inc(1)).await
+            context.operator.transfers().import(&request, how, || bar.inc(1)).await
         };
-        let imported = it.guarded(ALL_OFFLINE, self.changing.delivery(), import).await?;
-        warn_of("passed over", &imported.failed);
-        it.print(&imported, || {
-            let wayhold_operator::Imported { sources, added, known, erased, made_current, failed } = &imported;
-            let (sources, added) = (counted(*sources, "source"), counted(*added, "version"));
-            let dry_run = if self.changing.dry_run { " (dry run: nothing was changed)" } else { "" };
-            let erased = if *erased > 0 { format!(", {erased} of erased players") } else { String::new() };
-            let failed = failed.len();
-            line(format_args!(
-                "{sources}: {added} added, {known} already known{erased}, {failed} passed over{dry_run}"
-            ))?;
-            match made_current.len() {
-                0 => line("every player's current state is as it was"),
-                count => line(format_args!(
-                    "for {}, a version was the newest known and is now current",
-                    counted(count, "player")
-                )),
-            }
-        })?;
+        let imported = context.guarded(ALL_OFFLINE, self.changing.delivery(), import).await?;
+        print_failures("passed over", &imported.failed);
+        context.print(&imported, || print_totals(&imported, self.changing.dry_run))?;
         exit_code(imported.failed.is_empty())
     }
+}
+
+fn print_totals(imported: &Imported, is_dry_run: bool) -> io::Result<()> {
+    let sources = counted(imported.sources, "source");
+    let added = counted(imported.added, "version");
+    let mut totals = format!("{sources}: {added} added, {} already known", imported.known);
+    if imported.erased > 0 {
+        totals += &format!(", {} of erased players", imported.erased);
+    }
+    totals += &format!(", {} passed over", imported.failed.len());
+    if is_dry_run {
+        totals += " (dry run: nothing was changed)";
+    }
+    line(totals)?;
+    if imported.made_current.is_empty() {
+        return line("every player's current state is as it was");
+    }
+    let players = counted(imported.made_current.len(), "player");
+    line(format_args!("for {players}, a version was the newest known and is now current"))
 }

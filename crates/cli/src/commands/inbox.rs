@@ -3,9 +3,8 @@
 use clap::Args;
 use wayhold_operator::{Access, Delivery};
 
-use crate::context::{Context, Ended, exit_code};
+use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand, exit_code};
 use crate::options::Changing;
-use crate::report::IS_OFFLINE;
 use crate::terminal::{line, table};
 
 /// List the changes that wait for a player, and retry or cancel them
@@ -28,24 +27,26 @@ impl Inbox {
     fn is_changing(&self) -> bool {
         self.retry || self.cancel.is_some()
     }
+}
 
-    pub fn access(&self) -> Access {
+impl PlayerCommand for Inbox {
+    fn access(&self) -> Access {
         if self.is_changing() { self.changing.access() } else { Access::Read }
     }
 
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let inbox = context.operator.inbox(context.player(&self.player).await?);
         if self.is_changing() {
-            let retry = async |how: &Delivery| it.operator.retry(player, self.cancel.as_deref(), how).await;
-            it.guarded(IS_OFFLINE, self.changing.delivery(), retry).await?;
+            let retry = async |how: &Delivery| inbox.retry(self.cancel.as_deref(), how).await;
+            context.guarded(IS_OFFLINE, self.changing.delivery(), retry).await?;
         }
-        let pending = it.operator.pending(player).await?;
-        it.print(&pending, || match pending.is_empty() {
-            true => line("nothing is waiting"),
-            false => table(
-                ["id", "change", "by", "why"],
-                pending.iter().cloned().map(|it| [it.id, it.reason, it.by, it.message]),
-            ),
+        let pending = inbox.list().await?;
+        context.print(&pending, || {
+            if pending.is_empty() {
+                return line("nothing is waiting");
+            }
+            let rows = pending.iter().cloned().map(|change| [change.id, change.reason, change.by, change.message]);
+            table(["id", "change", "by", "why"], rows)
         })?;
         exit_code(true)
     }

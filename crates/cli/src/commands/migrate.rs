@@ -3,8 +3,8 @@
 use clap::Args;
 use wayhold_operator::Delivery;
 
-use crate::context::{Context, Ended, exit_code};
-use crate::report::{ALL_OFFLINE, warn_of};
+use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::report::print_failures;
 use crate::terminal::{line, note, progress};
 use crate::text::counted;
 
@@ -18,21 +18,22 @@ pub struct Migrate {
     to: String,
 }
 
-impl Migrate {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for Migrate {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let migrate = async |how: &Delivery| {
             let bar = progress("players copied");
-            it.operator.migrate(self.to.parse()?, how, |done| bar.set_position(done as u64)).await
+            context.operator.transfers().migrate(self.to.parse()?, how, |done| bar.set_position(done as u64)).await
         };
-        let migrated = it.guarded(ALL_OFFLINE, Delivery::default(), migrate).await?;
-        warn_of("error", &migrated.failed);
+        let migrated = context.guarded(ALL_OFFLINE, Delivery::default(), migrate).await?;
+        print_failures("error", &migrated.failed);
         for player in &migrated.newer_in_target {
             note(format_args!("warning: {player}: the target has a newer state, which stays current"));
         }
-        let (players, revisions) = (counted(migrated.players, "player"), counted(migrated.revisions, "revision"));
+        let players = counted(migrated.players, "player");
+        let revisions = counted(migrated.revisions, "revision");
         let said =
             format!("{players} verified in {}, {revisions} copied, {} failed", migrated.to, migrated.failed.len());
-        it.print(&migrated, || line(said))?;
+        context.print(&migrated, || line(said))?;
         exit_code(migrated.failed.is_empty())
     }
 }

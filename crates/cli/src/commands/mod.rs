@@ -20,9 +20,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use wayhold_operator::Access;
 
-use crate::context::Ended;
+use crate::context::{self, Ended};
 use crate::options::Global;
 use crate::serve::Serve;
 
@@ -82,32 +81,32 @@ impl Command {
 pub async fn run(global: &Global, command: Command) -> Ended {
     match command {
         Command::Serve(serve) => serve.run(global).await,
-        Command::List(list) => global.reading(async |it| list.run(it).await).await,
-        Command::Show(show) => global.reading(async |it| show.run(it).await).await,
-        Command::Find(find) => global.reading(async |it| find.run(it).await).await,
-        Command::Tp(tp) => global.changing(&tp.how.changing, async |it| tp.run(it).await).await,
-        Command::Set(set) => global.changing(&set.how.changing, async |it| set.run(it).await).await,
-        Command::Unset(unset) => global.changing(&unset.how.changing, async |it| unset.run(it).await).await,
-        Command::Give(give) => global.changing(&give.how.changing, async |it| give.run(it).await).await,
-        Command::Remove(remove) => global.changing(&remove.how.changing, async |it| remove.run(it).await).await,
-        Command::Erase(erase) => global.changing(&erase.changing, async |it| erase.run(it).await).await,
-        Command::Rekey(rekey) => global.changing(&rekey.changing, async |it| rekey.run(it).await).await,
-        Command::Inbox(inbox) => global.with(inbox.access(), async |it| inbox.run(it).await).await,
-        Command::History(history) => global.reading(async |it| history.run(it).await).await,
-        Command::Diff(diff) => global.reading(async |it| diff.run(it).await).await,
-        Command::Blame(blame) => global.reading(async |it| blame.run(it).await).await,
-        Command::Restore(restore) => global.changing(&restore.how.changing, async |it| restore.run(it).await).await,
-        Command::Pin(pin) => global.with(Access::Write, async |it| pin.run(it).await).await,
-        Command::Check(check) => global.with(check.access(), async |it| check.run(it).await).await,
-        Command::Import(import) => global.with(import.access(), async |it| import.run(it).await).await,
-        Command::Export(export) => global.reading(async |it| export.run(it).await).await,
-        Command::Migrate(migrate) => global.reading(async |it| migrate.run(it).await).await,
-        Command::Watch(watch) => global.with(Access::Write, async |it| watch.run(it).await).await,
+        Command::List(command) => context::run(global, command).await,
+        Command::Show(command) => context::run(global, command).await,
+        Command::Find(command) => context::run(global, command).await,
+        Command::Tp(command) => context::run(global, command).await,
+        Command::Set(command) => context::run(global, command).await,
+        Command::Unset(command) => context::run(global, command).await,
+        Command::Give(command) => context::run(global, command).await,
+        Command::Remove(command) => context::run(global, command).await,
+        Command::Erase(command) => context::run(global, command).await,
+        Command::Rekey(command) => context::run(global, command).await,
+        Command::Inbox(command) => context::run(global, command).await,
+        Command::History(command) => context::run(global, command).await,
+        Command::Diff(command) => context::run(global, command).await,
+        Command::Blame(command) => context::run(global, command).await,
+        Command::Restore(command) => context::run(global, command).await,
+        Command::Pin(command) => context::run(global, command).await,
+        Command::Check(command) => context::run(global, command).await,
+        Command::Import(command) => context::run(global, command).await,
+        Command::Export(command) => context::run(global, command).await,
+        Command::Migrate(command) => context::run(global, command).await,
+        Command::Watch(command) => context::run(global, command).await,
         Command::Gateway(gateway) => gateway.run(global).await,
-        Command::Warps(warps) => global.with(warps.access(), async |it| warps.run(it).await).await,
-        Command::Homes(homes) => global.with(homes.access(), async |it| homes.run(it).await).await,
-        Command::Servers(servers) => global.reading(async |it| servers.run(it).await).await,
-        Command::Drain(drain) => global.changing(&drain.changing, async |it| drain.run(it).await).await,
+        Command::Warps(command) => context::run(global, command).await,
+        Command::Homes(command) => context::run(global, command).await,
+        Command::Servers(command) => context::run(global, command).await,
+        Command::Drain(command) => context::run(global, command).await,
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

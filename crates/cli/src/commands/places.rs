@@ -1,13 +1,11 @@
 //! `warps` and `homes`.
 
-use std::io;
-
 use clap::{Args, Subcommand};
 use wayhold::change::Change;
 use wayhold_operator::{Access, Delivery, NamedPlace};
 use wayhold_world::{Rotation, Transform, Waypoint};
 
-use crate::context::{Context, Ended, exit_code};
+use crate::context::{Context, Ended, PlayerCommand, exit_code};
 use crate::options::{Changing, Sending};
 use crate::terminal::{line, table};
 use crate::text::or_dash;
@@ -49,14 +47,19 @@ struct Spot {
 }
 
 impl Spot {
-    async fn place(&self, it: &Context<'_>, usual_world: Option<String>) -> anyhow::Result<Option<Waypoint>> {
+    /// `None` if neither coordinates nor a player were given.
+    async fn place(&self, context: &Context<'_>, usual_world: Option<String>) -> anyhow::Result<Option<Waypoint>> {
         if let Some(player) = &self.at {
-            return Ok(Some(it.operator.place_of(it.operator.resolve(player).await?).await?));
+            let player = context.player(player).await?;
+            return Ok(Some(context.operator.places().of_player(player).await?));
         }
         let Some(&[x, y, z]) = self.point.as_deref() else { return Ok(None) };
         let rotation = Rotation::from_degrees(self.pitch, self.yaw, 0.0);
-        anyhow::ensure!(rotation.is_finite() && [x, y, z].iter().all(|it| it.is_finite()), "the place is not finite");
-        let default_world = || it.operator.folder().settings().default_world.clone();
+        anyhow::ensure!(
+            rotation.is_finite() && [x, y, z].iter().all(|blocks| blocks.is_finite()),
+            "the place is not finite"
+        );
+        let default_world = || context.operator.folder().settings().default_world.clone();
         let world = self.world.clone().or(usual_world).unwrap_or_else(default_world);
         Ok(Some(Waypoint {
             server: self.server.clone(),
@@ -69,15 +72,16 @@ fn access(action: Option<&Action>, changing: &Changing) -> Access {
     if matches!(action, None | Some(Action::List)) { Access::Read } else { changing.access() }
 }
 
-fn list(it: &Context<'_>, places: &[NamedPlace], none: &str) -> io::Result<()> {
+fn list(context: &Context<'_>, places: &[NamedPlace], if_none: &str) -> Ended {
     let row = |place: &NamedPlace| {
         let yaw = or_dash(place.yaw.map(|yaw| format!("{yaw:.0}")));
         [place.name.clone(), place.world.clone(), or_dash(place.position), yaw, or_dash(place.server.as_ref())]
     };
-    it.print(places, || match places {
-        [] => line(none),
+    context.print(places, || match places {
+        [] => line(if_none),
         _ => table(["name", "world", "position", "yaw", "server"], places.iter().map(row)),
-    })
+    })?;
+    exit_code(true)
 }
 
 /// List, set and remove the server's warps
@@ -92,28 +96,30 @@ pub struct Warps {
     changing: Changing,
 }
 
-impl Warps {
-    pub fn access(&self) -> Access {
+impl PlayerCommand for Warps {
+    fn access(&self) -> Access {
         access(self.action.as_ref(), &self.changing)
     }
 
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let (verb, warp) = match &self.action {
             None | Some(Action::List) => {
-                return list(it, &it.operator.warps().await?, "no warps").map(|()| exit_code(true))?;
+                return list(context, &context.operator.places().warps().await?, "no warps");
             }
             Some(Action::Set(spot)) => {
-                let place = spot.place(it, None).await?.ok_or(anyhow::anyhow!("a warp needs X Y Z, or --at PLAYER"))?;
-                let set = async |how: &Delivery| it.operator.set_warp(&spot.name, place.clone(), how).await;
-                ("set", it.guarded(WILL_RELOAD, self.changing.delivery(), set).await?)
+                let place =
+                    spot.place(context, None).await?.ok_or(anyhow::anyhow!("a warp needs X Y Z, or --at PLAYER"))?;
+                let set =
+                    async |how: &Delivery| context.operator.places().set_warp(&spot.name, place.clone(), how).await;
+                ("set", context.guarded(WILL_RELOAD, self.changing.delivery(), set).await?)
             }
             Some(Action::Remove { name }) => {
-                let remove = async |how: &Delivery| it.operator.remove_warp(name, how).await;
-                ("removed", it.guarded(WILL_RELOAD, self.changing.delivery(), remove).await?)
+                let remove = async |how: &Delivery| context.operator.places().remove_warp(name, how).await;
+                ("removed", context.guarded(WILL_RELOAD, self.changing.delivery(), remove).await?)
             }
         };
         let dry_run = if self.changing.dry_run { " (dry run: nothing was changed)" } else { "" };
-        it.print(&warp, || {
+        context.print(&warp, || {
             line(format_args!("warp {} {verb}: {} ({}){dry_run}", warp.name, warp.world, or_dash(warp.position)))
         })?;
         exit_code(true)
@@ -134,23 +140,23 @@ pub struct Homes {
     how: Sending,
 }
 
-impl Homes {
-    pub fn access(&self) -> Access {
+impl PlayerCommand for Homes {
+    fn access(&self) -> Access {
         access(self.action.as_ref(), &self.how.changing)
     }
 
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
         let change = match &self.action {
             None | Some(Action::List) => {
-                return list(it, &it.operator.homes(player).await?, "no homes").map(|()| exit_code(true))?;
+                return list(context, &context.operator.places().homes(player).await?, "no homes");
             }
             Some(Action::Set(spot)) => {
-                let world = it.operator.show(player, None).await?.entry.world;
-                Change::SetHome { name: spot.name.clone(), place: spot.place(it, world).await? }
+                let world = context.operator.players().show(player, None).await?.entry.world;
+                Change::SetHome { name: spot.name.clone(), place: spot.place(context, world).await? }
             }
             Some(Action::Remove { name }) => Change::RemoveHome { name: name.clone() },
         };
-        it.send(player, change, self.how.delivery()).await
+        context.send(player, change, self.how.delivery()).await
     }
 }

@@ -3,12 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::Args;
+use uuid::Uuid;
+use wayhold::Name;
 use wayhold::document::Document;
-use wayhold::player::{Condition, Query, Stack};
-use wayhold_operator::{Entry, Failure, Profile, SHORTEST_UUID, When};
+use wayhold::player::{Condition, Query, SHORTEST_UUID, Stack};
+use wayhold_operator::{Failure, Match, PlayerEntry, Profile, When};
 
-use crate::context::{Context, Ended, exit_code};
-use crate::report::warn_of;
+use crate::context::{Context, Ended, PlayerCommand, exit_code};
+use crate::report::print_failures;
 use crate::terminal::{is_narrow, line, note, progress, table};
 use crate::text::{counted, local, or_dash, who};
 
@@ -17,31 +19,48 @@ use crate::text::{counted, local, or_dash, who};
 #[command(after_help = "Example:\n  wayhold list --dir /srv/hytale")]
 pub struct List {}
 
-impl List {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let (mut players, strays) = tokio::try_join!(it.operator.list(), it.operator.strays())?;
-        players.sort_by_cached_key(|player| player.name.as_deref().map(str::to_lowercase));
-        let unreadable: Vec<_> = players.extract_if(.., |player| player.unreadable.is_some()).collect();
-        it.print(&players, || table(["name", "uuid", "world", "position", "server"], players.iter().map(row)))?;
-        players.iter().for_each(warn_of_notices);
-        strays
-            .iter()
-            .for_each(|stray| note(format_args!("warning: stray file, which the game ignores: {}", stray.display())));
-        let failure = |entry: &Entry| Failure { uuid: Some(entry.uuid), problem: or_dash(entry.unreadable.as_ref()) };
-        warn_of("error", &unreadable.iter().map(failure).collect::<Vec<_>>());
+impl PlayerCommand for List {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let (mut players, strays) =
+            tokio::try_join!(context.operator.players().list(), context.operator.checks().strays())?;
+        players.sort_by_cached_key(|player| player.name.as_deref().map(Name::new));
+        let mut readable = Vec::new();
+        let mut unreadable = Vec::new();
+        for mut player in players {
+            match player.unreadable.take() {
+                Some(problem) => unreadable.push(Failure { uuid: Some(player.uuid), problem }),
+                None => readable.push(player),
+            }
+        }
+
+        context.print(&readable, || table(COLUMNS, readable.iter().map(row)))?;
+        for player in &readable {
+            print_notices(player.uuid, &player.notices);
+        }
+        for stray in strays {
+            note(format_args!("warning: stray file, which the game ignores: {}", stray.display()));
+        }
+        print_failures("error", &unreadable);
         exit_code(unreadable.is_empty())
     }
 }
 
-fn row(player: &Entry) -> [String; 5] {
-    let Entry { name, uuid, world, position, server, .. } = player;
+const COLUMNS: [&str; 5] = ["name", "uuid", "world", "position", "server"];
+
+fn row(player: &PlayerEntry) -> [String; 5] {
+    let PlayerEntry { name, uuid, world, position, server, .. } = player;
+    let mut uuid = uuid.to_string();
     // A UUID that wraps cannot be copied, and its start names the player as well.
-    let uuid = format!("{:.*}", if is_narrow() { SHORTEST_UUID } else { 36 }, uuid.to_string());
+    if is_narrow() {
+        uuid.truncate(SHORTEST_UUID);
+    }
     [or_dash(name.as_ref()), uuid, or_dash(world.as_ref()), or_dash(*position), or_dash(server.as_ref())]
 }
 
-fn warn_of_notices(player: &Entry) {
-    player.notices.iter().for_each(|notice| note(format_args!("warning: {}: {notice}", player.uuid)));
+fn print_notices(player: Uuid, notices: &[String]) {
+    for notice in notices {
+        note(format_args!("warning: {player}: {notice}"));
+    }
 }
 
 /// Show a player with their inventory, or one value
@@ -60,21 +79,23 @@ pub struct Show {
     raw: bool,
 }
 
-impl Show {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let player = it.operator.resolve(&self.player).await?;
+impl PlayerCommand for Show {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let player = context.player(&self.player).await?;
         if self.path.is_none() && !self.raw {
-            let profile = it.operator.show(player, self.at).await?;
-            warn_of_notices(&profile.entry);
-            it.print(&profile, || describe(&profile))?;
+            let profile = context.operator.players().show(player, self.at).await?;
+            print_notices(player, &profile.entry.notices);
+            context.print(&profile, || describe(&profile))?;
             return exit_code(true);
         }
-        let state = it.operator.state(player, self.at).await?;
-        state.notices.iter().for_each(|notice| note(format_args!("warning: {player}: {notice}")));
+        let state = context.operator.players().state(player, self.at).await?;
+        print_notices(player, &state.notices);
         // The game's format escapes every control character itself.
-        match self.path.as_deref().map(|path| state.value(path)).transpose()? {
-            Some(value) => it.print(value, || writeln!(io::stdout(), "{value}"))?,
-            None => it.print(&state.document, || print_raw(&state.document))?,
+        if let Some(path) = &self.path {
+            let value = state.value(path)?;
+            context.print(value, || writeln!(io::stdout(), "{value}"))?;
+        } else {
+            context.print(&state.document, || print_raw(&state.document))?;
         }
         exit_code(true)
     }
@@ -84,7 +105,9 @@ impl Show {
 fn print_raw(document: &Document) -> io::Result<()> {
     let mut output = io::stdout().lock();
     output.write_all(&document.to_game_json())?;
-    output.write_all(if output.is_terminal() { b"\n" } else { b"" })?;
+    if output.is_terminal() {
+        writeln!(output)?;
+    }
     output.flush()
 }
 
@@ -93,24 +116,37 @@ fn describe(profile: &Profile) -> io::Result<()> {
     let field = |label: &str, text: &str| line(format_args!("{label:<10}{text}"));
     line(who(entry.name.as_deref(), entry.uuid))?;
     field("uuid", &entry.uuid.to_string())?;
-    field("status", &entry.server.as_ref().map_or("on no Wayhold server".to_owned(), |it| format!("online on {it}")))?;
+    match &entry.server {
+        Some(server) => field("status", &format!("online on {server}"))?,
+        None => field("status", "on no Wayhold server")?,
+    }
     field("world", &or_dash(entry.world.as_ref()))?;
     match entry.position {
         Some(position) if position.is_finite() => field("position", &position.to_string())?,
         Some(_) => field("position", "not a place: see the problem below")?,
         None => field("position", "the world's spawn")?,
     }
-    field("health", &if *dead { "dead".to_owned() } else { or_dash(health.map(|it| format!("{it:.1}"))) })?;
+    match health {
+        _ if *dead => field("health", "dead")?,
+        Some(health) => field("health", &format!("{health:.1}"))?,
+        None => field("health", "-")?,
+    }
     field("mode", &or_dash(game_mode.as_ref()))?;
     field("saved", &format!("{}, revision {}", local(entry.time), entry.revision))?;
-    problems.iter().try_for_each(|problem| field("problem", problem))?;
-    pending.iter().try_for_each(|change| field("waiting", &format!("{}: {}", change.reason, change.message)))?;
+    for problem in problems {
+        field("problem", problem)?;
+    }
+    for change in pending {
+        field("waiting", &format!("{}: {}", change.reason, change.message))?;
+    }
     line("")?;
     if inventory.items.is_empty() {
         return line("no items");
     }
     let mut rows = Vec::new();
-    inventory.items.iter().for_each(|stack| add_rows(stack, 0, &mut rows));
+    for stack in &inventory.items {
+        add_rows(stack, 0, &mut rows);
+    }
     table(["container", "slot", "item", "quantity", "durability"], rows)
 }
 
@@ -119,7 +155,9 @@ fn add_rows(stack: &Stack, depth: usize, rows: &mut Vec<[String; 5]>) {
     let container = if depth == 0 { container.to_string() } else { format!("{}inside", "  ".repeat(depth)) };
     let wear = if *max_durability > 0.0 { format!("{durability:.0}/{max_durability:.0}") } else { String::new() };
     rows.push([container, slot.to_string(), id.clone(), quantity.to_string(), wear]);
-    contents.iter().for_each(|inner| add_rows(inner, depth + 1, rows));
+    for inner in contents {
+        add_rows(inner, depth + 1, rows);
+    }
 }
 
 /// Find players by an item, a world or any value
@@ -139,25 +177,27 @@ pub struct Find {
     conditions: Vec<Condition>,
 }
 
-impl Find {
-    pub async fn run(self, it: &Context<'_>) -> Ended {
-        let (bar, counts_items) = (progress("players searched"), self.item.is_some());
-        let query = Query { item: self.item, world: self.world, conditions: self.conditions };
-        let found = it.operator.find(query, move || bar.inc(1)).await?;
-        it.print(&found.players, || match found.players.as_slice() {
+impl PlayerCommand for Find {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let query = Query { item: self.item.clone(), world: self.world.clone(), conditions: self.conditions.clone() };
+        let bar = progress("players searched");
+        let found = context.operator.players().find(query, move || bar.inc(1)).await?;
+        context.print(&found.players, || match found.players.as_slice() {
             [] => line("nobody matches"),
-            players if counts_items => {
-                let counted_row = |player: &wayhold_operator::Match| {
-                    let [name, uuid, world, position, _] = row(&player.entry);
-                    [or_dash(player.count), name, uuid, world, position]
-                };
-                table(["count", "name", "uuid", "world", "position"], players.iter().map(counted_row))?;
-                let total: i64 = players.iter().filter_map(|player| player.count).sum();
-                line(format_args!("{total} in all, among {}", counted(players.len(), "player")))
-            }
-            players => table(["name", "uuid", "world", "position", "server"], players.iter().map(|it| row(&it.entry))),
+            players if self.item.is_some() => print_counts(players),
+            players => table(COLUMNS, players.iter().map(|player| row(&player.entry))),
         })?;
-        warn_of("error", &found.unreadable);
+        print_failures("error", &found.unreadable);
         exit_code(found.unreadable.is_empty())
     }
+}
+
+fn print_counts(players: &[Match]) -> io::Result<()> {
+    let rows = players.iter().map(|player| {
+        let [name, uuid, world, position, _server] = row(&player.entry);
+        [or_dash(player.count), name, uuid, world, position]
+    });
+    table(["count", "name", "uuid", "world", "position"], rows)?;
+    let total: i64 = players.iter().filter_map(|player| player.count).sum();
+    line(format_args!("{total} in all, among {}", counted(players.len(), "player")))
 }

@@ -2,12 +2,12 @@
 
 use anyhow::bail;
 use clap::Args;
+use jiff::{SignedDuration, Timestamp};
 use wayhold::player::Part;
-use wayhold_operator::{Delivery, When};
+use wayhold_operator::{Access, Delivery, When};
 
-use crate::context::{Context, Ended};
+use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
 use crate::options::Sending;
-use crate::report::{ALL_OFFLINE, IS_OFFLINE};
 use crate::terminal::{note, progress};
 
 /// Bring back all or part of an earlier state, as a new revision
@@ -28,36 +28,39 @@ pub struct Restore {
     #[arg(long, value_name = "PART")]
     only: Option<Part>,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
+}
+
+impl PlayerCommand for Restore {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let part = self.only.clone().unwrap_or_default();
+        let Some(player) = &self.player else { return self.restore_everybody(context, &part).await };
+        let player = context.player(player).await?;
+        let restore =
+            async |how: &Delivery| context.operator.changes().restore(player, self.at, part.clone(), how).await;
+        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), restore).await?)
+    }
 }
 
 impl Restore {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let part = self.only.clone().unwrap_or_default();
-        match (&self.player, self.at) {
-            (Some(player), at) => {
-                let player = it.operator.resolve(player).await?;
-                let restore = async |how: &Delivery| it.operator.restore(player, at, part.clone(), how).await;
-                it.report(&it.guarded(IS_OFFLINE, self.how.delivery(), restore).await?)
-            }
-            (None, When::Time(time)) => {
-                let began = jiff::Timestamp::now();
-                let restore = async |how: &Delivery| {
-                    let bar = progress("players restored");
-                    it.operator.restore_all(time, part.clone(), how, || bar.inc(1)).await
-                };
-                let reports = it.guarded(ALL_OFFLINE, self.how.delivery(), restore).await?;
-                let ended = it.report_all(&reports);
-                if reports.iter().any(|report| report.revision.is_some()) {
-                    note(format_args!(
-                        "undo: {} restore --all --at {:.3}",
-                        it.global.invocation(),
-                        began - jiff::SignedDuration::from_millis(1)
-                    ));
-                }
-                ended
-            }
-            (None, When::Revision(_)) => bail!("each player has their own revision numbers, so --all needs a time"),
+    async fn restore_everybody(&self, context: &Context<'_>, part: &Part) -> Ended {
+        let When::Time(time) = self.at else {
+            bail!("each player has their own revision numbers, so --all needs a time");
+        };
+        let just_before = Timestamp::now() - SignedDuration::from_millis(1);
+        let restore = async |how: &Delivery| {
+            let bar = progress("players restored");
+            context.operator.changes().restore_all(time, part.clone(), how, || bar.inc(1)).await
+        };
+        let reports = context.guarded(ALL_OFFLINE, self.how.delivery(), restore).await?;
+        let ended = context.report_all(&reports);
+        if reports.iter().any(|report| report.revision.is_some()) {
+            note(format_args!("undo: {} restore --all --at {just_before:.3}", context.global.invocation()));
         }
+        ended
     }
 }

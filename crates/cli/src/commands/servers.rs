@@ -1,11 +1,10 @@
 //! `servers` and `drain`.
 
 use clap::Args;
-use wayhold_operator::{Delivery, ServerEntry};
+use wayhold_operator::{Access, Delivery, ServerEntry};
 
-use crate::context::{Context, Ended, exit_code};
+use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
 use crate::options::Changing;
-use crate::report::ALL_OFFLINE;
 use crate::terminal::{line, progress, table};
 use crate::text::local;
 
@@ -14,16 +13,18 @@ use crate::text::local;
 #[command(after_help = "Example:\n  wayhold servers --storage postgres://db/hytale")]
 pub struct Servers {}
 
-impl Servers {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let servers = it.operator.servers().await?;
+impl PlayerCommand for Servers {
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let servers = context.operator.servers().list().await?;
         let row = |server: &ServerEntry| {
             let state = if server.alive { "running" } else { "silent" };
             [server.name.clone(), state.to_owned(), server.players.to_string(), local(server.last_heartbeat)]
         };
-        it.print(&servers, || match servers.is_empty() {
-            true => line("no Wayhold server is running on this storage"),
-            false => table(["name", "state", "players", "last heartbeat"], servers.iter().map(row)),
+        context.print(&servers, || {
+            if servers.is_empty() {
+                return line("no Wayhold server is running on this storage");
+            }
+            table(["name", "state", "players", "last heartbeat"], servers.iter().map(row))
         })?;
         exit_code(true)
     }
@@ -39,15 +40,19 @@ pub struct Drain {
     #[arg(long, value_name = "NAME")]
     to: String,
     #[command(flatten)]
-    pub changing: Changing,
+    changing: Changing,
 }
 
-impl Drain {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
+impl PlayerCommand for Drain {
+    fn access(&self) -> Access {
+        self.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
         let drain = async |how: &Delivery| {
             let bar = progress("players moved");
-            it.operator.drain(&self.name, &self.to, how, || bar.inc(1)).await
+            context.operator.changes().drain(&self.name, &self.to, how, || bar.inc(1)).await
         };
-        it.report_all(&it.guarded(ALL_OFFLINE, self.changing.delivery(), drain).await?)
+        context.report_all(&context.guarded(ALL_OFFLINE, self.changing.delivery(), drain).await?)
     }
 }

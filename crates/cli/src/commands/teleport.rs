@@ -1,10 +1,10 @@
 //! `tp`.
 
 use clap::{ArgGroup, Args};
-use wayhold_operator::{Target, Trip};
-use wayhold_world::{Coordinate, InvalidNumber, Turn};
+use wayhold_operator::{Access, Delivery, Target, TeleportRequest};
+use wayhold_world::{Coordinate, Destination, InvalidNumber, Turn};
 
-use crate::context::{Context, Ended};
+use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
 use crate::options::Sending;
 
 const TARGETS: [&str; 7] = ["point", "spawn", "warp", "home", "to", "back", "forward"];
@@ -57,7 +57,7 @@ pub struct Tp {
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
     #[command(flatten)]
-    pub how: Sending,
+    how: Sending,
 }
 
 /// NaN is spelled like a number, so it is a refused destination and not wrong usage.
@@ -66,20 +66,43 @@ fn coordinate(text: &str) -> Result<Coordinate, InvalidNumber> {
 }
 
 impl Tp {
-    pub async fn run(&self, it: &Context<'_>) -> Ended {
-        let targets = [
-            self.point.as_deref().and_then(|point| point.try_into().ok()).map(Target::Point),
-            self.warp.clone().map(Target::Warp),
-            self.home.clone().map(Target::Home),
-            self.to.clone().map(Target::Player),
-            self.back.map(|count| Target::Back(count as usize)),
-            self.forward.map(|count| Target::Forward(count as usize)),
-            (self.spawn || self.world.is_some()).then_some(Target::Spawn),
-        ];
-        let target = targets.into_iter().flatten().next().unwrap_or(Target::LastPlace);
-        let trip =
-            Trip { target, world: self.world.clone(), server: self.server.clone(), yaw: self.yaw, pitch: self.pitch };
-        let player = it.operator.resolve(&self.player).await?;
-        it.send(player, it.operator.teleport(trip).await?, self.how.delivery()).await
+    /// The argument parser lets at most one of these through, but for `--world` beside coordinates or `--spawn`.
+    fn target(&self) -> Target {
+        if let Some(&[x, y, z]) = self.point.as_deref() {
+            Destination::Point([x, y, z]).into()
+        } else if let Some(warp) = &self.warp {
+            Target::Warp(warp.clone())
+        } else if let Some(home) = &self.home {
+            Destination::Home(home.clone()).into()
+        } else if let Some(other) = &self.to {
+            Target::Player(other.clone())
+        } else if let Some(count) = self.back {
+            Destination::Back(count as usize).into()
+        } else if let Some(count) = self.forward {
+            Destination::Forward(count as usize).into()
+        } else if self.spawn || self.world.is_some() {
+            Destination::Spawn(None).into()
+        } else {
+            Destination::LastPlace.into()
+        }
+    }
+}
+
+impl PlayerCommand for Tp {
+    fn access(&self) -> Access {
+        self.how.changing.access()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> Ended {
+        let request = TeleportRequest {
+            target: self.target(),
+            world: self.world.clone(),
+            server: self.server.clone(),
+            yaw: self.yaw,
+            pitch: self.pitch,
+        };
+        let player = context.player(&self.player).await?;
+        let teleport = async |how: &Delivery| context.operator.changes().teleport(player, &request, how).await;
+        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), teleport).await?)
     }
 }

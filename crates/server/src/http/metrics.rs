@@ -19,7 +19,7 @@ use wayhold_operator::ServerEntry;
 use super::{Console, HttpError};
 
 /// Storage that takes longer counts as down, so that a probe gets an answer before its own timeout.
-const STORAGE_PATIENCE: Duration = Duration::from_secs(2);
+const STORAGE_TIMEOUT: Duration = Duration::from_secs(2);
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -32,7 +32,7 @@ pub(super) struct Health {
 /// Whether storage answers
 #[utoipa::path(get, path = "/healthz", tag = "Server", security(()), responses((status = OK, body = Health, description = "It does.")))]
 pub(super) async fn health(State(console): State<Console>) -> Result<Json<Health>, HttpError> {
-    match tokio::time::timeout(STORAGE_PATIENCE, console.operator.storage().servers()).await {
+    match tokio::time::timeout(STORAGE_TIMEOUT, console.operator.storage().servers()).await {
         Ok(Ok(_)) => Ok(Json(Health { status: "ok" })),
         // Anybody may ask, so the cause is not told.
         _ => Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "storage does not answer")),
@@ -44,7 +44,10 @@ pub(super) async fn health(State(console): State<Console>) -> Result<Json<Health
     (status = OK, body = String, content_type = "application/openmetrics-text", description = "In the OpenMetrics format.")
 ))]
 pub(super) async fn metrics(State(console): State<Console>) -> Result<impl IntoResponse, HttpError> {
-    let servers = tokio::time::timeout(STORAGE_PATIENCE, console.operator.servers()).await.ok().and_then(Result::ok);
+    let servers = match tokio::time::timeout(STORAGE_TIMEOUT, console.operator.servers().list()).await {
+        Ok(Ok(servers)) => Some(servers),
+        _ => None,
+    };
     let mut registry = Registry::with_prefix("wayhold");
     registry.register_collector(Box::new(Reading { servers, stats: console.universe.as_ref().map(Universe::stats) }));
     let mut body = String::new();
@@ -103,9 +106,13 @@ fn counter(out: &mut DescriptorEncoder, name: &str, help: &str, value: u64) -> f
 
 fn histogram(out: &mut DescriptorEncoder, name: &str, help: &str, times: &Histogram) -> fmt::Result {
     // The encoder wants each bucket's own count, and writes the largest bound as +Inf.
-    let totals = times.buckets().map(|(bound, total)| (bound.as_secs_f64(), total)).chain([(f64::MAX, times.count())]);
-    let buckets: Vec<_> =
-        totals.scan(0, |below, (bound, total)| Some((bound, total - std::mem::replace(below, total)))).collect();
+    let mut buckets = Vec::new();
+    let mut below = 0;
+    for (bound, total) in times.buckets() {
+        buckets.push((bound.as_secs_f64(), total - below));
+        below = total;
+    }
+    buckets.push((f64::MAX, times.count() - below));
     let mut metric = out.encode_descriptor(name, help, Some(&Unit::Seconds), MetricType::Histogram)?;
     metric.encode_histogram::<NoLabelSet>(times.sum().as_secs_f64(), times.count(), &buckets, None)
 }

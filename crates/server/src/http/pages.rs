@@ -43,13 +43,19 @@ pub(super) fn routes() -> Router {
         "views/servers.js",
     ];
     let page = ("/", include_str!("../../console/index.html"));
-    files.into_iter().chain([page]).fold(Router::new(), |routes, (path, text)| {
-        let kind = match path.rsplit_once('.') {
-            Some((_, "js")) => "text/javascript; charset=utf-8",
-            Some((_, "css")) => "text/css; charset=utf-8",
-            Some((_, "svg")) => "image/svg+xml",
-            _ => "text/html; charset=utf-8",
-        };
-        routes.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
-    })
+    let mut routes = Router::new();
+    for (path, text) in files.into_iter().chain([page]) {
+        let headers = [(header::CONTENT_TYPE, content_type(path))];
+        routes = routes.route(path, get(async move || (headers, text)));
+    }
+    routes
+}
+
+fn content_type(path: &str) -> &'static str {
+    match path.rsplit_once('.') {
+        Some((_, "js")) => "text/javascript; charset=utf-8",
+        Some((_, "css")) => "text/css; charset=utf-8",
+        Some((_, "svg")) => "image/svg+xml",
+        _ => "text/html; charset=utf-8",
+    }
 }

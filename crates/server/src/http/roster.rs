@@ -7,14 +7,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use jiff::Timestamp;
 use serde::Deserialize;
 use tokio::sync::{Notify, watch};
 use tokio_util::task::AbortOnDropHandle;
 use utoipa::ToSchema;
 use uuid::Uuid;
+use wayhold::player::Search;
 use wayhold::storage::Head;
-use wayhold::{Storage, StorageError};
+use wayhold::{Name, Storage, StorageError};
 
 /// An index is kept for this many times as long as it took to build, so building takes a small share of the time.
 const LIFE_IN_BUILDS: u32 = 20;
@@ -30,7 +32,7 @@ const HEADS_AT_ONCE: usize = 1024;
 /// The order of a list of players.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Order {
+pub(super) enum SortOrder {
     Uuid,
     /// In a search, names that start with the text come first.
     Name,
@@ -41,13 +43,13 @@ pub(super) enum Order {
 /// Which players are wanted. Letter case does not count.
 #[derive(Default)]
 pub(super) struct Filter {
-    search: String,
+    search: Search,
     world: Option<String>,
 }
 
 impl Filter {
     pub fn new(search: &str, world: Option<&str>) -> Self {
-        Self { search: search.trim().to_lowercase(), world: world.map(str::to_lowercase) }
+        Self { search: Search::new(search), world: world.map(|world| Name::fold(world).into_owned()) }
     }
 
     pub fn keeps_everybody(&self) -> bool {
@@ -55,19 +57,11 @@ impl Filter {
     }
 
     pub fn keeps(&self, row: &Row) -> bool {
-        // One or two letters start many UUIDs, and are meant as a name.
-        const SHORTEST_UUID_START: usize = 4;
-        let starts_uuid = || {
-            let mut digits = self.search.chars().filter(|c| *c != '-').map(|c| c.to_digit(16));
-            let mut own = (0..32).rev().map(|place| Some((row.uuid.as_u128() >> (4 * place)) as u32 & 0xf));
-            self.search.len() >= SHORTEST_UUID_START && digits.all(|digit| Some(digit) == own.next())
-        };
-        self.world.as_ref().is_none_or(|world| **world == *row.world)
-            && (row.name.contains(&self.search) || starts_uuid())
+        self.world.as_ref().is_none_or(|world| **world == *row.world) && self.search.matches(row.uuid, &row.name)
     }
 }
 
-/// A player's name and world are in lower case.
+/// What the index knows of a player. Their name and world are folded, and empty if they have none.
 pub(super) struct Row {
     uuid: Uuid,
     name: Box<str>,
@@ -77,7 +71,7 @@ pub(super) struct Row {
 
 impl From<&Head> for Row {
     fn from(head: &Head) -> Self {
-        let key = |text: &Option<String>| text.as_deref().unwrap_or_default().to_lowercase().into();
+        let key = |text: &Option<String>| Name::fold(text.as_deref().unwrap_or_default()).into();
         Self { uuid: head.uuid, name: key(&head.summary.name), world: key(&head.summary.world), time: head.time }
     }
 }
@@ -85,17 +79,22 @@ impl From<&Head> for Row {
 pub(super) struct Index {
     /// By UUID.
     rows: Vec<Row>,
+    /// Positions in `rows`, in each of the other orders.
     by_name: Vec<u32>,
     by_time: Vec<u32>,
     worlds: HashSet<Box<str>>,
+    /// How long building took, and when it ended.
     took: Duration,
     built: Instant,
 }
 
 impl Index {
     async fn build(storage: &Storage) -> Result<Self, StorageError> {
-        let (started, mut rows, mut after) = (Instant::now(), Vec::new(), None);
+        let started = Instant::now();
+        let mut rows = Vec::new();
+        let mut after = None;
         loop {
+            // On a folder each page lists all of it, so the pages grow, to keep their number small.
             let page = storage.list(after, HEADS_AT_ONCE.max(rows.len() / 4)).await?;
             rows.extend(page.items.iter().map(Row::from));
             after = page.next;
@@ -127,21 +126,28 @@ impl Index {
 
     /// The player with this name, if there was just one.
     pub fn named(&self, name: &str) -> Option<Uuid> {
-        let (name, row) = (name.to_lowercase(), |at: &u32| &self.rows[*at as usize]);
-        let rest = &self.by_name[self.by_name.partition_point(|at| *row(at).name < *name)..];
-        let mut named = rest.iter().map(row).take_while(|row| *row.name == *name);
-        named.next().filter(|_| named.next().is_none()).map(|row| row.uuid)
+        let name = Name::fold(name);
+        let row = |at: &u32| &self.rows[*at as usize];
+        let first = self.by_name.partition_point(|at| *row(at).name < *name);
+        let mut named = self.by_name[first..].iter().map(row).take_while(|row| *row.name == *name);
+        match (named.next(), named.next()) {
+            (Some(only), None) => Some(only.uuid),
+            _ => None,
+        }
     }
 
-    fn select(&self, filter: &Filter, order: Order, after: Option<Uuid>, limit: usize) -> Vec<Uuid> {
+    fn select(&self, filter: &Filter, order: SortOrder, after: Option<Uuid>, limit: usize) -> Vec<Uuid> {
         let row = |at: &u32| &self.rows[*at as usize];
         let mut rows: Box<dyn Iterator<Item = &Row>> = match order {
-            Order::Uuid => Box::new(self.rows[self.rows.partition_point(|row| Some(row.uuid) <= after)..].iter()),
-            Order::Name if !filter.search.is_empty() => return self.search(filter, after, limit),
-            Order::Name => Box::new(self.by_name.iter().map(row)),
-            Order::Recent => Box::new(self.by_time.iter().map(row)),
+            SortOrder::Uuid => Box::new(self.rows[self.rows.partition_point(|row| Some(row.uuid) <= after)..].iter()),
+            SortOrder::Name if !filter.search.is_empty() => return self.search(filter, after, limit),
+            SortOrder::Name => Box::new(self.by_name.iter().map(row)),
+            SortOrder::Recent => Box::new(self.by_time.iter().map(row)),
         };
-        if let Some(after) = after.filter(|_| order != Order::Uuid) {
+        // In these orders, the only way to the end of the page before is to walk there.
+        if order != SortOrder::Uuid
+            && let Some(after) = after
+        {
             rows.find(|row| row.uuid == after);
         }
         rows.filter(|row| filter.keeps(row)).take(limit).map(|row| row.uuid).collect()
@@ -149,12 +155,15 @@ impl Index {
 
     /// Goes through the rows as they lie in memory and sorts only the page, which is faster than following `by_name`.
     fn search(&self, filter: &Filter, after: Option<Uuid>, limit: usize) -> Vec<Uuid> {
-        let rank = |at: usize| (!self.rows[at].name.starts_with(&filter.search), &*self.rows[at].name, at);
-        let Ok(after) = after.map(|after| self.rows.binary_search_by_key(&after, |row| row.uuid)).transpose() else {
-            return Vec::new();
-        };
+        // Names that start with the text come first, since false sorts before true.
+        let rank = |at: usize| (!self.rows[at].name.starts_with(filter.search.folded()), &*self.rows[at].name, at);
+        let mut last_shown = None;
+        if let Some(after) = after {
+            let Ok(at) = self.rows.binary_search_by_key(&after, |row| row.uuid) else { return Vec::new() };
+            last_shown = Some(rank(at));
+        }
         let kept = (0..self.rows.len()).filter(|at| filter.keeps(&self.rows[*at]));
-        let mut found: Vec<_> = kept.map(rank).filter(|it| Some(*it) > after.map(rank)).collect();
+        let mut found: Vec<_> = kept.map(rank).filter(|ranked| Some(*ranked) > last_shown).collect();
         if found.len() > limit {
             found.select_nth_unstable(limit);
             found.truncate(limit);
@@ -173,8 +182,10 @@ impl Index {
     }
 }
 
+/// `None` until the first build ends.
 type Built = Option<Result<Arc<Index>, StorageError>>;
 
+/// Keeps the newest index, and a task that builds another when one is wanted.
 pub(super) struct Roster {
     built: watch::Receiver<Built>,
     wanted: Arc<Notify>,
@@ -183,15 +194,16 @@ pub(super) struct Roster {
 
 impl Roster {
     pub fn start(storage: Storage) -> Arc<Self> {
-        let ((sender, built), wanted) = (watch::channel(None), Arc::new(Notify::new()));
-        let bell = wanted.clone();
+        let (sender, built) = watch::channel(None);
+        let wanted = Arc::new(Notify::new());
+        let requests = wanted.clone();
         let builder = tokio::spawn(async move {
             loop {
                 let index = Index::build(&storage).await.map(Arc::new);
-                // Whoever rang meanwhile is served by this one.
-                futures_util::FutureExt::now_or_never(bell.notified());
+                // Whoever asked during this build is served by it, so their request is cleared.
+                requests.notified().now_or_never();
                 sender.send_replace(Some(index));
-                bell.notified().await;
+                requests.notified().await;
             }
         });
         Arc::new(Self { built, wanted, _builder: AbortOnDropHandle::new(builder) })
@@ -214,13 +226,15 @@ impl Roster {
     pub async fn select(
         &self,
         filter: &Filter,
-        order: Order,
+        order: SortOrder,
         after: Option<Uuid>,
         limit: usize,
     ) -> Result<Vec<Uuid>, StorageError> {
-        let (asked, mut built) = (Instant::now(), self.built.clone());
+        let asked = Instant::now();
+        let mut built = self.built.clone();
         built.mark_unchanged();
         let mut latest = self.if_built().await;
+        // A search that finds nobody may have missed a new player, so it is repeated on a newer index.
         loop {
             if let Some(index) = latest {
                 let found = index.select(filter, order, after, limit);

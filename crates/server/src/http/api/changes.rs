@@ -10,11 +10,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold::{Angle, Coordinate, Turn, Value};
-use wayhold_operator::{Pending, Present, Report, Target, Trip};
+use wayhold::{Angle, Coordinate, Destination, Turn, Value};
+use wayhold_operator::{GiveRequest, PendingChange, Report, Target, TeleportRequest};
 
-use super::Answer;
-use super::request::{Author, Changing, Envelope, Object, Player, Sending, Sent};
+use super::request::{Answer, Author, Changing, Envelope, Object, Player, Sending, Sent};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -40,9 +39,11 @@ impl From<Point> for [f64; 3] {
     }
 }
 
+// How a request spells a `Target`. A doc comment here would become part of the OpenAPI document.
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum Destination {
+#[schema(as = Destination)]
+enum JsonTarget {
     Point(Point),
     /// This far from where they stand.
     Offset(Point),
@@ -60,11 +61,27 @@ enum Destination {
     LastPlace,
 }
 
+impl From<JsonTarget> for Target {
+    fn from(target: JsonTarget) -> Self {
+        match target {
+            JsonTarget::Point(point) => Destination::Point(<[f64; 3]>::from(point).map(Coordinate::Absolute)).into(),
+            JsonTarget::Offset(offset) => Destination::Point(<[f64; 3]>::from(offset).map(Coordinate::Relative)).into(),
+            JsonTarget::Spawn => Destination::Spawn(None).into(),
+            JsonTarget::Warp(name) => Self::Warp(name),
+            JsonTarget::Home(name) => Destination::Home(name).into(),
+            JsonTarget::Player(other) => Self::Player(other),
+            JsonTarget::Back(count) => Destination::Back(count as usize).into(),
+            JsonTarget::Forward(count) => Destination::Forward(count as usize).into(),
+            JsonTarget::LastPlace => Destination::LastPlace.into(),
+        }
+    }
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"to": {"point": [10, 80, -5]}, "world": "hub"}), json!({"to": "spawn"})))]
 struct Teleporting {
-    to: Destination,
+    to: JsonTarget,
     /// For a point or a spawn. The default is the player's own.
     world: Option<String>,
     /// Another server that shares the storage.
@@ -78,19 +95,15 @@ struct Teleporting {
 /// Teleport a player, online or offline
 #[utoipa::path(post, path = "/api/players/{player}/teleport", tag = "Changes", params(Player, Sending), request_body = Teleporting, responses(Sent))]
 async fn teleport(to: Envelope, Object(asked): Object<Teleporting>) -> Result<Sent, HttpError> {
-    let target = match asked.to {
-        Destination::Point(point) => Target::Point(<[f64; 3]>::from(point).map(Coordinate::Absolute)),
-        Destination::Offset(offset) => Target::Point(<[f64; 3]>::from(offset).map(Coordinate::Relative)),
-        Destination::Spawn => Target::Spawn,
-        Destination::Warp(name) => Target::Warp(name),
-        Destination::Home(name) => Target::Home(name),
-        Destination::Player(other) => Target::Player(other),
-        Destination::Back(count) => Target::Back(count as usize),
-        Destination::Forward(count) => Target::Forward(count as usize),
-        Destination::LastPlace => Target::LastPlace,
+    let turn_to = |degrees| Turn::To(Angle::from_degrees(degrees));
+    let request = TeleportRequest {
+        target: asked.to.into(),
+        world: asked.world,
+        server: asked.server,
+        yaw: asked.yaw.map(turn_to),
+        pitch: asked.pitch.map(turn_to),
     };
-    let [yaw, pitch] = [asked.yaw, asked.pitch].map(|degrees| degrees.map(Angle::from_degrees).map(Turn::To));
-    to.send(to.operator.teleport(Trip { target, world: asked.world, server: asked.server, yaw, pitch }).await?).await
+    to.operator.changes().teleport(to.player, &request, &to.delivery).await?.try_into()
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -145,8 +158,8 @@ struct Giving {
 #[utoipa::path(post, path = "/api/players/{player}/give", tag = "Changes", params(Player, Sending), request_body = Giving, responses(Sent))]
 async fn give(to: Envelope, Object(asked): Object<Giving>) -> Result<Sent, HttpError> {
     let Giving { item, count, stack, durability } = asked;
-    let present = Present { item, count: count.map_or(1, NonZeroU32::get), stack, durability };
-    to.operator.give(to.player, &present, &to.delivery).await?.try_into()
+    let request = GiveRequest { item, count: count.map_or(1, NonZeroU32::get), stack, durability };
+    to.operator.changes().give(to.player, &request, &to.delivery).await?.try_into()
 }
 
 /// Mend what is safe to mend in one player
@@ -166,7 +179,7 @@ async fn remove_player(to: Envelope) -> Result<Sent, HttpError> {
 /// This cannot be undone.
 #[utoipa::path(post, path = "/api/players/{player}/erase", tag = "Changes", params(Player, Changing), responses((status = OK, body = Report, description = "They are gone.")))]
 async fn erase_player(Author(operator): Author, Query(how): Query<Changing>, Player(player): Player) -> Answer<Report> {
-    Ok(Json(operator.erase(player, &how.into()).await?))
+    Ok(Json(operator.identities().erase(player, &how.into()).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -184,7 +197,7 @@ async fn rekey_player(
     Player(player): Player,
     Object(asked): Object<Rekeying>,
 ) -> Answer<Report> {
-    Ok(Json(operator.rekey(player, asked.to, &how.into()).await?))
+    Ok(Json(operator.identities().rekey(player, asked.to, &how.into()).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -195,13 +208,13 @@ struct Retrying {
 }
 
 /// Try the inbox of a player who is offline again
-#[utoipa::path(post, path = "/api/players/{player}/retry", tag = "Changes", params(Player, Changing), request_body = Retrying, responses((status = OK, body = Vec<Pending>, description = "What still waits.")))]
+#[utoipa::path(post, path = "/api/players/{player}/retry", tag = "Changes", params(Player, Changing), request_body = Retrying, responses((status = OK, body = Vec<PendingChange>, description = "What still waits.")))]
 async fn retry_inbox(
     Author(operator): Author,
     Query(how): Query<Changing>,
     Player(player): Player,
     Object(asked): Object<Retrying>,
-) -> Answer<Vec<Pending>> {
-    operator.retry(player, asked.cancel.as_deref(), &how.into()).await?;
-    Ok(Json(operator.pending(player).await?))
+) -> Answer<Vec<PendingChange>> {
+    operator.inbox(player).retry(asked.cancel.as_deref(), &how.into()).await?;
+    Ok(Json(operator.inbox(player).list().await?))
 }

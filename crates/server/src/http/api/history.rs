@@ -7,11 +7,11 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player::Part;
-use wayhold_operator::{Blame, Diff, HistoryPage, Moment};
+use wayhold::storage::Revision;
+use wayhold_operator::{Blame, Diff, HistoryPage, TimelinePoint};
 
-use super::Answer;
 use super::players::ValuePath;
-use super::request::{At, Envelope, Limit, Object, Player, Sending, Sent, optional_moment};
+use super::request::{Answer, At, Envelope, Limit, Object, Player, Sending, Sent, optional_moment};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -43,9 +43,9 @@ async fn list_history(
     Query(page): Query<Paging>,
     Player(player): Player,
 ) -> Answer<HistoryPage> {
-    Ok(Json(
-        console.operator.history(player, page.after, Limit::or(page.limit, 100), page.describe == Some(true)).await?,
-    ))
+    let after = page.after.map(Revision);
+    let limit = Limit::or(page.limit, 100);
+    Ok(Json(console.operator.history(player).page(after, limit, page.describe == Some(true)).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -57,13 +57,13 @@ struct Sampling {
 }
 
 /// Chart what a player owned, and where they were
-#[utoipa::path(get, path = "/api/players/{player}/timeline", tag = "History", params(Player, Sampling), responses((status = OK, body = Vec<Moment>, description = "Oldest first.")))]
+#[utoipa::path(get, path = "/api/players/{player}/timeline", tag = "History", params(Player, Sampling), responses((status = OK, body = Vec<TimelinePoint>, description = "Oldest first.")))]
 async fn get_timeline(
     State(console): State<Console>,
     Query(query): Query<Sampling>,
     Player(player): Player,
-) -> Answer<Vec<Moment>> {
-    Ok(Json(console.operator.timeline(player, Limit::or(query.limit, 500)).await?))
+) -> Answer<Vec<TimelinePoint>> {
+    Ok(Json(console.operator.history(player).timeline(Limit::or(query.limit, 500)).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -78,7 +78,7 @@ struct Between {
 /// Compare two states of a player
 #[utoipa::path(get, path = "/api/players/{player}/diff", tag = "History", params(Player, Between), responses((status = OK, body = Diff, description = "What changed.")))]
 async fn diff(State(console): State<Console>, Query(query): Query<Between>, Player(player): Player) -> Answer<Diff> {
-    Ok(Json(console.operator.diff(player, optional_moment(query.from)?, optional_moment(query.to)?).await?))
+    Ok(Json(console.operator.history(player).diff(optional_moment(query.from)?, optional_moment(query.to)?).await?))
 }
 
 /// Tell when a value, or the count of an item, changed
@@ -88,7 +88,7 @@ async fn blame(
     Query(query): Query<ValuePath>,
     Player(player): Player,
 ) -> Answer<Vec<Blame>> {
-    Ok(Json(console.operator.blame(player, &query.path).await?))
+    Ok(Json(console.operator.history(player).blame(&query.path).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -104,7 +104,7 @@ pub(super) struct Restoring {
 /// Bring back all or part of an earlier state
 #[utoipa::path(post, path = "/api/players/{player}/restore", tag = "History", params(Player, Sending), request_body = Restoring, responses(Sent))]
 async fn restore(to: Envelope, Object(Restoring { at, only }): Object<Restoring>) -> Result<Sent, HttpError> {
-    to.operator.restore(to.player, at.when()?, only.unwrap_or_default(), &to.delivery).await?.try_into()
+    to.operator.changes().restore(to.player, at.when()?, only.unwrap_or_default(), &to.delivery).await?.try_into()
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -117,7 +117,8 @@ struct Pinning {
 
 #[derive(Serialize, ToSchema)]
 struct Pinned {
-    revision: u64,
+    #[schema(value_type = u64)]
+    revision: Revision,
     pinned: bool,
 }
 
@@ -128,5 +129,6 @@ async fn pin(
     Player(player): Player,
     Object(Pinning { at, pinned }): Object<Pinning>,
 ) -> Answer<Pinned> {
-    Ok(Json(Pinned { revision: console.operator.pin(player, at.when()?, pinned).await?, pinned }))
+    let revision = console.operator.history(player).pin(at.when()?, pinned).await?;
+    Ok(Json(Pinned { revision, pinned }))
 }

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 use wayhold::change::ailments;
+use wayhold::player::parse_uuid;
 use wayhold::storage::Head;
 use wayhold::{Atlas, Storage, StorageError};
-use wayhold_operator::Entry;
+use wayhold_operator::PlayerEntry;
 
-use super::Answer;
-use super::request::Limit;
+use super::request::{Answer, Limit};
 use crate::http::Console;
-use crate::http::roster::{Filter, Order};
+use crate::http::roster::{Filter, SortOrder};
 
 const ONLINE_HEADS_AT_ONCE: usize = 256;
 
@@ -29,7 +29,7 @@ pub(super) struct Listing {
     online: Option<bool>,
     /// The default is `uuid`, and `name` in a search.
     #[param(inline)]
-    order: Option<Order>,
+    order: Option<SortOrder>,
     /// Reads each player, to fill in `problems`.
     problems: Option<bool>,
     /// The `next` of the page before.
@@ -50,7 +50,7 @@ pub(super) struct PlayersPage {
 #[derive(Serialize, ToSchema)]
 struct ListedPlayer {
     #[serde(flatten)]
-    entry: Entry,
+    entry: PlayerEntry,
     /// What would keep them from playing, if that was asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     problems: Vec<String>,
@@ -62,36 +62,51 @@ struct ListedPlayer {
 /// many players can trail by minutes. Unless that takes seconds, it is rebuilt before a search says that nobody matches.
 #[utoipa::path(get, path = "/api/players", tag = "Players", params(Listing), responses((status = OK, body = PlayersPage, description = "One page.")))]
 pub(super) async fn list_players(State(console): State<Console>, Query(asked): Query<Listing>) -> Answer<PlayersPage> {
-    let (storage, limit) = (console.operator.storage(), Limit::or(asked.limit, 100));
-    let filter = Filter::new(asked.search.as_deref().unwrap_or_default(), asked.world.as_deref());
-    let order = asked.order.unwrap_or(if asked.search.is_some() { Order::Name } else { Order::Uuid });
-    let (heads, next) = if asked.online == Some(true) {
-        let mut heads = online(storage, &filter, asked.after, limit + 1).await?;
-        let next = cut(&mut heads, limit).map(|last| last.uuid);
-        (heads, next)
-    } else if order == Order::Uuid && filter.keeps_everybody() {
-        storage.list(asked.after, limit).await.map(|page| (page.items, page.next))?
-    } else {
-        let mut players = match Uuid::try_parse(asked.search.as_deref().unwrap_or_default().trim()) {
-            Ok(only) => vec![only],
-            Err(_) => console.roster.select(&filter, order, asked.after, limit + 1).await?,
-        };
-        let next = cut(&mut players, limit).copied();
-        let mut heads = storage.heads(&players).await?;
-        heads.retain(|head| filter.keeps(&head.into()));
-        (heads, next)
-    };
-    let atlas = (asked.problems == Some(true)).then(|| console.operator.atlas()).transpose()?;
-    let heads = heads.into_iter().filter(|head| asked.online != Some(false) || head.server.is_none());
-    let players = join_all(heads.map(|head| listed(storage, head, atlas.as_deref()))).await;
+    let storage = console.operator.storage();
+    let (mut heads, next) = choose_page(&console, &asked).await?;
+    if asked.online == Some(false) {
+        heads.retain(|head| head.server.is_none());
+    }
+    let atlas = if asked.problems == Some(true) { Some(console.operator.atlas()?) } else { None };
+    let players = join_all(heads.into_iter().map(|head| listed(storage, head, atlas.as_deref()))).await;
     Ok(Json(PlayersPage { players, next }))
 }
 
-/// Gives the last of the page, if more follow.
+/// The players of one page, and where the next one starts. Storage answers what it can, and the index the rest.
+async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, Option<Uuid>), StorageError> {
+    let storage = console.operator.storage();
+    let limit = Limit::or(asked.limit, 100);
+    let search = asked.search.as_deref().unwrap_or_default();
+    let filter = Filter::new(search, asked.world.as_deref());
+    let order = asked.order.unwrap_or(if asked.search.is_some() { SortOrder::Name } else { SortOrder::Uuid });
+
+    if asked.online == Some(true) {
+        let mut heads = online(storage, &filter, asked.after, limit + 1).await?;
+        let next = cut(&mut heads, limit).map(|last| last.uuid);
+        return Ok((heads, next));
+    }
+    if order == SortOrder::Uuid && filter.keeps_everybody() {
+        let page = storage.list(asked.after, limit).await?;
+        return Ok((page.items, page.next));
+    }
+    let mut players = match parse_uuid(search) {
+        Some(player) => vec![player],
+        None => console.roster.select(&filter, order, asked.after, limit + 1).await?,
+    };
+    let next = cut(&mut players, limit).copied();
+    // The index can be out of date, so each player must still match as they are now.
+    let mut heads = storage.heads(&players).await?;
+    heads.retain(|head| filter.keeps(&head.into()));
+    Ok((heads, next))
+}
+
+/// Cuts `page` down to `limit`. If that took any off, it gives the last that stays, which the next page starts behind.
 fn cut<T>(page: &mut Vec<T>, limit: usize) -> Option<&T> {
-    let has_more = page.len() > limit;
+    if page.len() <= limit {
+        return None;
+    }
     page.truncate(limit);
-    page.last().filter(|_| has_more)
+    page.last()
 }
 
 async fn online(
@@ -120,11 +135,14 @@ async fn listed(storage: &Storage, head: Head, atlas: Option<&dyn Atlas>) -> Lis
     let mut player = ListedPlayer { entry: head.into(), problems: Vec::new() };
     let Some(atlas) = atlas else { return player };
     match storage.load(player.entry.uuid).await {
-        Ok(loaded) => {
-            let found = loaded.iter().flat_map(|loaded| ailments(&loaded.document, Some(player.entry.uuid), atlas));
-            player.problems = found.map(|ailment| ailment.to_string()).collect();
+        Ok(Some(loaded)) => {
+            let problems = ailments(&loaded.document, Some(player.entry.uuid), atlas);
+            player.problems = problems.iter().map(ToString::to_string).collect();
         }
-        Err(error) => _ = player.entry.unreadable.get_or_insert(error.to_string()),
+        Ok(None) => {}
+        Err(error) => {
+            player.entry.unreadable.get_or_insert(error.to_string());
+        }
     }
     player
 }

@@ -1,9 +1,10 @@
 //! The operators' routes. Each one reads its request, calls [`Operator`](wayhold_operator::Operator), and sends its
 //! answer.
 
-mod care;
+mod all_players;
 mod changes;
 mod history;
+mod import;
 mod listing;
 mod openapi;
 mod places;
@@ -11,21 +12,20 @@ mod players;
 mod request;
 mod servers;
 
+use axum::Router;
 use axum::body::Bytes;
 use axum::extract::Request;
 use axum::http::header;
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Console, HttpError, metrics};
 
-type Answer<T> = Result<Json<T>, HttpError>;
-
 pub(super) struct Routes {
+    /// Those that need no token.
     pub open: Router,
     pub guarded: Router,
 }
@@ -37,7 +37,8 @@ pub(super) fn routes(console: Console) -> Routes {
         .merge(history::routes())
         .merge(changes::routes())
         .merge(places::routes())
-        .merge(care::routes())
+        .merge(all_players::routes())
+        .routes(routes!(import::import))
         .merge(servers::routes())
         .routes(routes!(metrics::metrics))
         .split_for_parts();
@@ -53,8 +54,9 @@ pub(super) fn routes(console: Console) -> Routes {
 /// A caller who hangs up must not leave a change in the inbox, or half of the players rolled back.
 async fn see_changes_through(request: Request, next: Next) -> Result<Response, HttpError> {
     let is_dry_run = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "dry_run=true"));
-    match request.method().is_safe() || is_dry_run {
-        true => Ok(next.run(request).await),
-        false => tokio::spawn(next.run(request)).await.map_err(HttpError::internal),
+    if request.method().is_safe() || is_dry_run {
+        return Ok(next.run(request).await);
     }
+    // Hanging up drops this future, but not a task of its own.
+    tokio::spawn(next.run(request)).await.map_err(HttpError::internal)
 }

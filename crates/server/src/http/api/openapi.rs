@@ -36,10 +36,13 @@ pub(super) fn finish(routes: OpenApi) -> Value {
         }
     }
     // Each of these objects has its one key and no other, which the derive leaves unsaid.
-    let variants = document["components"]["schemas"]["Destination"]["oneOf"].as_array_mut().into_iter().flatten();
-    variants
-        .filter(|variant| variant["type"] == "object")
-        .for_each(|variant| variant["additionalProperties"] = false.into());
+    if let Some(variants) = document["components"]["schemas"]["Destination"]["oneOf"].as_array_mut() {
+        for variant in variants {
+            if variant["type"] == "object" {
+                variant["additionalProperties"] = false.into();
+            }
+        }
+    }
     bound_integers(&mut document);
     document
 }
@@ -50,10 +53,13 @@ fn members(object: &mut Value) -> impl Iterator<Item = &mut Value> {
 
 /// The derive calls `u32` an `int32` and `u64` an `int64`, and gives neither its upper bound.
 fn bound_integers(value: &mut Value) {
-    if value.get("minimum").is_some() && value.get("maximum").is_none() {
-        let most = if value["format"] == "int32" { u32::MAX.into() } else { u64::MAX };
-        value.as_object_mut().into_iter().for_each(|schema| drop(schema.remove("format")));
-        value["maximum"] = most.into();
+    if let Value::Object(schema) = value
+        && schema.contains_key("minimum")
+        && !schema.contains_key("maximum")
+    {
+        let is_u32 = schema.remove("format").is_some_and(|format| format == "int32");
+        let maximum = if is_u32 { u32::MAX.into() } else { u64::MAX };
+        schema.insert("maximum".to_owned(), maximum.into());
     }
     match value {
         Value::Array(elements) => elements.iter_mut().for_each(bound_integers),

@@ -8,12 +8,11 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::change::Change;
 use wayhold::player::Position;
-use wayhold::{Rotation, Transform, Waypoint, WorldConfig};
+use wayhold::{Name, Rotation, Transform, Waypoint, WorldConfig};
 use wayhold_operator::NamedPlace;
 
-use super::Answer;
 use super::changes::Point;
-use super::request::{Author, Changing, Envelope, Object, Player, Sending, Sent};
+use super::request::{Answer, Author, Changing, Envelope, Object, Player, Sending, Sent};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -39,18 +38,22 @@ struct World {
 /// List the worlds
 #[utoipa::path(get, path = "/api/worlds", tag = "Places", responses((status = OK, body = Vec<World>, description = "By name.")))]
 async fn list_worlds(State(console): State<Console>) -> Answer<Vec<World>> {
-    let (atlas, index) = (console.operator.atlas()?, console.roster.if_built().await);
+    let atlas = console.operator.atlas()?;
+    let index = console.roster.if_built().await;
     let world = |config: &WorldConfig| World {
         name: config.name.to_string(),
-        default: config.name.eq_ignore_ascii_case(atlas.default_world()),
+        default: Name::same(&config.name, atlas.default_world()),
         here: atlas.find(&config.name).is_some(),
         spawns: config.spawn.iter().flat_map(|spawn| spawn.points()).map(|at| at.position.to_array().into()).collect(),
     };
-    let inhabited = index.iter().flat_map(|index| index.worlds()).chain([atlas.default_world()]);
     let mut worlds: Vec<_> = atlas.all().iter().map(|config| world(config)).collect();
-    worlds.extend(inhabited.map(|name| world(&WorldConfig::new(name))));
-    worlds.sort_by_cached_key(|world| world.name.to_lowercase());
-    worlds.dedup_by_key(|world| world.name.to_lowercase());
+    if let Some(index) = &index {
+        worlds.extend(index.worlds().map(|name| world(&WorldConfig::new(name))));
+    }
+    worlds.push(world(&WorldConfig::new(atlas.default_world())));
+    // The sort is stable, so of a world that is listed twice, the one with its settings stays.
+    worlds.sort_by_cached_key(|world| Name::new(world.name.as_str()));
+    worlds.dedup_by(|later, first| Name::same(&later.name, &first.name));
     Ok(Json(worlds))
 }
 
@@ -81,17 +84,17 @@ impl TryFrom<Spot> for Waypoint {
 
     fn try_from(Spot { world, point, yaw, pitch, server }: Spot) -> Result<Self, HttpError> {
         let rotation = Rotation::from_degrees(pitch.unwrap_or(0.0), yaw.unwrap_or(0.0), 0.0);
-        match rotation.is_finite() {
-            true => Ok(Self { server, ..Self::new(world, Transform::new(<[f64; 3]>::from(point), rotation), "") }),
-            false => Err(HttpError::conflict("refused", "an angle is too large; nothing was changed")),
+        if !rotation.is_finite() {
+            return Err(HttpError::conflict("refused", "an angle is too large; nothing was changed"));
         }
+        Ok(Self { server, ..Self::new(world, Transform::new(<[f64; 3]>::from(point), rotation), "") })
     }
 }
 
 /// List the warps
 #[utoipa::path(get, path = "/api/warps", tag = "Places", responses((status = OK, body = Vec<NamedPlace>, description = "Newest first.")))]
 async fn list_warps(State(console): State<Console>) -> Answer<Vec<NamedPlace>> {
-    Ok(Json(console.operator.warps().await?))
+    Ok(Json(console.operator.places().warps().await?))
 }
 
 /// Set a warp
@@ -102,7 +105,7 @@ async fn set_warp(
     Query(how): Query<Changing>,
     Object(spot): Object<Spot>,
 ) -> Answer<NamedPlace> {
-    Ok(Json(operator.set_warp(&warp.name, spot.try_into()?, &how.into()).await?))
+    Ok(Json(operator.places().set_warp(&warp.name, spot.try_into()?, &how.into()).await?))
 }
 
 /// Remove a warp
@@ -112,13 +115,13 @@ async fn remove_warp(
     Path(warp): Path<Named>,
     Query(how): Query<Changing>,
 ) -> Answer<NamedPlace> {
-    Ok(Json(operator.remove_warp(&warp.name, &how.into()).await?))
+    Ok(Json(operator.places().remove_warp(&warp.name, &how.into()).await?))
 }
 
 /// List a player's homes
 #[utoipa::path(get, path = "/api/players/{player}/homes", tag = "Places", params(Player), responses((status = OK, body = Vec<NamedPlace>, description = "Oldest first.")))]
 async fn list_homes(State(console): State<Console>, Player(player): Player) -> Answer<Vec<NamedPlace>> {
-    Ok(Json(console.operator.homes(player).await?))
+    Ok(Json(console.operator.places().homes(player).await?))
 }
 
 #[derive(Deserialize, ToSchema)]

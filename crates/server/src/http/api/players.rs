@@ -9,10 +9,9 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::Value;
-use wayhold_operator::{Pending, Profile};
+use wayhold_operator::{PendingChange, Profile};
 
-use super::Answer;
-use super::request::{Player, optional_moment};
+use super::request::{Answer, Player, optional_moment};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -48,11 +47,12 @@ async fn show_player(
 ) -> Answer<Profile> {
     // Until a file that the game wrote is in history, the next one would get the same number, and `based_on` would miss
     // it. If this fails, showing the player says why.
-    let taken = console.operator.storage().take_in(player).await.ok().flatten();
-    if let Some(change) = taken.and_then(|taken| taken.overwritten) {
+    if let Ok(Some(recorded)) = console.operator.storage().take_in(player).await
+        && let Some(change) = recorded.overwritten
+    {
         tracing::warn!("{player}: the game overwrote our change in revision {}, so they were online", change.revision);
     }
-    Ok(Json(console.operator.show(player, optional_moment(query.at)?).await?))
+    Ok(Json(console.operator.players().show(player, optional_moment(query.at)?).await?))
 }
 
 /// Get a player's file
@@ -64,7 +64,7 @@ async fn get_document(
     Query(query): Query<AsOf>,
     Player(player): Player,
 ) -> Result<impl IntoResponse, HttpError> {
-    let state = console.operator.state(player, optional_moment(query.at)?).await?;
+    let state = console.operator.players().state(player, optional_moment(query.at)?).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], state.document.to_json()))
 }
 
@@ -78,11 +78,12 @@ async fn get_value(
     Query(query): Query<AsOf>,
     Player(player): Player,
 ) -> Answer<Value> {
-    Ok(Json(console.operator.state(player, optional_moment(query.at)?).await?.value(&path)?.clone()))
+    let state = console.operator.players().state(player, optional_moment(query.at)?).await?;
+    Ok(Json(state.value(&path)?.clone()))
 }
 
 /// List the changes that wait for a player
-#[utoipa::path(get, path = "/api/players/{player}/inbox", tag = "Players", params(Player), responses((status = OK, body = Vec<Pending>, description = "Oldest first.")))]
-async fn list_inbox(State(console): State<Console>, Player(player): Player) -> Answer<Vec<Pending>> {
-    Ok(Json(console.operator.pending(player).await?))
+#[utoipa::path(get, path = "/api/players/{player}/inbox", tag = "Players", params(Player), responses((status = OK, body = Vec<PendingChange>, description = "Oldest first.")))]
+async fn list_inbox(State(console): State<Console>, Player(player): Player) -> Answer<Vec<PendingChange>> {
+    Ok(Json(console.operator.inbox(player).list().await?))
 }

@@ -11,10 +11,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, IntoResponses, ToSchema};
 use uuid::Uuid;
+use wayhold::Name;
 use wayhold::change::{Change, Status};
+use wayhold::player::parse_uuid;
+use wayhold::storage::Revision;
+use wayhold::storage::backend::MAX_KEY_BYTES;
 use wayhold_operator::{Delivery, Operator, Report, When};
 
 use crate::http::{Console, HttpError};
+
+/// What most routes answer with.
+pub(super) type Answer<T> = Result<Json<T>, HttpError>;
 
 /// The player whom the path names.
 #[derive(IntoParams)]
@@ -32,16 +39,17 @@ impl FromRequestParts<Console> for Player {
         let path =
             Path::<HashMap<String, String>>::from_request_parts(parts, console).await.map_err(HttpError::invalid)?;
         let name = &path["player"];
-        // A change must know that the name is still unique, which on a folder means reading every file.
+        // On a folder, resolving a name reads every file. A change must pay that, to know that the name is still unique.
+        // A read takes the index's word, once the player is seen to still have the name.
         if parts.method.is_safe()
-            && Uuid::try_parse(name).is_err()
+            && parse_uuid(name).is_none()
             && let Some(player) = console.roster.if_built().await.and_then(|index| index.named(name))
             && let Some(head) = console.operator.storage().head(player).await?
-            && head.summary.name.is_some_and(|now| now.to_lowercase() == name.to_lowercase())
+            && head.summary.name.is_some_and(|now| Name::same(&now, name))
         {
             return Ok(Self(player));
         }
-        Ok(Self(console.operator.resolve(name).await?))
+        Ok(Self(console.operator.players().resolve(name).await?))
     }
 }
 
@@ -69,6 +77,16 @@ pub(super) fn moment(text: &str) -> Result<When, HttpError> {
 
 pub(super) fn optional_moment(text: Option<String>) -> Result<Option<When>, HttpError> {
     text.as_deref().map(moment).transpose()
+}
+
+/// For what applies to every player.
+pub(super) fn time_of(when: When) -> Result<jiff::Timestamp, HttpError> {
+    match when {
+        When::Time(time) => Ok(time),
+        When::Revision(_) => {
+            Err(HttpError::conflict("refused", "this needs a time: each player has their own revisions"))
+        }
+    }
 }
 
 /// A number from 1 to `MAX`.
@@ -100,7 +118,11 @@ impl<T: DeserializeOwned> FromRequest<Console> for Object<T> {
         let Json(mut body) =
             Json::<serde_json::Map<_, _>>::from_request(request, console).await.map_err(IntoResponse::into_response)?;
         // A `value` goes into a player, where 2.0 and 2 differ.
-        body.iter_mut().filter(|(key, _)| *key != "value").for_each(|(_, member)| make_whole(member));
+        for (key, member) in &mut body {
+            if key != "value" {
+                make_whole(member);
+            }
+        }
         let read = serde_path_to_error::deserialize(serde_json::Value::Object(body));
         read.map(Self).map_err(|error| HttpError::invalid(error).into_response())
     }
@@ -108,11 +130,17 @@ impl<T: DeserializeOwned> FromRequest<Console> for Object<T> {
 
 /// JSON Schema counts 2.0 as an integer, and some languages write no other kind.
 fn make_whole(value: &mut serde_json::Value) {
-    let number = value.as_f64().filter(|_| value.is_f64());
-    if let Some(whole) = number.filter(|it| it.fract() == 0.0 && (0.0..u64::MAX as f64).contains(it)) {
-        *value = (whole as u64).into();
+    if let Some(members) = value.as_object_mut() {
+        for member in members.values_mut() {
+            make_whole(member);
+        }
+    } else if value.is_f64()
+        && let Some(number) = value.as_f64()
+        && number.fract() == 0.0
+        && (0.0..u64::MAX as f64).contains(&number)
+    {
+        *value = (number as u64).into();
     }
-    value.as_object_mut().into_iter().flat_map(|members| members.values_mut()).for_each(make_whole);
 }
 
 /// How a change is sent. An unknown key is refused, since a mistyped `dry_run` would change a player.
@@ -173,12 +201,10 @@ impl FromRequestParts<Console> for Envelope {
     async fn from_request_parts(parts: &mut Parts, console: &Console) -> Result<Self, HttpError> {
         let Query(Sending { id, based_on, dry_run, assume_offline }) =
             Query::try_from_uri(&parts.uri).map_err(HttpError::invalid)?;
-        let most = wayhold::storage::backend::MAX_KEY_BYTES;
-        let is_plain =
-            |id: &String| (1..=most).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        if !id.iter().all(is_plain) {
-            return Err(HttpError::invalid(format!("an id is 1 to {most} printable ASCII characters")));
+        if id.as_deref().is_some_and(|id| !is_valid_id(id)) {
+            return Err(HttpError::invalid(format!("an id is 1 to {MAX_KEY_BYTES} printable ASCII characters")));
         }
+        let based_on = based_on.map(Revision);
         Ok(Self {
             operator: Author::from_request_parts(parts, console).await?.0,
             player: Player::from_request_parts(parts, console).await?.0,
@@ -187,9 +213,13 @@ impl FromRequestParts<Console> for Envelope {
     }
 }
 
+fn is_valid_id(id: &str) -> bool {
+    (1..=MAX_KEY_BYTES).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 impl Envelope {
     pub async fn send(&self, change: Change) -> Result<Sent, HttpError> {
-        self.operator.submit(self.player, change, &self.delivery).await?.try_into()
+        self.operator.changes().submit(self.player, change, &self.delivery).await?.try_into()
     }
 }
 

@@ -12,8 +12,7 @@ use wayhold::storage::os::{StockServer, stock_server};
 use wayhold::{Histogram, Universe};
 use wayhold_operator::{Report, ServerEntry};
 
-use super::Answer;
-use super::request::{Author, Changing, Object};
+use super::request::{Answer, Author, Changing, Object};
 use crate::http::metrics::teleports_by_outcome;
 use crate::http::{Console, Role};
 
@@ -98,7 +97,7 @@ async fn get_status(State(console): State<Console>, Extension(role): Extension<R
 /// List the servers that share this storage
 #[utoipa::path(get, path = "/api/servers", tag = "Server", responses((status = OK, body = Vec<ServerEntry>, description = "By name.")))]
 async fn list_servers(State(console): State<Console>) -> Answer<Vec<ServerEntry>> {
-    Ok(Json(console.operator.servers().await?))
+    Ok(Json(console.operator.servers().list().await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -115,5 +114,5 @@ async fn drain(
     Query(how): Query<Changing>,
     Object(asked): Object<Draining>,
 ) -> Answer<Vec<Report>> {
-    Ok(Json(operator.drain(&asked.from, &asked.to, &how.into(), || ()).await?))
+    Ok(Json(operator.changes().drain(&asked.from, &asked.to, &how.into(), || ()).await?))
 }

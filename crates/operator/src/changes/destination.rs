@@ -1,0 +1,101 @@
+//! Turns the teleport that an operator asks for into a [`Teleport`], by looking up what only storage knows.
+
+use wayhold_world::{Coordinate, Destination, Teleport, Turn};
+
+use crate::context::Context;
+use crate::error::{InvalidRequest, Result};
+use crate::places::Places;
+use crate::players::Players;
+use crate::servers::Servers;
+
+/// What the player's teleport history says about the move.
+const HISTORY_LABEL: &str = "Teleported by an operator";
+
+/// Where to send a player.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    /// A destination that the teleport works out itself, such as a point, a spawn or a home.
+    Destination(Destination),
+    /// The warp with this name.
+    Warp(String),
+    /// Where this other player was last saved.
+    Player(String),
+}
+
+impl From<Destination> for Target {
+    fn from(destination: Destination) -> Self {
+        Self::Destination(destination)
+    }
+}
+
+/// A teleport as an operator asks for it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TeleportRequest {
+    /// Where to.
+    pub target: Target,
+    /// For a point or a spawn. The default is the player's own.
+    pub world: Option<String>,
+    /// Another server that shares the storage.
+    pub server: Option<String>,
+    /// The default is what the target says, or else to keep facing the same way.
+    pub yaw: Option<Turn>,
+    /// As `yaw`.
+    pub pitch: Option<Turn>,
+}
+
+impl From<Target> for TeleportRequest {
+    fn from(target: Target) -> Self {
+        Self { target, world: None, server: None, yaw: None, pitch: None }
+    }
+}
+
+impl TeleportRequest {
+    pub(super) async fn resolve(&self, context: &Context) -> Result<Teleport> {
+        self.validate()?;
+        // The angles that the target itself gives: pitch, yaw and roll.
+        let mut target_angles = [None; 3];
+        let mut teleport = match &self.target {
+            // These move within the history, so they add nothing to it.
+            Target::Destination(step @ (Destination::Back(_) | Destination::Forward(_))) => Teleport::to(step.clone()),
+            Target::Destination(destination) => Teleport::to(destination.clone()).recorded_as(HISTORY_LABEL),
+            Target::Warp(name) => {
+                let warp = context.warps().get(name).await?;
+                target_angles = warp.angles.map(|angle| angle.map(Turn::To));
+                warp.teleport()
+            }
+            Target::Player(name) => {
+                let other = Players::new(context).resolve(name).await?;
+                Teleport::to(Places::new(context).of_player(other).await?).recorded_as(HISTORY_LABEL)
+            }
+        };
+        if self.pitch.is_some() || self.yaw.is_some() {
+            let [pitch, yaw, roll] = target_angles;
+            teleport = teleport.turning(self.pitch.or(pitch), self.yaw.or(yaw), roll);
+        }
+        if let Some(world) = &self.world {
+            teleport = teleport.in_world(world.as_str());
+        }
+        if let Some(server) = &self.server {
+            teleport = teleport.on_server(Servers::new(context).running(server).await?.name);
+        }
+        Ok(teleport)
+    }
+
+    fn validate(&self) -> Result<(), InvalidRequest> {
+        let takes_a_world = matches!(self.target, Target::Destination(Destination::Point(_) | Destination::Spawn(_)));
+        if self.world.is_some() && !takes_a_world {
+            return Err(InvalidRequest::WorldForNamedPlace);
+        }
+        // The inbox holds standard JSON, which cannot carry NaN to whoever would refuse it.
+        if let Target::Destination(Destination::Point(point)) = &self.target {
+            for coordinate in point {
+                let (Coordinate::Absolute(blocks) | Coordinate::Relative(blocks) | Coordinate::AboveGround(blocks)) =
+                    coordinate;
+                if !blocks.is_finite() {
+                    return Err(InvalidRequest::NotFinite);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,214 @@
+//! Finding what would stop players from playing, and repairing what is safe to repair.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::{TryFutureExt, TryStreamExt};
+use serde::Serialize;
+use uuid::Uuid;
+use wayhold::blocking;
+use wayhold::change::{Change, Status, ailments};
+use wayhold::folder::FileError;
+use wayhold_storage::folder::PlayersFolder;
+use wayhold_storage::{Head, Loaded, Notice, StorageError};
+use wayhold_world::Atlas;
+
+use crate::changes::Sender;
+use crate::context::Context;
+use crate::delivery::Delivery;
+use crate::error::Result;
+use crate::files::uuid_at_start;
+use crate::report::Report;
+
+/// One thing that is wrong.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Problem {
+    /// The player. `None` for a file that names nobody.
+    pub uuid: Option<Uuid>,
+    /// Their name, if it can be read.
+    pub name: Option<String>,
+    /// What is wrong.
+    pub problem: String,
+    /// What a repair does about it, or else what the operator can do.
+    pub fix: String,
+    /// Whether a repair mends it.
+    pub repairable: bool,
+    /// Whether this run did.
+    pub repaired: bool,
+}
+
+/// What a check found.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(as = Checkup))]
+pub struct CheckReport {
+    /// How many players were looked at.
+    pub checked: usize,
+    /// By player, and then the other files.
+    pub problems: Vec<Problem>,
+    /// What a repair changed, for each player that it touched.
+    pub repairs: Vec<Report>,
+}
+
+/// Checks of the whole server. [`Operator::checks`](crate::Operator::checks) gives it.
+#[derive(Clone, Copy)]
+pub struct Checks<'a> {
+    context: &'a Context,
+}
+
+impl<'a> Checks<'a> {
+    pub(crate) fn new(context: &'a Context) -> Self {
+        Self { context }
+    }
+
+    /// Looks at every player, world and warp, and changes nothing. `progress` is called for each, from any thread.
+    pub async fn run(self, progress: impl Fn() + Send + Sync + 'static) -> Result<CheckReport> {
+        let (atlas, unreadable_worlds) = self.worlds()?;
+        let checked = Arc::new(AtomicUsize::new(0));
+        let counter = checked.clone();
+        let of_players = self.context.scan(move |head, loaded| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            progress();
+            let problems = problems_of(&head, &loaded, &*atlas);
+            if problems.is_empty() { None } else { Some(problems) }
+        });
+        let (mut problems, strays) = tokio::try_join!(of_players.try_concat().err_into(), self.strays())?;
+
+        problems.extend(strays.iter().map(|path| Problem::of_stray(path)));
+        problems.extend(unreadable_worlds.iter().map(Problem::of_settings_file));
+        if self.context.only_player().is_none()
+            && let Err(error) = self.context.warps().list().await
+        {
+            problems.push(Problem::of_settings_file(error));
+        }
+        Ok(CheckReport { checked: checked.load(Ordering::Relaxed), problems, repairs: Vec::new() })
+    }
+
+    /// The worlds that players are judged by, and the folder's worlds whose settings cannot be read.
+    fn worlds(self) -> Result<(Arc<dyn Atlas>, Vec<FileError>)> {
+        if self.context.only_player().is_some() {
+            return Ok((self.context.atlas()?, Vec::new()));
+        }
+        // A running server knows its worlds better than its folder does. It will still need the files at its next start.
+        match (self.context.folder().read_atlas(), self.context.given_atlas.clone()) {
+            (Ok((_, unreadable)), Some(given)) => Ok((given, unreadable)),
+            (Err(error), Some(given)) => Ok((given, vec![error])),
+            (Ok((stored, unreadable)), None) => Ok((Arc::new(stored), unreadable)),
+            (Err(error), None) => Err(error.into()),
+        }
+    }
+
+    /// Repairs what `found` lists that is safe to repair. What it replaces stays in history.
+    pub async fn repair(self, found: &CheckReport, delivery: &Delivery, progress: impl Fn()) -> Result<CheckReport> {
+        let mut problems = found.problems.clone();
+        let repairable = problems.iter().filter(|problem| problem.repairable);
+        let players: BTreeSet<_> = repairable.filter_map(|problem| problem.uuid).collect();
+        if players.is_empty() {
+            return Ok(CheckReport { checked: found.checked, problems, repairs: Vec::new() });
+        }
+        let sender = Sender::for_many(self.context, delivery)?;
+        let players = players.into_iter().collect();
+        let repairs = sender.for_each(players, progress, |player| sender.send(player, Change::Repair)).await?;
+
+        // A problem only counts as repaired if checking the player again does not find it.
+        let mut changed = BTreeSet::new();
+        let mut remaining = BTreeSet::new();
+        for report in &repairs {
+            if report.outcome.status == Status::Changed && !report.dry_run {
+                changed.insert(report.uuid);
+                for problem in self.check_again(report.uuid, sender.atlas()).await? {
+                    remaining.insert((report.uuid, problem.problem));
+                }
+            }
+        }
+        for problem in &mut problems {
+            if let Some(player) = problem.uuid
+                && problem.repairable
+            {
+                problem.repaired = changed.contains(&player) && !remaining.contains(&(player, problem.problem.clone()));
+            }
+        }
+        Ok(CheckReport { checked: found.checked, problems, repairs })
+    }
+
+    async fn check_again(self, player: Uuid, atlas: &dyn Atlas) -> Result<Vec<Problem>> {
+        let Some(head) = self.context.storage.head(player).await? else { return Ok(Vec::new()) };
+        let Some(loaded) = self.context.storage.load(player).await.transpose() else { return Ok(Vec::new()) };
+        Ok(problems_of(&head, &loaded, atlas))
+    }
+
+    /// The files among the players' that the game ignores, such as a file-sync program's copies.
+    pub async fn strays(self) -> Result<Vec<PathBuf>> {
+        let Some(path) = self.context.players_folder() else { return Ok(Vec::new()) };
+        if self.context.only_player().is_some() {
+            return Ok(Vec::new());
+        }
+        let folder = PlayersFolder::new(path);
+        Ok(blocking(move || folder.list()).await?.strays)
+    }
+}
+
+/// What is wrong with one player's files, and then with the player.
+fn problems_of(head: &Head, loaded: &Result<Loaded, StorageError>, atlas: &dyn Atlas) -> Vec<Problem> {
+    let Loaded { document, notices, .. } = match loaded {
+        Ok(loaded) => loaded,
+        Err(StorageError::Damaged { problem, .. }) => {
+            let advice = "no good copy is left: `import` a backup, then `restore` the player";
+            return vec![Problem::of_player(head, format!("damaged: {problem}"), advice)];
+        }
+        Err(error) => return vec![Problem::of_player(head, error, "make the file readable")],
+    };
+    let mut problems = Vec::new();
+    for notice in notices {
+        let remedy = match notice {
+            Notice::BackupUsed { .. } | Notice::HistoryUsed { .. } => "writes the last good save back",
+            _ => "writes the file as the game would",
+        };
+        problems.push(Problem::with_remedy(head, notice, remedy));
+    }
+    for problem in ailments(document, Some(head.uuid), atlas) {
+        problems.push(match problem.remedy(document) {
+            Some(remedy) => Problem::with_remedy(head, problem, remedy),
+            None => Problem::of_player(head, problem, "`set` or `unset` that value, or `restore` it with --only"),
+        });
+    }
+    problems
+}
+
+impl Problem {
+    /// One that no repair mends. `advice` is what the operator can do.
+    fn new(problem: impl Display, advice: &str) -> Self {
+        Self {
+            uuid: None,
+            name: None,
+            problem: problem.to_string(),
+            fix: advice.to_owned(),
+            repairable: false,
+            repaired: false,
+        }
+    }
+
+    fn of_player(head: &Head, problem: impl Display, advice: &str) -> Self {
+        Self { uuid: Some(head.uuid), name: head.summary.name.clone(), ..Self::new(problem, advice) }
+    }
+
+    /// One that a repair mends. `remedy` is what the repair does.
+    fn with_remedy(head: &Head, problem: impl Display, remedy: &str) -> Self {
+        Self { repairable: true, ..Self::of_player(head, problem, &format!("`check --repair` {remedy}")) }
+    }
+
+    fn of_stray(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let problem = format!("stray file, which the game ignores: {name}");
+        let advice = "`import --history-only` it to keep it, then move it away";
+        Self { uuid: uuid_at_start(&name), ..Self::new(problem, advice) }
+    }
+
+    fn of_settings_file(error: impl Display) -> Self {
+        Self::new(error, "correct the file, or put its .bak in its place")
+    }
+}

@@ -1,0 +1,47 @@
+//! How a change is sent.
+
+use std::time::Duration;
+
+use wayhold::folder::ServerFolder;
+use wayhold_storage::Revision;
+use wayhold_storage::os::{StockServer, stock_server};
+
+use crate::error::{OperatorError, Result};
+
+/// How a change is sent.
+#[derive(Debug, Clone)]
+pub struct Delivery {
+    /// A player gets the change with this id once, however often it is sent. The default is a random one.
+    pub id: Option<String>,
+    /// The revision that the caller looked at. If the player has been saved since, the outcome is a conflict.
+    pub based_on: Option<Revision>,
+    /// Works out what would change, from the last save, and changes nothing.
+    pub dry_run: bool,
+    /// The operator's word that the player is not on a stock server that runs on this folder.
+    pub assume_offline: bool,
+    /// How long to wait for the server that has the player, before the answer is "queued". The default is 15 seconds.
+    pub timeout: Duration,
+}
+
+impl Default for Delivery {
+    fn default() -> Self {
+        // The timeout outlasts a dead server's lease, after which the caller applies the change itself.
+        Self { id: None, based_on: None, dry_run: false, assume_offline: false, timeout: Duration::from_secs(15) }
+    }
+}
+
+impl Delivery {
+    /// Fails if a stock server runs on `folder`, unless nothing is written or the operator has said to go ahead.
+    ///
+    /// A stock server takes no leases and tells nobody who is online. It saves from memory, over whatever is in a file.
+    pub(crate) fn refuse_stock_server(&self, folder: &ServerFolder) -> Result<()> {
+        if self.assume_offline || self.dry_run {
+            return Ok(());
+        }
+        match stock_server(folder.root()) {
+            StockServer::NotFound => Ok(()),
+            StockServer::Running { lock, .. } => Err(OperatorError::StockServer { lock, certain: true }),
+            StockServer::CannotBeTested { lock } => Err(OperatorError::StockServer { lock, certain: false }),
+        }
+    }
+}

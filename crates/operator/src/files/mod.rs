@@ -1,0 +1,12 @@
+//! Players' files outside any storage: in backups, in old folders, and on their own.
+
+mod backup;
+mod lone_file;
+mod paths;
+mod player_file;
+
+pub use self::backup::MAX_BACKUP_BYTES;
+pub(crate) use self::backup::{Backup, BackupError, worlds_in_zip};
+pub(crate) use self::lone_file::LoneFile;
+pub(crate) use self::paths::{entries_of, is_same_path, is_zip, resolve_location};
+pub(crate) use self::player_file::{PlayerFile, parse_file_name, player_named_by, uuid_at_start};

@@ -1,0 +1,91 @@
+//! One player's file: what its name says, and reading it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use jiff::Timestamp;
+use uuid::Uuid;
+use uuid::fmt::Hyphenated;
+use wayhold::bson_util::read_bounded;
+use wayhold::player::other_identity;
+use wayhold_document::{Bytes, Document, DocumentError, MAX_DOCUMENT_BYTES};
+
+use crate::error::UnreadableFile;
+
+/// One player's file as it once was. Its bytes are known to parse.
+pub(crate) struct PlayerFile {
+    pub player: Uuid,
+    pub bytes: Bytes,
+    pub time: Timestamp,
+}
+
+/// Which of a player's two files. They are ordered as the game tries them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extension {
+    Json,
+    Bak,
+}
+
+impl PlayerFile {
+    /// Reads the file of `player`, or else works out whose it is. The default of `date` is when the file was modified.
+    pub fn read(path: &Path, player: Option<Uuid>, date: Option<Timestamp>) -> Result<Self, UnreadableFile> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let (bytes, document) = read_document(file, metadata.len())?;
+        let player = match player {
+            Some(player) => player,
+            None => identify(path, &document)?,
+        };
+        let time = match date {
+            Some(date) => date,
+            None => modified(&metadata)?,
+        };
+        Ok(Self { player, bytes, time })
+    }
+}
+
+/// Whose file this is: the UUID in its name, else the one inside it, else one that is made from its name.
+fn identify(path: &Path, document: &Document) -> Result<Uuid, UnreadableFile> {
+    if !document.is_empty() && !document.contains_key("Components") {
+        return Err(UnreadableFile::NoPlayer);
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stated = uuid_at_start(&name).or_else(|| other_identity(document, Uuid::nil()));
+    Ok(stated.unwrap_or_else(|| Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes())))
+}
+
+/// A file that says it is too large is refused unread. A zip can lie about `size`, so the reading is bounded too.
+pub(super) fn read_document(file: impl Read, size: u64) -> Result<(Bytes, Document), UnreadableFile> {
+    if size > MAX_DOCUMENT_BYTES as u64 {
+        return Err(DocumentError::TooLarge.into());
+    }
+    let bytes = Bytes::from(read_bounded(file, size)?);
+    let document = Document::parse(bytes.clone())?;
+    Ok((bytes, document))
+}
+
+pub(super) fn modified(file: &std::fs::Metadata) -> io::Result<Timestamp> {
+    Timestamp::try_from(file.modified()?).map_err(io::Error::other)
+}
+
+pub(crate) fn uuid_at_start(name: &str) -> Option<Uuid> {
+    Uuid::try_parse(name.get(..Hyphenated::LENGTH)?).ok()
+}
+
+/// The player, if the game would take `path` for their file.
+pub(crate) fn player_named_by(path: &Path) -> Option<Uuid> {
+    let name = path.file_name()?.to_str()?;
+    let (player, _) = parse_file_name(name)?;
+    if name.ends_with(".json") { Some(player) } else { None }
+}
+
+/// Reads `{uuid}.json` or `{uuid}.json.bak`, in any letter case.
+pub(crate) fn parse_file_name(name: &str) -> Option<(Uuid, Extension)> {
+    let player = uuid_at_start(name)?;
+    match name[Hyphenated::LENGTH..].to_ascii_lowercase().as_str() {
+        ".json" => Some((player, Extension::Json)),
+        ".json.bak" => Some((player, Extension::Bak)),
+        _ => None,
+    }
+}

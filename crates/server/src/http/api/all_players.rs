@@ -1,0 +1,135 @@
+//! Work on every player: finding, checking, repairing and rolling back.
+
+use axum::Json;
+use axum::extract::{Query, State};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use wayhold::player;
+use wayhold_operator::{CheckReport, Failure, Match, Problem, Report};
+
+use super::history::Restoring;
+use super::request::{Answer, Author, Changing, Limit, Object, time_of};
+use crate::http::{Console, HttpError};
+
+pub(super) fn routes() -> OpenApiRouter<Console> {
+    OpenApiRouter::new()
+        .routes(routes!(find))
+        .routes(routes!(check))
+        .routes(routes!(repair_all))
+        .routes(routes!(restore_all))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Paging {
+    /// The `next` of the page before.
+    after: Option<u32>,
+    /// The default is 100. Each page reads every player.
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 10000)]
+    limit: Option<Limit<10_000>>,
+}
+
+impl Paging {
+    /// The page that was asked for, and where the next one starts.
+    fn cut<T>(&self, all: Vec<T>) -> (Vec<T>, Option<usize>) {
+        let start = self.after.unwrap_or(0) as usize;
+        let limit = Limit::or(self.limit, 100);
+        let end = start.saturating_add(limit);
+        let next = if end < all.len() { Some(end) } else { None };
+        (all.into_iter().skip(start).take(limit).collect(), next)
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Finding {
+    /// An item that they own, inside other items too. A `*` at the end stands for any ending.
+    #[param(example = "Tool_*")]
+    item: Option<String>,
+    /// The world that they are in.
+    world: Option<String>,
+    /// A path, or a path with one of `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains) and a value.
+    #[serde(rename = "where")]
+    #[param(example = "Transform.Position.Y>0")]
+    condition: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Matches {
+    /// Those who own the most come first.
+    players: Vec<Match>,
+    /// How many match, on all pages.
+    total: usize,
+    /// Those who could not be searched.
+    unreadable: Vec<Failure>,
+    /// Pass it as `after` for the next page. `null` at the end.
+    next: Option<usize>,
+}
+
+/// Find players by an item, their world or any value
+#[utoipa::path(get, path = "/api/find", tag = "All players", params(Finding, Paging), responses((status = OK, body = Matches, description = "One page.")))]
+async fn find(
+    State(console): State<Console>,
+    Query(asked): Query<Finding>,
+    Query(page): Query<Paging>,
+) -> Answer<Matches> {
+    let mut query = player::Query { item: asked.item, world: asked.world, conditions: Vec::new() };
+    if let Some(condition) = asked.condition {
+        query.conditions.push(condition.parse().map_err(|error| HttpError::conflict("refused", error))?);
+    }
+    let _turn = console.sweeps.acquire().await;
+    let found = console.operator.players().find(query, || ()).await?;
+    let total = found.players.len();
+    let (players, next) = page.cut(found.players);
+    Ok(Json(Matches { players, total, unreadable: found.unreadable, next }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Problems {
+    /// How many players were looked at.
+    checked: usize,
+    problems: Vec<Problem>,
+    /// How many problems there are, on all pages.
+    total: usize,
+    /// Pass it as `after` for the next page. `null` at the end.
+    next: Option<usize>,
+}
+
+/// Find what would stop players from playing
+#[utoipa::path(get, path = "/api/check", tag = "All players", params(Paging), responses((status = OK, body = Problems, description = "One page.")))]
+async fn check(State(console): State<Console>, Query(page): Query<Paging>) -> Answer<Problems> {
+    let _turn = console.sweeps.acquire().await;
+    let CheckReport { checked, problems, .. } = console.operator.checks().run(|| ()).await?;
+    let total = problems.len();
+    let (problems, next) = page.cut(problems);
+    Ok(Json(Problems { checked, problems, total, next }))
+}
+
+/// Mend what is safe to mend in every player
+#[utoipa::path(post, path = "/api/repair", tag = "All players", params(Changing), responses((status = OK, body = CheckReport, description = "What was found and done.")))]
+async fn repair_all(
+    State(console): State<Console>,
+    Author(operator): Author,
+    Query(how): Query<Changing>,
+) -> Answer<CheckReport> {
+    let _turn = console.sweeps.acquire().await;
+    let found = operator.checks().run(|| ()).await?;
+    Ok(Json(operator.checks().repair(&found, &how.into(), || ()).await?))
+}
+
+/// Roll every player back to a time
+#[utoipa::path(post, path = "/api/restore", tag = "All players", params(Changing), request_body = Restoring, responses(
+    (status = OK, body = Vec<Report>, description = "A report for each player, without the plain values that differ.")
+))]
+async fn restore_all(
+    State(console): State<Console>,
+    Author(operator): Author,
+    Query(how): Query<Changing>,
+    Object(asked): Object<Restoring>,
+) -> Answer<Vec<Report>> {
+    let time = time_of(asked.at.when()?)?;
+    let _turn = console.sweeps.acquire().await;
+    Ok(Json(operator.changes().restore_all(time, asked.only.unwrap_or_default(), &how.into(), || ()).await?))
+}

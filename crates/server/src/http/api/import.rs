@@ -1,0 +1,82 @@
+//! Taking an uploaded backup into history.
+
+use std::path::Path;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use futures_util::StreamExt;
+use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
+use utoipa::IntoParams;
+use uuid::Uuid;
+use wayhold_operator::{ImportRequest, Imported};
+
+use super::request::{Answer, Author, Changing, optional_moment, time_of};
+use crate::http::{Console, HttpError};
+
+/// A backup holds terrain too. A larger one is imported with the command line.
+const MAX_UPLOAD_BYTES: usize = 1 << 30;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Importing {
+    /// With this, the body is that player's file. Without, it is a backup zip.
+    player: Option<Uuid>,
+    /// When it was made. The default is now for a player's file, and the date of each file in a zip.
+    date: Option<String>,
+    /// Leaves every stored player as they are, even where the upload is newer.
+    history_only: Option<bool>,
+    /// Tells what would change, and changes nothing.
+    dry_run: Option<bool>,
+    /// The answer to 409 `stock_server`: nobody is on the stock server that runs on this folder.
+    assume_offline: Option<bool>,
+}
+
+/// Take an uploaded backup, of up to 1 GiB, into history
+#[utoipa::path(post, path = "/api/import", tag = "All players", params(Importing), request_body(content(("application/octet-stream"))), responses(
+    (status = OK, body = Imported, description = "What was added, and what was passed over.")
+))]
+pub(super) async fn import(
+    State(console): State<Console>,
+    Author(operator): Author,
+    Query(asked): Query<Importing>,
+    body: Body,
+) -> Answer<Imported> {
+    let date = optional_moment(asked.date)?.map(time_of).transpose()?;
+    // A zip is read from its end, and can be larger than memory should hold.
+    let folder = tempfile::tempdir().map_err(HttpError::internal)?;
+    let path = match asked.player {
+        Some(player) => folder.path().join(format!("{player}.json")),
+        None => folder.path().join("upload.zip"),
+    };
+    save_upload(body, &path).await?;
+
+    let request = ImportRequest { sources: vec![path], date, history_only: asked.history_only == Some(true) };
+    let how = Changing { dry_run: asked.dry_run, assume_offline: asked.assume_offline };
+    let _turn = console.sweeps.acquire().await;
+    let mut imported = operator.transfers().import(&request, &how.into(), || ()).await?;
+    // The temporary folder means nothing to the caller.
+    let temporary_folder = folder.path().join("").display().to_string();
+    for failure in &mut imported.failed {
+        failure.problem = failure.problem.replace(&temporary_folder, "");
+    }
+    Ok(Json(imported))
+}
+
+async fn save_upload(body: Body, path: &Path) -> Result<(), HttpError> {
+    let mut file = tokio::fs::File::create(path).await.map_err(HttpError::internal)?;
+    let mut chunks = body.into_data_stream();
+    let mut size = 0;
+    while let Some(chunk) = chunks.next().await.transpose().map_err(HttpError::invalid)? {
+        size += chunk.len();
+        if size > MAX_UPLOAD_BYTES {
+            let advice = "an upload has at most 1 GiB; use `wayhold import` on the server";
+            return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", advice));
+        }
+        file.write_all(&chunk).await.map_err(HttpError::internal)?;
+    }
+    file.flush().await.map_err(HttpError::internal)
+}
