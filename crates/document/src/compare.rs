@@ -1,8 +1,7 @@
-//! Equality, differences, and writing a difference into a document that holds more.
+//! Equality and differences.
 
-use std::collections::HashMap;
-
-use crate::{Array, Document, Text, Value, join_path};
+use crate::document::by_key;
+use crate::{Array, Document, Value, join_path};
 
 /// One place at which two documents differ.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,56 +28,6 @@ impl Value {
             _ => false,
         }
     }
-
-    /// Makes the change from `before` to `after` here, and leaves alone the keys that neither has.
-    ///
-    /// This is how a typed view of a value is written back without losing what the type does not know.
-    pub fn apply_change(&mut self, before: &Value, after: &Value) {
-        match (&mut *self, before, after) {
-            _ if before == after => {}
-            (Self::Document(target), Self::Document(before), Self::Document(after)) => {
-                *target = changed_document(target, before, after);
-            }
-            (Self::Array(target), Self::Array(before), Self::Array(after)) if target.len() == before.len() => {
-                *target = changed_array(target, before, after);
-            }
-            _ => *self = after.clone(),
-        }
-    }
-}
-
-fn changed_document(target: &Document, before: &Document, after: &Document) -> Document {
-    let (old, new, present) = (by_key(before), by_key(after), by_key(target));
-    let kept = target.0.entries().iter().filter_map(|(key, value)| match (old.get(key), new.get(key)) {
-        (Some(before), Some(after)) => Some((key.clone(), changed(value, before, after))),
-        (Some(_), None) => None,
-        (None, after) => Some((key.clone(), after.map_or(value, |after| after).clone())),
-    });
-    let is_added = |(key, value): &&(Text, Value)| !present.contains_key(key) && old.get(key) != Some(&value);
-    kept.chain(after.0.entries().iter().filter(is_added).cloned()).collect()
-}
-
-/// Elements have no keys, so those at both ends that stayed equal are kept, and those between are paired if they can be.
-fn changed_array(target: &Array, before: &Array, after: &Array) -> Array {
-    let equal = |(a, b): &(&Value, &Value)| a == b;
-    let head = before.iter().zip(after.iter()).take_while(equal).count();
-    let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(equal).count();
-    let middle =
-        after[head..after.len() - tail].iter().zip(head..).map(|(value, index)| match before.len() == after.len() {
-            true => changed(&target[index], &before[index], value),
-            false => value.clone(),
-        });
-    target[..head].iter().cloned().chain(middle).chain(target[target.len() - tail..].iter().cloned()).collect()
-}
-
-fn changed(target: &Value, before: &Value, after: &Value) -> Value {
-    let mut target = target.clone();
-    target.apply_change(before, after);
-    target
-}
-
-fn by_key(document: &Document) -> HashMap<&Text, &Value> {
-    document.0.entries().iter().map(|(key, value)| (key, value)).collect()
 }
 
 impl Document {

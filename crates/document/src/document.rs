@@ -110,6 +110,11 @@ impl Document {
     }
 }
 
+/// For looking up many keys, since [`Document::get`] searches from the start each time.
+pub(crate) fn by_key(document: &Document) -> HashMap<&Text, &Value> {
+    document.0.entries().iter().map(|(key, value)| (key, value)).collect()
+}
+
 /// The game's rule for a repeated key: the last value, at the first one's place.
 pub(crate) fn without_repeated_keys(members: Vec<Member>) -> Vec<Member> {
     const QUICKER_WITHOUT_A_MAP: usize = 40;

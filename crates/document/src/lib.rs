@@ -36,6 +36,7 @@ pub use self::document::{Array, Document};
 pub use self::error::DocumentError;
 pub use self::json::{Glance, Kind, Oddities};
 pub use self::path::{join_path, split_path};
+pub use self::serde::StoredForm;
 pub use self::text::Text;
 pub use self::value::Value;
 

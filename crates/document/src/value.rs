@@ -130,7 +130,8 @@ impl Value {
         }
     }
 
-    fn tagged(&self, tag: &str) -> Option<&Value> {
+    /// The value under `tag`, if this is an object with that one key.
+    pub(crate) fn tagged(&self, tag: &str) -> Option<&Value> {
         self.as_document().filter(|document| document.len() == 1)?.get(tag)
     }
 }

@@ -59,7 +59,7 @@ impl<T> Future for Reply<T> {
 }
 
 /// Runs a user's code, so that its panic fails it alone.
-pub(crate) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, TaskError> {
+pub(crate) fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, TaskError> {
     catch_unwind(AssertUnwindSafe(code)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let error = TaskError::Panicked(text.unwrap_or("no message").to_owned());

@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::{Mutex, RwLock};
 
-use crate::reply::{Answer, guarded};
+use crate::reply::{Answer, catch_panic};
 use crate::store::Arrival;
 use crate::teleport::{Landing, Trip};
 use crate::*;
@@ -79,7 +79,7 @@ impl World {
     /// Runs `task` with the world's store, after those submitted before it. It must not block.
     pub fn execute<T: Send + 'static>(&self, task: impl FnOnce(&mut Store) -> T + Send + 'static) -> Reply<T> {
         let (answer, reply) = Reply::new(TaskError::WorldStopped);
-        let task = Work::Task(Box::new(move |store| drop(answer.send(guarded(|| task(store))))));
+        let task = Work::Task(Box::new(move |store| drop(answer.send(catch_panic(|| task(store))))));
         reply.queued(self.post(task, true).map_err(|(_, error)| error))
     }
 

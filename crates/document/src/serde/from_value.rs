@@ -2,6 +2,7 @@ use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
+use super::wide_integer;
 use crate::{Document, DocumentError, Value};
 
 type Decoded<'de, V> = Result<<V as Visitor<'de>>::Value, DocumentError>;
@@ -38,12 +39,16 @@ impl<'de> Deserializer<'de> for FromValue<'_> {
             Value::Double(value) => visitor.visit_f64(*value),
             Value::String(text) => visitor.visit_str(text),
             Value::Array(array) => SeqDeserializer::new(array.iter().map(FromValue)).deserialize_any(visitor),
-            Value::Document(document) => members(document).deserialize_any(visitor),
+            Value::Document(document) => match wide_integer::digits_of(self.0) {
+                Some(digits) => wide_integer::visit(digits, visitor),
+                None => members(document).deserialize_any(visitor),
+            },
         }
     }
 
     reading!(Value::as_i64 => visit_i64 for deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
     reading!(Value::as_i64 => visit_i64 for deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    reading!(Value::as_i64 => visit_i64 for deserialize_i128 deserialize_u128);
     reading!(Value::as_f64 => visit_f64 for deserialize_f32 deserialize_f64);
     reading!(|value: &Value| Some(value.as_binary()?.1) => visit_byte_buf for deserialize_bytes deserialize_byte_buf);
     reading!(|value: &Value| Some(value.as_uuid()?.to_string()) => visit_string for deserialize_str);
@@ -72,7 +77,15 @@ impl<'de> Deserializer<'de> for FromValue<'_> {
         }
     }
 
-    forward_to_deserialize_any!(bool char string unit seq tuple tuple_struct map struct identifier i128 u128);
+    /// A map's keys may be anything, the tag of a wide integer included.
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Decoded<'de, V> {
+        match self.0 {
+            Value::Document(document) => members(document).deserialize_any(visitor),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    forward_to_deserialize_any!(bool char string unit seq tuple tuple_struct struct identifier);
 }
 
 /// Keys are strings, but a map of slots is keyed by number.
@@ -88,6 +101,9 @@ impl<'de> Deserializer<'de> for FromKey<'_> {
 
     reading!(|key: &str| key.parse().ok() => visit_i64 for deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
     reading!(|key: &str| key.parse().ok() => visit_u64 for deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    reading!(|key: &str| key.parse().ok() => visit_i128 for deserialize_i128);
+    reading!(|key: &str| key.parse().ok() => visit_u128 for deserialize_u128);
+    reading!(|key: &str| key.parse().ok() => visit_bool for deserialize_bool);
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Decoded<'de, V> {
         visitor.visit_newtype_struct(self)
@@ -98,8 +114,8 @@ impl<'de> Deserializer<'de> for FromKey<'_> {
     }
 
     forward_to_deserialize_any! {
-        bool f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct map struct
-        identifier ignored_any i128 u128
+        f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct map struct
+        identifier ignored_any
     }
 }
 

@@ -1,17 +1,26 @@
 //! Users' types to and from values, and values to and from other formats.
 
 mod from_value;
+mod merge;
+mod pairing;
+mod stored_form;
 mod to_value;
+mod wide_integer;
 
 use std::fmt::{self, Display};
 
 use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde_path_to_error::Segment;
 
-use crate::{Document, DocumentError, Value};
+pub use self::stored_form::StoredForm;
+use crate::{Document, DocumentError, Value, join_path};
 
 impl Value {
     /// The value that serde makes of `typed`.
+    ///
+    /// An integer outside `i64` becomes `{"Wayhold_Integer": "<digits>"}`, since the game cannot parse a file with a
+    /// wider number in it. [`to_typed`](Self::to_typed) reads that as the integer.
     pub fn from_typed<T: Serialize + ?Sized>(typed: &T) -> Result<Self, DocumentError> {
         typed.serialize(to_value::ToValue)
     }
@@ -19,8 +28,14 @@ impl Value {
     /// Decodes a `T`, as leniently about numbers as the game. An error names the path.
     pub fn to_typed<T: DeserializeOwned>(&self) -> Result<T, DocumentError> {
         serde_path_to_error::deserialize(from_value::FromValue(self)).map_err(|error| {
-            let path = error.path().iter().map(|step| step.to_string().replace(['[', ']'], "")).collect::<Vec<_>>();
-            DocumentError::field(path.join("."), error.into_inner().to_string())
+            let mut path = String::new();
+            for step in error.path() {
+                path = match step {
+                    Segment::Seq { index } => join_path(&path, &index.to_string()),
+                    key => join_path(&path, &key.to_string()),
+                };
+            }
+            DocumentError::field(path, error.into_inner().to_string())
         })
     }
 }
@@ -95,8 +110,16 @@ impl<'de> Visitor<'de> for AnyValue {
         Ok(value.into())
     }
 
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
-        Value::from_typed(&value).map_err(E::custom)
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(wide_integer::encode(value))
+    }
+
+    fn visit_i128<E>(self, value: i128) -> Result<Value, E> {
+        Ok(wide_integer::encode(value))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
+        Ok(wide_integer::encode(value))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
@@ -108,11 +131,18 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| elements.next_element::<Value>().transpose()).collect::<Result<_, _>>().map(Value::Array)
+        let mut array = Vec::new();
+        while let Some(element) = elements.next_element::<Value>()? {
+            array.push(element);
+        }
+        Ok(array.into())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Value, A::Error> {
-        let members = std::iter::from_fn(|| members.next_entry::<String, Value>().transpose());
-        members.collect::<Result<_, _>>().map(Value::Document)
+        let mut entries = Vec::new();
+        while let Some(entry) = members.next_entry::<String, Value>()? {
+            entries.push(entry);
+        }
+        Ok(Document::from_iter(entries).into())
     }
 }

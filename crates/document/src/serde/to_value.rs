@@ -2,6 +2,7 @@
 
 use serde::ser::{self, Serialize, Serializer};
 
+use super::wide_integer;
 use crate::{Document, DocumentError, Text, Value};
 
 type Encoded<T = Value> = Result<T, DocumentError>;
@@ -36,7 +37,9 @@ impl Serializer for ToValue {
         serialize_u8(value: u8) => i64::from(value);
         serialize_u16(value: u16) => i64::from(value);
         serialize_u32(value: u32) => value;
-        serialize_u64(value: u64) => i64::try_from(value).map_err(|_| DocumentError::field("", "the integer is too large"))?;
+        serialize_u64(value: u64) => wide_integer::encode(value);
+        serialize_i128(value: i128) => wide_integer::encode(value);
+        serialize_u128(value: u128) => wide_integer::encode(value);
         serialize_f32(value: f32) => value;
         serialize_f64(value: f64) => value;
         serialize_char(value: char) => value.to_string();
@@ -100,18 +103,26 @@ pub(super) struct Parts {
 
 impl Parts {
     fn key<T: Serialize + ?Sized>(&mut self, key: &T) -> Encoded<()> {
-        self.keys.get_or_insert_default().push(match key.serialize(ToValue)? {
+        let key = match key.serialize(ToValue)? {
             Value::String(text) => text,
             Value::Int(number) => number.to_string().into(),
-            other => return Err(DocumentError::expected("", "a string or an integer as a key", Some(&other))),
-        });
+            Value::Bool(flag) => flag.to_string().into(),
+            other => match wide_integer::digits_of(&other) {
+                Some(digits) => digits.into(),
+                None => return Err(DocumentError::expected("", "a string or an integer as a key", Some(&other))),
+            },
+        };
+        self.keys.get_or_insert_default().push(key);
         Ok(())
     }
 
     fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Encoded<()> {
-        let last_key = self.keys.as_ref().and_then(|keys| keys.last());
-        let inside_key = |error: DocumentError| last_key.into_iter().fold(error, |error, key| error.inside(key));
-        self.values.push(value.serialize(ToValue).map_err(inside_key)?);
+        let value =
+            value.serialize(ToValue).map_err(|error| match self.keys.as_ref().and_then(|keys| keys.last()) {
+                Some(key) => error.inside(key),
+                None => error.inside(&self.values.len().to_string()),
+            })?;
+        self.values.push(value);
         Ok(())
     }
 
@@ -120,7 +131,10 @@ impl Parts {
             Some(keys) => Value::Document(keys.into_iter().zip(self.values).collect()),
             None => self.values.into(),
         };
-        Ok(self.variant.into_iter().fold(whole, |whole, variant| Document::new().with(variant, whole).into()))
+        match self.variant {
+            Some(variant) => Ok(Document::new().with(variant, whole).into()),
+            None => Ok(whole),
+        }
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
-use wayhold_document::{Document, Value};
+use wayhold_document::{Document, StoredForm, Value};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 enum Rank {
@@ -44,10 +44,36 @@ fn an_error_names_the_path() {
 
 #[test]
 fn a_typed_change_keeps_what_the_type_does_not_know() {
+    #[derive(Serialize, Deserialize)]
+    struct Known {
+        n: f64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        gone: Option<u8>,
+        list: Vec<Item>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        new: Option<u8>,
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Item {
+        a: u8,
+    }
     let value = |text: &str| text.parse::<Value>().unwrap();
-    let mut stored = value(r#"{"z": 0, "list": [{"a": 1, "z": 1}, {"a": 2, "z": 2}], "gone": 1, "n": 1}"#);
-    let before = value(r#"{"n": 1.0, "gone": 1, "list": [{"a": 1}, {"a": 2}], "default": 0}"#);
-    let after = value(r#"{"n": 1.0, "list": [{"a": 2}], "default": 0, "new": 1}"#);
-    stored.apply_change(&before, &after);
-    assert_eq!(stored.to_string(), value(r#"{"z": 0, "list": [{"a": 2, "z": 2}], "n": 1, "new": 1}"#).to_string());
+    let stored = value(r#"{"z": 0, "list": [{"a": 1, "z": 1}, {"a": 2, "z": 2}], "gone": 1, "n": 1}"#);
+    let (mut known, form) = StoredForm::read::<Known>(&stored).unwrap();
+    assert_eq!(form.write(&known), Ok(None));
+
+    known.list.remove(0);
+    known.new = known.gone.take();
+    let written = form.write(&known).unwrap().unwrap();
+    assert_eq!(written.to_string(), value(r#"{"z": 0, "list": [{"a": 2, "z": 2}], "n": 1, "new": 1}"#).to_string());
+}
+
+#[test]
+fn an_integer_that_the_game_could_not_parse_is_an_ordinary_object() {
+    assert_eq!(Value::from_typed(&(i64::MAX as u64)), Ok(Value::Int(i64::MAX)));
+    let wide = Value::from_typed(&u64::MAX).unwrap();
+    assert_eq!(wide, r#"{"Wayhold_Integer": "18446744073709551615"}"#.parse().unwrap());
+    assert_eq!(wide.to_typed(), Ok(u64::MAX));
+    assert_eq!(wide.to_typed(), Ok(wide.clone()));
+    assert!(wide.to_typed::<i64>().is_err());
 }

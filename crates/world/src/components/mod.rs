@@ -20,6 +20,16 @@ pub(crate) trait Saved: Component {
 
     /// Must leave `stored` untouched where nothing changed.
     fn write(&self, stored: &mut Document);
+
+    /// Fails if `read` would refuse what `write` gives. Only a component whose document is open to users can.
+    fn check(&self) -> Result<(), DocumentError> {
+        Ok(())
+    }
+
+    /// Whether it says nothing, so that an entity which was stored without it can stay so.
+    fn is_blank(&self) -> bool {
+        false
+    }
 }
 
 /// The version of each component that is Wayhold's own. They are components because a stock server keeps those.
@@ -47,6 +57,10 @@ macro_rules! own_component {
 
             fn write(&self, stored: &mut wayhold_document::Document) {
                 stored.clone_from(&self.0);
+            }
+
+            fn is_blank(&self) -> bool {
+                self.0.keys().eq(["Version"])
             }
         }
     };

@@ -135,12 +135,17 @@ impl Saved for Player {
     const NAME: &'static str = "Player";
 
     fn read(stored: &Document) -> Result<Self, DocumentError> {
-        read_string(stored, "GameMode")?;
-        read_part(stored, "PlayerData", |data| {
+        let player = Self(stored.clone());
+        player.check()?;
+        Ok(player)
+    }
+
+    fn check(&self) -> Result<(), DocumentError> {
+        read_string(&self.0, "GameMode")?;
+        read_part(&self.0, "PlayerData", |data| {
             read_string(data, "World")?;
             read_part(data, "PerWorldData", |_| Ok(()))
-        })?;
-        Ok(Self(stored.clone()))
+        })
     }
 
     fn write(&self, stored: &mut Document) {

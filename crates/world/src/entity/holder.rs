@@ -1,7 +1,8 @@
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
+use std::sync::Arc;
 
-use wayhold_document::{Document, Value};
+use wayhold_document::{Document, StoredForm, Value};
 
 use crate::{HeadRotation, Player, TransformComponent, Velocity};
 
@@ -36,8 +37,8 @@ struct Slot {
     kind: TypeId,
     /// `None` marks a component that was removed, and so must leave `stored` at the next save.
     component: Option<Box<dyn Erased>>,
-    /// How the component encoded when it was read. Only what differs from this is written.
-    as_read: Option<Value>,
+    /// How a user's component was stored, if it was read from a document.
+    form: Option<Arc<StoredForm>>,
 }
 
 trait Erased: Any + Send + Sync {
@@ -175,16 +176,20 @@ impl Holder {
         }
     }
 
-    pub(crate) fn was_removed<T: Component>(&self) -> bool {
-        self.get_component::<T>().is_none() && self.slot::<T>().is_some()
+    /// What to store for a `T` that this holder does not have: what was `stored`, unless somebody removed it.
+    ///
+    /// A holder that was read by a registry without `T` lacks it too, and must not lose it.
+    pub(crate) fn unless_removed<T: Component>(&self, stored: Option<&Value>) -> Option<Value> {
+        let was_removed = self.slot::<T>().is_some();
+        if was_removed { None } else { stored.cloned() }
     }
 
-    pub(crate) fn as_read<T: Component>(&self) -> Option<&Value> {
-        self.slot::<T>()?.as_read.as_ref()
+    pub(crate) fn stored_form<T: Component>(&self) -> Option<&StoredForm> {
+        self.slot::<T>()?.form.as_deref()
     }
 
-    pub(crate) fn set_as_read<T: Component>(&mut self, encoded: Value) {
-        self.ensure_slot::<T>().as_read = Some(encoded);
+    pub(crate) fn set_stored_form<T: Component>(&mut self, form: Arc<StoredForm>) {
+        self.ensure_slot::<T>().form = Some(form);
     }
 
     /// Takes over the components of `older` whose types are not `saved`.
@@ -225,7 +230,7 @@ impl Holder {
 
     fn ensure_slot<T: Component>(&mut self) -> &mut Slot {
         let index = self.others.iter().position(|slot| slot.kind == TypeId::of::<T>()).unwrap_or_else(|| {
-            self.others.push(Slot { kind: TypeId::of::<T>(), component: None, as_read: None });
+            self.others.push(Slot { kind: TypeId::of::<T>(), component: None, form: None });
             self.others.len() - 1
         });
         &mut self.others[index]

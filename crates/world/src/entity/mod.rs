@@ -3,7 +3,9 @@
 mod holder;
 mod query;
 mod registry;
+mod typed;
 
 pub use self::holder::*;
 pub use self::query::*;
 pub use self::registry::*;
+pub use self::typed::Versioned;

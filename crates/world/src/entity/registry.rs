@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wayhold_document::{Document, DocumentError, Value, join_path};
 
+use super::typed::{self, Versioned};
 use crate::components::Saved;
-use crate::reply::guarded;
 use crate::{
     Component, HeadRotation, Holder, Homes, Player, ServerPlaces, TeleportHistory, TransformComponent, UuidComponent,
     Velocity,
@@ -30,10 +30,15 @@ pub struct ComponentRegistry {
 struct Entry {
     name: Cow<'static, str>,
     kind: TypeId,
-    read: fn(&Value, &mut Holder) -> Result<(), DocumentError>,
-    /// Takes the value as it was stored, and gives what to store.
-    write: fn(&Holder, Option<&Value>) -> Result<Option<Value>, DocumentError>,
+    read: Read,
+    write: Write,
 }
+
+/// Decodes a stored component, and puts it into the holder.
+type Read = fn(&Value, &mut Holder) -> Result<(), DocumentError>;
+
+/// Takes the component as it was stored, if it was, and gives what to store, if anything.
+type Write = fn(&Holder, Option<&Value>) -> Result<Option<Value>, DocumentError>;
 
 impl Default for ComponentRegistry {
     fn default() -> Self {
@@ -58,18 +63,23 @@ impl ComponentRegistry {
     }
 
     /// Saves `T` under `name`, through serde. A stock server keeps only components that are objects, so use a struct.
+    ///
+    /// The type may change between runs: see [`StoredForm`](wayhold_document::StoredForm) for what is kept, and
+    /// [`Versioned`] for changes that serde's attributes cannot express.
     #[doc(alias = "registerComponent")]
     pub fn register<T>(&mut self, name: impl Into<Cow<'static, str>>) -> Result<&mut Self, AlreadyRegistered>
     where
         T: Component + Serialize + DeserializeOwned,
     {
-        let name = name.into();
-        if self.saved.iter().any(|entry| entry.name == name) {
-            return Err(AlreadyRegistered(name.into()));
-        }
-        self.check_is_new::<T>()?;
-        self.saved.push(Entry { name, kind: TypeId::of::<T>(), read: read_typed::<T>, write: write_typed::<T> });
-        Ok(self)
+        self.add::<T>(name.into(), typed::read::<T>, typed::write::<T>)
+    }
+
+    /// As [`register`](Self::register), and migrates what an older version of `T` stored. [`Versioned`] has an example.
+    pub fn register_versioned<T>(&mut self, name: impl Into<Cow<'static, str>>) -> Result<&mut Self, AlreadyRegistered>
+    where
+        T: Component + Versioned + Serialize + DeserializeOwned,
+    {
+        self.add::<T>(name.into(), typed::read_versioned::<T>, typed::write_versioned::<T>)
     }
 
     /// States that `T` is never saved, so that nobody can register it by mistake. An unregistered type is transient too.
@@ -103,6 +113,8 @@ impl ComponentRegistry {
     }
 
     /// Writes what changed into the document that was read. If nothing did, that very document comes back.
+    ///
+    /// It fails, and names the path, rather than give a component that [`deserialize`](Self::deserialize) would refuse.
     pub fn serialize(&self, holder: &Holder) -> Result<Document, DocumentError> {
         let mut document = holder.stored.clone().unwrap_or_default();
         let stored = document.get_document("Components").cloned().unwrap_or_default();
@@ -126,11 +138,25 @@ impl ComponentRegistry {
         Ok(())
     }
 
-    fn check_is_new<T: Component>(&self) -> Result<(), AlreadyRegistered> {
-        match self.name_of::<T>().is_some() || self.transient.contains(&TypeId::of::<T>()) {
-            true => Err(AlreadyRegistered(type_name::<T>().to_owned())),
-            false => Ok(()),
+    fn add<T: Component>(
+        &mut self,
+        name: Cow<'static, str>,
+        read: Read,
+        write: Write,
+    ) -> Result<&mut Self, AlreadyRegistered> {
+        if self.saved.iter().any(|entry| entry.name == name) {
+            return Err(AlreadyRegistered(name.into()));
         }
+        self.check_is_new::<T>()?;
+        self.saved.push(Entry { name, kind: TypeId::of::<T>(), read, write });
+        Ok(self)
+    }
+
+    fn check_is_new<T: Component>(&self) -> Result<(), AlreadyRegistered> {
+        if self.name_of::<T>().is_some() || self.transient.contains(&TypeId::of::<T>()) {
+            return Err(AlreadyRegistered(type_name::<T>().to_owned()));
+        }
+        Ok(())
     }
 }
 
@@ -150,40 +176,14 @@ fn built_in<T: Saved>() -> Entry {
             Ok(())
         },
         write: |holder, stored| {
-            let Some(component) = holder.get_component::<T>() else { return Ok(unless_removed::<T>(holder, stored)) };
+            let Some(component) = holder.get_component::<T>() else { return Ok(holder.unless_removed::<T>(stored)) };
+            if stored.is_none() && component.is_blank() {
+                return Ok(None);
+            }
+            component.check()?;
             let mut document = stored.and_then(Value::as_document).cloned().unwrap_or_default();
             component.write(&mut document);
             Ok(Some(document.into()))
         },
     }
-}
-
-fn read_typed<T>(value: &Value, holder: &mut Holder) -> Result<(), DocumentError>
-where
-    T: Component + Serialize + DeserializeOwned,
-{
-    let component: T = users_codec(|| value.to_typed())?;
-    holder.set_as_read::<T>(users_codec(|| Value::from_typed(&component))?);
-    holder.put_component(component);
-    Ok(())
-}
-
-fn write_typed<T: Component + Serialize>(
-    holder: &Holder,
-    stored: Option<&Value>,
-) -> Result<Option<Value>, DocumentError> {
-    let Some(component) = holder.get_component::<T>() else { return Ok(unless_removed::<T>(holder, stored)) };
-    let now = users_codec(|| Value::from_typed(component))?;
-    let (Some(mut value), Some(as_read)) = (stored.cloned(), holder.as_read::<T>()) else { return Ok(Some(now)) };
-    value.apply_change(as_read, &now);
-    Ok(Some(value))
-}
-
-fn users_codec<T>(codec: impl FnOnce() -> Result<T, DocumentError>) -> Result<T, DocumentError> {
-    guarded(codec).unwrap_or_else(|panic| Err(DocumentError::field("", panic.to_string())))
-}
-
-/// A holder that another registry read may lack `T` without anybody having removed it.
-fn unless_removed<T: Component>(holder: &Holder, stored: Option<&Value>) -> Option<Value> {
-    stored.filter(|_| !holder.was_removed::<T>()).cloned()
 }

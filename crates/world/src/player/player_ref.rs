@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use crate::player::Link;
-use crate::reply::{Answer, guarded};
+use crate::reply::{Answer, catch_panic};
 use crate::store::{Arrival, Entity};
 use crate::teleport::Trip;
 use crate::world::Work;
@@ -122,7 +122,7 @@ impl PlayerRef {
     #[doc(alias = "getPacketHandler")]
     pub fn send(&self, event: ServerEvent) {
         // A sink that panics must not leave a move half done.
-        drop(guarded(|| self.0.sink.send(event)));
+        drop(catch_panic(|| self.0.sink.send(event)));
     }
 
     /// Sends their client a line for the chat.
@@ -144,7 +144,7 @@ impl PlayerRef {
                     .systems
                     .chat
                     .iter()
-                    .for_each(|listener| drop(guarded(|| listener(self, &line))));
+                    .for_each(|listener| drop(catch_panic(|| listener(self, &line))));
             }
         };
         if let Err((_, TaskError::QueueFull)) = self.queue(task) {
@@ -155,7 +155,8 @@ impl PlayerRef {
     /// Runs `task` with their entity, in whichever world they are in by then. It must not block.
     pub fn execute<T: Send + 'static>(&self, task: impl FnOnce(&mut Store, Ref) -> T + Send + 'static) -> Reply<T> {
         let (answer, reply) = Reply::new(TaskError::PlayerLeft);
-        let task = PlayerTask::Run(Box::new(move |store, entity| drop(answer.send(guarded(|| task(store, entity))))));
+        let task =
+            PlayerTask::Run(Box::new(move |store, entity| drop(answer.send(catch_panic(|| task(store, entity))))));
         reply.queued(self.queue(task).map_err(|(_, error)| error))
     }
 
@@ -291,7 +292,9 @@ impl PlayerRef {
         let mut farewell = None;
         for task in std::mem::take(tasks) {
             match task {
-                PlayerTask::Snapshot { forced, answer } => drop(answer.send(guarded(|| entity.state_to_save(forced)))),
+                PlayerTask::Snapshot { forced, answer } => {
+                    drop(answer.send(catch_panic(|| entity.state_to_save(forced))))
+                }
                 PlayerTask::Detach(answer) => drop(answer.send(Ok(false))),
                 PlayerTask::Leave(reason) => farewell = Some(reason),
                 other => tasks.push_back(other),

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::reply::guarded;
+use crate::reply::catch_panic;
 use crate::*;
 
 /// How deep commands may set off reactions that give commands. Deeper ones are dropped: that is a loop.
@@ -51,7 +51,7 @@ impl CommandBuffer {
     /// Runs a system, and keeps its commands only if it does not panic.
     pub(crate) fn collect_from(&mut self, system: impl FnOnce(&mut Self)) {
         let before = self.0.len();
-        if guarded(|| system(self)).is_err() {
+        if catch_panic(|| system(self)).is_err() {
             self.0.truncate(before);
         }
     }
@@ -79,7 +79,7 @@ impl Store {
             );
         }
         self.reaction_depth += 1;
-        commands.into_iter().for_each(|command| drop(guarded(|| command(self))));
+        commands.into_iter().for_each(|command| drop(catch_panic(|| command(self))));
         self.reaction_depth -= 1;
     }
 }

@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 use std::time::Instant;
 
 use crate::player::{Offence, PlayerTask};
-use crate::reply::guarded;
+use crate::reply::catch_panic;
 use crate::world::Work;
 use crate::*;
 
@@ -34,7 +34,7 @@ impl Store {
         let mut batch = std::mem::take(&mut self.batch);
         let is_closed = self.world.take_work(&mut batch);
         for work in batch.drain(..) {
-            drop(guarded(|| match work {
+            drop(catch_panic(|| match work {
                 Work::Task(task) => task(self),
                 Work::Player(player) => self.serve(&player),
                 Work::Arrival(arrival) if is_closed => arrival.turn_back(&self.world, &self.worlds),
@@ -68,7 +68,7 @@ impl Store {
         // The count is taken first, so that a flood cannot hold the world. Each later task announces itself.
         for _ in 0..player.take_announcement() {
             let Some((entity, task)) = player.next_task(&self.world) else { return };
-            if let Ok(Err(offence)) = guarded(|| self.run_for_player(entity, task)) {
+            if let Ok(Err(offence)) = catch_panic(|| self.run_for_player(entity, task)) {
                 self.dismiss(entity, offence);
             }
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Arrival, Entity};
 use crate::geography::require_loaded;
 use crate::player::after;
-use crate::reply::guarded;
+use crate::reply::catch_panic;
 use crate::teleport::{Landing, Plan, Surroundings, Trip};
 use crate::*;
 
@@ -94,7 +94,7 @@ impl Store {
                     Err(TeleportError::Moved)
                 }
                 Some((end, _)) if self.now < end => Ok(None),
-                _ => guarded(|| self.plan(entity, &waiting.teleport)).unwrap_or_else(|panic| Err(panic.into())),
+                _ => catch_panic(|| self.plan(entity, &waiting.teleport)).unwrap_or_else(|panic| Err(panic.into())),
             };
             match plan {
                 Ok(Some(plan)) => self.carry_out(entity, waiting.teleport, plan, waiting.trip, Some(waiting.deadline)),
@@ -150,7 +150,7 @@ impl Store {
         };
         let event = TeleportEvent { store: self, entity, teleport, to };
         let mut vetoes = self.worlds.rules().systems.vetoes.iter();
-        vetoes.try_for_each(|veto| guarded(|| veto(&event))?.map_err(TeleportError::Vetoed))
+        vetoes.try_for_each(|veto| catch_panic(|| veto(&event))?.map_err(TeleportError::Vetoed))
     }
 
     fn place_for(&self, landing: &Landing) -> Place {

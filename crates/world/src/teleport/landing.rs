@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::reply::guarded;
+use crate::reply::catch_panic;
 use crate::teleport::Direction;
 use crate::*;
 
@@ -44,7 +44,7 @@ impl Landing {
     /// For an entity that must go somewhere, whatever the state of the terrain.
     pub fn at_spawn(world: Arc<WorldConfig>, holder: &Holder) -> Self {
         // Nothing holds the entity but the caller, so a terrain's panic would lose it.
-        let spawn = guarded(|| world.spawn_point(holder.uuid(), None).ok()?).ok().flatten();
+        let spawn = catch_panic(|| world.spawn_point(holder.uuid(), None).ok()?).ok().flatten();
         Self::at(world, spawn.filter(|spawn| is_in_bounds(spawn.position)).unwrap_or(FALLBACK_SPAWN))
     }
 
