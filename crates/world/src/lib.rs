@@ -14,10 +14,10 @@
 //! let mut arena = worlds.add(WorldConfig::new("arena"), now)?;
 //!
 //! let goat = overworld.add_entity(Holder::new().with(TransformComponent::default()), AddReason::Spawn);
-//! let trip = overworld.teleport(goat, Teleport::to([4.0, 70.0, 4.0]).in_world("arena"));
+//! let teleport = overworld.teleport(goat, Teleport::to([4.0, 70.0, 4.0]).in_world("arena"));
 //! arena.tick(now);
 //!
-//! assert!(matches!(trip.outcome(), Some(TeleportOutcome::Arrived(_))));
+//! assert!(matches!(teleport.outcome(), Some(TeleportOutcome::Arrived(_))));
 //! assert_eq!((overworld.len(), arena.len()), (0, 1));
 //! # Ok::<(), WorldError>(())
 //! ```
@@ -34,21 +34,53 @@ mod player;
 mod reply;
 mod rules;
 mod store;
+mod systems;
 mod teleport;
 pub mod testing;
+mod time;
 mod world;
 mod worlds;
 
-pub use self::components::*;
-pub use self::entity::*;
-pub use self::geography::*;
-pub use self::math::*;
-pub use self::message::*;
+pub use self::components::motion::{
+    HeadRotation, MovementStates, MovementStatesComponent, TransformComponent, Velocity,
+};
+pub use self::components::places::{Homes, ReturnPoint, Waypoint};
+pub use self::components::player::{PerWorldData, Player, RespawnPoint, UuidComponent};
+pub use self::entity::holder::{AlreadyPresent, Archetype, Component, Holder};
+pub use self::entity::query::Query;
+pub use self::entity::registry::{AlreadyRegistered, ComponentRegistry};
+pub use self::entity::typed::Versioned;
+pub use self::geography::atlas::{Atlas, StoredWorlds};
+pub use self::geography::config::WorldConfig;
+pub use self::geography::spawn::{FALLBACK_SPAWN, SpawnProvider};
+pub use self::geography::terrain::{FlatTerrain, Loading, RANDOM_TRIES, SAFE_LANDING_REACH, Terrain};
+pub use self::math::{
+    Angle, LOWEST_Y, MAX_COORDINATE, Rotation, Transform, Vector3d, Vector3f, Vector3i, is_in_bounds,
+};
+pub use self::message::Message;
 pub use self::name::Name;
-pub use self::player::*;
-pub use self::reply::*;
-pub use self::rules::*;
-pub use self::store::*;
-pub use self::teleport::*;
-pub use self::world::*;
-pub use self::worlds::*;
+pub use self::player::events::{ClientEvent, ClientSink, Movement, Pose, ServerEvent};
+pub use self::player::player_ref::{MAX_PLAYER_TASKS, PlayerRef};
+pub use self::reply::{Reply, TaskError};
+pub use self::rules::Rules;
+pub use self::store::command_buffer::{CommandBuffer, MAX_REACTION_DEPTH};
+pub use self::store::waiting::WarmUp;
+pub use self::store::{AddReason, Ref, RemoveReason, Store, StoreError};
+pub use self::systems::{Systems, TeleportEnded, TeleportEvent};
+pub use self::teleport::completion::TeleportHandle;
+pub use self::teleport::counts::TeleportCounts;
+pub use self::teleport::destination::{Coordinate, Destination, InvalidNumber, Turn};
+pub use self::teleport::history::{MAX_HISTORY, TeleportHistory};
+pub use self::teleport::outcome::{Place, Silence, TeleportError, TeleportOutcome};
+pub use self::teleport::pending::{BadAcknowledgement, MAX_PENDING_TELEPORTS, PendingTeleport, TeleportId};
+pub use self::teleport::request::Teleport;
+pub use self::teleport::rescue::{Rescue, Stranded};
+pub use self::time::TICK;
+pub use self::world::{MAX_WORLD_TASKS, World};
+pub use self::worlds::{WorldError, Worlds};
+// Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
+#[doc(hidden)]
+pub use self::{
+    components::encoding::AngleUnit, components::places::ServerPlaces, message::Printable,
+    teleport::hand_over::HandOver,
+};

@@ -16,6 +16,9 @@ pub enum TaskError {
     /// The task did not run.
     #[error("the player has left")]
     PlayerLeft,
+    /// The task did not run. The player was taken out of their world, and not put back in time.
+    #[error("the player is in no world")]
+    NotInWorld,
     /// The task did not run.
     #[error("too many tasks are waiting")]
     QueueFull,
@@ -31,17 +34,18 @@ pub struct Reply<T> {
     if_never_run: TaskError,
 }
 
-pub(crate) type Answer<T> = oneshot::Sender<Result<T, TaskError>>;
+/// The sending end of a [`Reply`]. Dropping it fails the reply.
+pub(crate) type Responder<T> = oneshot::Sender<Result<T, TaskError>>;
 
 impl<T> Reply<T> {
-    pub(crate) fn new(if_never_run: TaskError) -> (Answer<T>, Self) {
-        let (answer, result) = oneshot::channel();
-        (answer, Self { result, if_never_run })
+    pub(crate) fn new(if_never_run: TaskError) -> (Responder<T>, Self) {
+        let (responder, result) = oneshot::channel();
+        (responder, Self { result, if_never_run })
     }
 
-    /// Names the reason, if the task could not be queued.
-    pub(crate) fn queued(self, queueing: Result<(), TaskError>) -> Self {
-        Self { if_never_run: queueing.err().unwrap_or(self.if_never_run), ..self }
+    /// For a task that could not be queued, and was dropped with its responder.
+    pub(crate) fn refused(self, cause: TaskError) -> Self {
+        Self { if_never_run: cause, ..self }
     }
 
     /// The result, if the task has ended, for a loop that does not await. It is given once.

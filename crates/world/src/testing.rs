@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::*;
+use crate::{ClientEvent, ClientSink, Message, Movement, PlayerRef, Pose, ServerEvent};
 
 /// A client that keeps what it is sent, and answers when the test says so. A clone is the same client.
 ///

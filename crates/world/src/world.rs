@@ -4,12 +4,16 @@ use std::fmt;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
-use crate::reply::{Answer, catch_panic};
-use crate::store::Arrival;
-use crate::teleport::{Landing, Trip};
-use crate::*;
+use crate::reply::{Responder, catch_panic};
+use crate::store::travel::Arrival;
+use crate::teleport::completion::Completion;
+use crate::teleport::landing::{Landing, check_position};
+use crate::{
+    Holder, PlayerRef, Reply, SpawnProvider, Store, TaskError, TeleportError, TeleportHandle, Transform, WorldConfig,
+    is_in_bounds,
+};
 
 /// How many tasks may wait for one world. One more fails with [`TaskError::QueueFull`].
 pub const MAX_WORLD_TASKS: usize = 1 << 20;
@@ -32,14 +36,16 @@ struct Mailbox {
     waker: Option<Waker>,
     is_closed: bool,
     /// Who gets the entities when the store has stopped.
-    remover: Option<Answer<Vec<Holder>>>,
+    stop_responder: Option<Responder<Vec<Holder>>>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "boxing would cost an allocation for each move between worlds")]
 pub(crate) enum Work {
     Task(Box<dyn FnOnce(&mut Store) + Send>),
     /// The player has tasks of their own.
-    Player(PlayerRef),
+    PlayerTasks(PlayerRef),
+    /// The player is in no world, and has deadlines for this one to check.
+    WatchDetached(PlayerRef),
     Arrival(Arrival),
 }
 
@@ -78,37 +84,53 @@ impl World {
 
     /// Runs `task` with the world's store, after those submitted before it. It must not block.
     pub fn execute<T: Send + 'static>(&self, task: impl FnOnce(&mut Store) -> T + Send + 'static) -> Reply<T> {
-        let (answer, reply) = Reply::new(TaskError::WorldStopped);
-        let task = Work::Task(Box::new(move |store| drop(answer.send(catch_panic(|| task(store))))));
-        reply.queued(self.post(task, true).map_err(|(_, error)| error))
+        let (responder, reply) = Reply::new(TaskError::WorldStopped);
+        let task = Box::new(move |store: &mut Store| {
+            _ = responder.send(catch_panic(|| task(store)));
+        });
+        match self.post(Work::Task(task), true) {
+            Ok(()) => reply,
+            Err((_, cause)) => reply.refused(cause),
+        }
     }
 
     /// Adds a player who is in no world: at `transform`, else where they were if that is here, else at the spawn.
     #[doc(alias = "addPlayer")]
     pub fn add_player(&self, player: &PlayerRef, transform: impl Into<Option<Transform>>) -> TeleportHandle {
-        let (trip, handle) = Trip::watched();
-        let (config, transform) = (self.config(), transform.into());
-        let refusal = match transform {
-            Some(to) if !(to.position.is_finite() && to.rotation.is_finite()) => Some(TeleportError::NotFinite),
-            Some(to) if !is_in_bounds(to.position) => Some(TeleportError::OutOfBounds),
-            _ if !self.is_running() => Some(TeleportError::WorldStopped(self.name().to_owned())),
-            _ => None,
-        };
-        match refusal.map_or_else(|| player.take_detached(), Err) {
-            Ok((entity, worlds)) => {
-                let is_at_home =
-                    entity.holder.world() == Some(self.name()) && entity.holder.position().is_some_and(is_in_bounds);
-                let landing = match transform {
-                    Some(to) => Some(Landing::at(config, to)),
-                    None => (!is_at_home).then(|| Landing::at_spawn(config, &entity.holder)),
-                };
-                Arrival { landing, trip, ..Arrival::new(entity) }.send(self, &worlds);
-            }
-            Err(error) => drop(trip.fail(error)),
+        let (completion, handle) = Completion::with_handle();
+        match self.prepare_arrival(player, transform.into()) {
+            Ok(arrival) => Arrival { completion, ..arrival }.send(self, player.worlds()),
+            Err(error) => completion.fail(error),
         }
         handle
     }
 
+    /// Takes the player's entity, once nothing else can fail.
+    fn prepare_arrival(&self, player: &PlayerRef, transform: Option<Transform>) -> Result<Arrival, TeleportError> {
+        if let Some(to) = transform {
+            if !to.rotation.is_finite() {
+                return Err(TeleportError::NotFinite);
+            }
+            check_position(to.position)?;
+        }
+        if !self.is_running() {
+            return Err(TeleportError::WorldStopped(self.name().to_owned()));
+        }
+        let entity = player.take_detached()?;
+        let holder = &entity.holder;
+        let was_here = holder.world() == Some(self.name()) && holder.position().is_some_and(is_in_bounds);
+        let mut landing = match transform {
+            Some(to) => Landing::at(self.config(), to),
+            None if was_here => return Ok(Arrival::new(entity)),
+            None => Landing::at_spawn(self.config(), holder),
+        };
+        if let Some(from) = holder.world() {
+            landing.note_return_point(holder, from, player.worlds());
+        }
+        Ok(Arrival { landing: Some(landing), ..Arrival::new(entity) })
+    }
+
+    /// Queues work for the store. Work that is not urgent waits for the next tick.
     #[expect(clippy::result_large_err, reason = "work that is refused goes back to its sender")]
     pub(crate) fn post(&self, work: Work, is_urgent: bool) -> Result<(), (Work, TaskError)> {
         let mut mailbox = self.0.mailbox.lock();
@@ -121,21 +143,21 @@ impl World {
         }
         mailbox.work.push(work);
         mailbox.is_urgent |= is_urgent;
-        let waker = mailbox.waker.take_if(|_| is_urgent);
-        drop(mailbox);
-        waker.into_iter().for_each(Waker::wake);
+        if is_urgent {
+            unlock_and_wake(mailbox);
+        }
         Ok(())
     }
 
+    /// Refuses all further work. The store stops once it has run what is queued, and the reply gets its entities.
     pub(crate) fn close(&self) -> Reply<Vec<Holder>> {
-        let (answer, reply) = Reply::new(TaskError::WorldStopped);
+        let (responder, reply) = Reply::new(TaskError::WorldStopped);
         let mut mailbox = self.0.mailbox.lock();
-        if !std::mem::replace(&mut mailbox.is_closed, true) {
-            mailbox.remover = Some(answer);
+        if !mailbox.is_closed {
+            mailbox.is_closed = true;
+            mailbox.stop_responder = Some(responder);
         }
-        let waker = mailbox.waker.take();
-        drop(mailbox);
-        waker.into_iter().for_each(Waker::wake);
+        unlock_and_wake(mailbox);
         reply
     }
 
@@ -147,8 +169,8 @@ impl World {
         mailbox.is_closed
     }
 
-    pub(crate) fn take_remover(&self) -> Option<Answer<Vec<Holder>>> {
-        self.0.mailbox.lock().remover.take()
+    pub(crate) fn take_stop_responder(&self) -> Option<Responder<Vec<Holder>>> {
+        self.0.mailbox.lock().stop_responder.take()
     }
 
     pub(crate) fn poll_work(&self, context: &Context<'_>) -> Poll<()> {
@@ -158,6 +180,14 @@ impl World {
         }
         mailbox.waker = Some(context.waker().clone());
         Poll::Pending
+    }
+}
+
+fn unlock_and_wake(mut mailbox: MutexGuard<'_, Mailbox>) {
+    let waker = mailbox.waker.take();
+    drop(mailbox);
+    if let Some(waker) = waker {
+        waker.wake();
     }
 }
 

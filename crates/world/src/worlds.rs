@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use parking_lot::RwLock;
 
-use crate::teleport::Tally;
-use crate::*;
+use crate::teleport::counts::TeleportCounters;
+use crate::{Atlas, Holder, Message, Name, Printable, Reply, Rules, Store, TeleportCounts, World, WorldConfig};
 
 /// Why a world could not be added or removed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -37,7 +37,7 @@ struct Shared {
     default_world: String,
     rules: Rules,
     directory: RwLock<Directory>,
-    tally: Arc<Tally>,
+    counters: Arc<TeleportCounters>,
     next_entity_id: AtomicI32,
 }
 
@@ -46,19 +46,18 @@ struct Directory {
     /// By [`Name::fold`], so that a look-up needs no `Name` of its own.
     worlds: BTreeMap<String, World>,
     /// What players are told, once all worlds were stopped.
-    farewell: Option<Message>,
+    stop_reason: Option<Message>,
 }
 
 impl Worlds {
     /// No worlds yet. Add the one named `default_world` before a player joins.
     pub fn new(default_world: &str, rules: Rules) -> Self {
-        let (default_world, next_entity_id) = (default_world.to_owned(), AtomicI32::new(1));
         Self(Arc::new(Shared {
-            default_world,
+            default_world: default_world.to_owned(),
             rules,
             directory: RwLock::default(),
-            tally: Arc::default(),
-            next_entity_id,
+            counters: Arc::default(),
+            next_entity_id: AtomicI32::new(1),
         }))
     }
 
@@ -66,7 +65,7 @@ impl Worlds {
     pub fn add(&self, config: WorldConfig, now: Instant) -> Result<Store, WorldError> {
         let mut directory = self.0.directory.write();
         let key = Name::fold(&config.name).into_owned();
-        if directory.farewell.is_some() {
+        if directory.stop_reason.is_some() {
             return Err(WorldError::Stopping);
         }
         if let Some(existing) = directory.worlds.get(&key) {
@@ -85,13 +84,16 @@ impl Worlds {
             return Err(WorldError::IsDefault(name.to_owned()));
         }
         let world = self.0.directory.write().worlds.remove(&*Name::fold(name));
-        Ok(world.ok_or_else(|| WorldError::NotFound(name.to_owned()))?.close())
+        match world {
+            Some(world) => Ok(world.close()),
+            None => Err(WorldError::NotFound(name.to_owned())),
+        }
     }
 
-    /// Stops every world. Players stay where they are, and are disconnected with `farewell`.
-    pub fn stop(&self, farewell: Message) -> Vec<Reply<Vec<Holder>>> {
+    /// Stops every world. Players stay where they are, and are disconnected with `reason`.
+    pub fn stop(&self, reason: Message) -> Vec<Reply<Vec<Holder>>> {
         let mut directory = self.0.directory.write();
-        directory.farewell.get_or_insert(farewell);
+        directory.stop_reason.get_or_insert(reason);
         std::mem::take(&mut directory.worlds).values().map(World::close).collect()
     }
 
@@ -113,15 +115,20 @@ impl Worlds {
 
     /// How the players' teleports have ended so far.
     pub fn teleport_counts(&self) -> TeleportCounts {
-        self.0.tally.counts()
+        self.0.counters.counts()
     }
 
-    pub(crate) fn tally(&self) -> &Arc<Tally> {
-        &self.0.tally
+    /// A running world. The default one is preferred, since it stops last.
+    pub(crate) fn any(&self) -> Option<World> {
+        self.get(&self.0.default_world).or_else(|| self.0.directory.read().worlds.values().next().cloned())
     }
 
-    pub(crate) fn farewell(&self) -> Option<Message> {
-        self.0.directory.read().farewell.clone()
+    pub(crate) fn counters(&self) -> &Arc<TeleportCounters> {
+        &self.0.counters
+    }
+
+    pub(crate) fn stop_reason(&self) -> Option<Message> {
+        self.0.directory.read().stop_reason.clone()
     }
 
     pub(crate) fn next_entity_id(&self) -> i32 {

@@ -1,15 +1,12 @@
 //! The components that Wayhold understands.
 
-mod motion;
-mod places;
-mod player;
-pub(crate) mod spelling;
+pub(crate) mod encoding;
+pub(crate) mod motion;
+pub(crate) mod places;
+pub(crate) mod player;
 
 use wayhold_document::{Document, DocumentError};
 
-pub use self::motion::*;
-pub use self::places::*;
-pub use self::player::*;
 use crate::Component;
 
 /// A built-in component, which writes itself into the object that it was read from.

@@ -3,8 +3,7 @@
 use wayhold_document::{Document, DocumentError};
 
 use super::Saved;
-pub use super::spelling::AngleUnit;
-use super::spelling::{read_part, read_rotation, read_vector, write_part, write_rotation, write_vector};
+use super::encoding::{read_part, read_rotation, read_vector, write_part, write_rotation, write_vector};
 use crate::{Rotation, Transform, Vector3d};
 
 /// An entity's position and the rotation of its body. Changing it tells no client: use a [`Teleport`](crate::Teleport).
@@ -104,6 +103,7 @@ impl Saved for Velocity {
     }
 
     fn write(&self, stored: &mut Document) {
+        // A stored NaN reads as zero, and stays as it is until the velocity changes.
         if stored.is_empty() || Self::read(stored) != Ok(*self) {
             write_part(stored, "Velocity", |velocity| write_vector(velocity, self.velocity));
         }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value};
 
+use super::encoding::{read_part, read_rotation, read_string, write_part, write_rotation};
 use super::own_component;
-use super::spelling::{read_part, read_rotation, read_string, write_part, write_rotation};
 use crate::{
     AngleUnit, HeadRotation, Holder, Name, Player, Printable, Rotation, Transform, TransformComponent, Vector3d,
 };
@@ -33,8 +33,14 @@ impl Waypoint {
     /// A place in `world`. The head gets the whole rotation, and the body its yaw.
     pub fn new(world: impl Into<String>, transform: impl Into<Transform>, message: impl Into<String>) -> Self {
         let Transform { position, rotation } = transform.into();
-        let (world, message) = (world.into(), message.into());
-        Self { server: None, world, position: Some(position), rotation, body_rotation: rotation.upright(), message }
+        Self {
+            server: None,
+            world: world.into(),
+            position: Some(position),
+            rotation,
+            body_rotation: rotation.upright(),
+            message: message.into(),
+        }
     }
 
     /// Where an entity in `world` stands and looks.
@@ -54,30 +60,34 @@ impl Waypoint {
         let stored = value.as_document().ok_or_else(|| DocumentError::expected("", "a place", Some(value)))?;
         let Transform { position, rotation } = Transform::from_flat(stored, AngleUnit::Radians)?;
         let world = read_string(stored, "World")?.ok_or_else(|| DocumentError::expected("World", "a name", None))?;
+        let body_rotation =
+            if stored.contains_key("Body") { read_part(stored, "Body", read_rotation)? } else { rotation.upright() };
         Ok(Self {
             server: read_string(stored, "Server")?.map(str::to_owned),
             world: world.to_owned(),
             position: stored.contains_key("X").then_some(position),
             rotation,
-            body_rotation: match stored.contains_key("Body") {
-                true => read_part(stored, "Body", read_rotation)?,
-                false => rotation.upright(),
-            },
+            body_rotation,
             message: read_string(stored, "Message")?.unwrap_or_default().to_owned(),
         })
     }
 
     /// Gives a stored place that names no server to this one.
     pub(crate) fn assign(stored: &mut Value, server: &str) {
-        if stored.as_document().is_some_and(|place| !place.contains_key("Server")) {
-            stored.as_document_mut().into_iter().for_each(|place| drop(place.insert("Server", server)));
+        if let Some(place) = stored.as_document_mut()
+            && !place.contains_key("Server")
+        {
+            place.insert("Server", server);
         }
     }
 
     /// As text that is ready for its place, since a hundred of these are written at every save.
     pub(crate) fn write(&self) -> Value {
         const DEPTH_IN_A_PLAYER: usize = 4;
-        let mut stored: Document = self.server.iter().map(|server| ("Server", server.as_str())).collect();
+        let mut stored = Document::new();
+        if let Some(server) = &self.server {
+            stored.insert("Server", server.as_str());
+        }
         stored.insert("World", &*self.world);
         match self.position {
             Some(position) => Transform::new(position, self.rotation).write_flat(&mut stored, AngleUnit::Radians),
@@ -99,7 +109,10 @@ impl fmt::Display for Waypoint {
             Some(at) => write!(f, "{:.1} {:.1} {:.1} in {}", at.x, at.y, at.z, Printable(&self.world))?,
             None => write!(f, "the spawn of {}", Printable(&self.world))?,
         }
-        self.server.iter().try_for_each(|server| write!(f, " on {}", Printable(server)))
+        if let Some(server) = &self.server {
+            write!(f, " on {}", Printable(server))?;
+        }
+        Ok(())
     }
 }
 
@@ -125,8 +138,9 @@ impl Homes {
 
     /// Removes a home, and tells whether there was one.
     pub fn remove(&mut self, name: &str) -> bool {
-        let name = self.spelling_of(name).map(str::to_owned);
-        name.is_some_and(|name| self.0.ensure_document("Homes").remove(&name).is_some())
+        let Some(name) = self.spelling_of(name).map(str::to_owned) else { return false };
+        self.0.ensure_document("Homes").remove(&name);
+        true
     }
 
     /// The names, oldest first.
@@ -140,9 +154,13 @@ impl Homes {
         homes.filter_map(|(name, place)| Some((name, Waypoint::read(place).ok()?)))
     }
 
+    /// Gives the homes that name no server to this one.
     pub(crate) fn assign_to(&mut self, server: &str) {
-        let homes = self.0.get_mut("Homes").and_then(Value::as_document_mut);
-        homes.into_iter().flat_map(Document::iter_mut).for_each(|(_, place)| Waypoint::assign(place, server));
+        if let Some(Value::Document(homes)) = self.0.get_mut("Homes") {
+            for (_, place) in homes.iter_mut() {
+                Waypoint::assign(place, server);
+            }
+        }
     }
 
     fn spelling_of(&self, name: &str) -> Option<&str> {
@@ -189,7 +207,9 @@ impl ServerPlaces {
     pub(crate) fn switch_worlds(&mut self, left: &str, leaving: Option<Value>, entered: &str) -> Option<Value> {
         let mut kept = None;
         write_part(&mut self.0, "PerWorldData", |servers| {
-            leaving.into_iter().for_each(|worlds| drop(servers.insert(left, worlds)));
+            if let Some(worlds) = leaving {
+                servers.insert(left, worlds);
+            }
             kept = take_named(servers, entered);
         });
         kept
@@ -202,7 +222,11 @@ fn take_named(by_server: &mut Document, server: &str) -> Option<Value> {
     by_server.remove(&spelling)
 }
 
-/// The way out that a player in a temporary world carries.
+/// The way out that a player in a temporary world carries. It is stored as the game stores its own.
+///
+/// Entering a temporary world from a lasting one sets it to the place being left. It stays while the player is in
+/// temporary worlds, and any move into a lasting one removes it. It is used when their world is removed, or is gone at
+/// their next login.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ReturnPoint {
     /// The world's UUID, not its name.
@@ -223,6 +247,15 @@ impl ReturnPoint {
             on_reconnect: point.get("ReturnOnReconnect").and_then(Value::as_bool) == Some(true),
         })
     }
+
+    fn to_document(self) -> Document {
+        let mut place = Document::new();
+        self.transform.write_flat(&mut place, AngleUnit::Radians);
+        Document::new()
+            .with("World", self.world)
+            .with("ReturnPoint", place)
+            .with("ReturnOnReconnect", self.on_reconnect)
+    }
 }
 
 impl Holder {
@@ -239,6 +272,13 @@ impl Holder {
         (body, self.get_component::<HeadRotation>().map_or(body, |head| head.rotation))
     }
 
+    /// The position with the head's rotation, if the entity has a position.
+    #[inline]
+    pub(crate) fn view(&self) -> Option<Transform> {
+        let (_, head) = self.rotations();
+        Some(Transform::new(self.position()?, head))
+    }
+
     /// The name of a player's world.
     pub fn world(&self) -> Option<&str> {
         self.get_component::<Player>()?.world()
@@ -252,6 +292,11 @@ impl Holder {
     /// A player's return point, if they have one that can be read.
     pub fn return_point(&self) -> Option<ReturnPoint> {
         ReturnPoint::read(self.stored_component("Instance")?)
+    }
+
+    /// Replaces a player's return point, such as with a place beside a portal in place of the one inside it.
+    pub fn set_return_point(&mut self, point: &ReturnPoint) {
+        self.set_stored("Instance.ReturnPoint", point.to_document());
     }
 
     pub(crate) fn remove_return_point(&mut self) {

@@ -4,7 +4,7 @@ use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value};
 
 use super::Saved;
-use super::spelling::{read_part, read_rotation, read_string, read_vector, write_part, write_rotation, write_vector};
+use super::encoding::{read_part, read_rotation, read_string, read_vector, write_part, write_rotation, write_vector};
 use crate::{AngleUnit, Holder, MovementStates, Transform, Vector3d, Vector3i};
 
 /// An entity's identity.
@@ -52,7 +52,7 @@ impl Player {
 
     /// Names the player's world. For a player who is in one, use a [`Teleport`](crate::Teleport).
     pub fn set_world(&mut self, world: &str) {
-        self.write_data(|data| drop(data.insert("World", world)));
+        self.write_data(|data| _ = data.insert("World", world));
     }
 
     /// `Adventure` or `Creative` on a real server.
@@ -75,7 +75,7 @@ impl Player {
         let is_new = self.known_recipes().all(|known| known != recipe);
         if is_new {
             let recipes = [elements(self.data(), "KnownRecipes"), &[recipe.into()]].concat();
-            self.write_data(|data| drop(data.insert("KnownRecipes", recipes)));
+            self.write_data(|data| _ = data.insert("KnownRecipes", recipes));
         }
         is_new
     }
@@ -104,7 +104,7 @@ impl Player {
         let before = remembered.0.clone();
         change(&mut remembered);
         if !remembered.0.is_same(&before) {
-            self.write_data(|data| drop(data.ensure_document("PerWorldData").insert(world, remembered.0)));
+            self.write_data(|data| _ = data.ensure_document("PerWorldData").insert(world, remembered.0));
         }
     }
 
@@ -187,7 +187,7 @@ impl PerWorldData {
 
     /// Records the states that are saved.
     pub fn set_last_movement_states(&mut self, states: MovementStates) {
-        write_part(&mut self.0, "LastMovementStates", |saved| drop(saved.insert("Flying", states.flying)));
+        write_part(&mut self.0, "LastMovementStates", |saved| _ = saved.insert("Flying", states.flying));
     }
 
     /// The player's beds. One that cannot be read is passed over.
@@ -225,7 +225,13 @@ pub struct RespawnPoint {
 }
 
 impl Holder {
+    /// The entity's UUID, or nil if it has none.
+    pub fn uuid(&self) -> Uuid {
+        self.get_component::<UuidComponent>().copied().unwrap_or_default().uuid
+    }
+
     /// Does what a login does: the account's UUID and name replace those in the document.
+    #[doc(hidden)]
     pub fn identify(&mut self, uuid: Uuid, name: &str) {
         self.put_component(UuidComponent { uuid });
         // `Player` holds the identity under the same key.

@@ -207,7 +207,8 @@ impl Holder {
         inline.into_iter().chain(others).flatten()
     }
 
-    // The compiler settles these comparisons of types, so each call is a field access or nothing.
+    // The inline field for a `T`, if it has one. The compiler settles these comparisons of types,
+    // so each call is a field access or nothing.
     #[inline(always)]
     fn inline<T: Component>(&self) -> Option<&Option<T>> {
         (None.or((&self.transform as &dyn Any).downcast_ref()))

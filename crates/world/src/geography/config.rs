@@ -3,7 +3,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value};
 
-use crate::components::spelling::{read_part, read_string};
+use crate::components::encoding::{read_part, read_string};
 use crate::{SpawnProvider, Terrain};
 
 /// A world's settings.
@@ -20,7 +20,8 @@ pub struct WorldConfig {
     pub game_mode: Option<String>,
     /// When false, what a player does here is not saved until they are in another world.
     pub is_saving_players: bool,
-    /// Whether the game will delete it, so that no offline player may be sent here.
+    /// Whether it will be deleted. A player who enters it gets a [`ReturnPoint`](crate::ReturnPoint), and no offline
+    /// player may be sent here.
     pub is_temporary: bool,
     /// What the embedding game knows about the ground.
     pub terrain: Option<Arc<dyn Terrain>>,
@@ -46,6 +47,12 @@ impl WorldConfig {
         Self { spawn: Some(spawn.into()), ..self }
     }
 
+    /// Makes it [temporary](Self::is_temporary), as for one match or dungeon.
+    #[must_use]
+    pub fn temporary(self) -> Self {
+        Self { is_temporary: true, ..self }
+    }
+
     /// Sets the terrain.
     #[must_use]
     pub fn with_terrain(self, terrain: impl Terrain + 'static) -> Self {
@@ -59,17 +66,21 @@ impl WorldConfig {
             Some(Value::Bool(flag)) => Ok(Some(*flag)),
             other => Err(DocumentError::expected(key, "true or false", other)),
         };
-        // Return points name a world by it, so another in its place would lose them.
-        let uuid = config.get("UUID").filter(|uuid| !uuid.is_null()).map(|uuid| {
-            let read = uuid.as_uuid().or_else(|| Uuid::try_parse(uuid.as_str()?).ok());
-            read.ok_or_else(|| DocumentError::expected("UUID", "a UUID", Some(uuid)))
-        });
-        let (plain, uuid) = (Self::new(name), uuid.transpose()?);
+        let plain = Self::new(name);
+        let uuid = match config.get("UUID") {
+            None | Some(Value::Null) => plain.uuid,
+            // Return points name a world by its UUID, so making one up in place of a bad one would lose them.
+            Some(stored) => {
+                let uuid = stored.as_uuid().or_else(|| Uuid::try_parse(stored.as_str()?).ok());
+                uuid.ok_or_else(|| DocumentError::expected("UUID", "a UUID", Some(stored)))?
+            }
+        };
+        let spawn = read_part(config, "SpawnProvider", |provider| {
+            if provider.is_empty() { Ok(None) } else { SpawnProvider::from_document(provider).map(Some) }
+        })?;
         Ok(Self {
-            uuid: uuid.unwrap_or(plain.uuid),
-            spawn: read_part(config, "SpawnProvider", |provider| {
-                (!provider.is_empty()).then(|| SpawnProvider::from_document(provider)).transpose()
-            })?,
+            uuid,
+            spawn,
             game_mode: read_string(config, "GameMode")?.filter(|mode| !mode.is_empty()).map(str::to_owned),
             is_saving_players: flag("IsSavingPlayers")? != Some(false),
             is_temporary: flag("DeleteOnUniverseStart")? == Some(true) || flag("DeleteOnRemove")? == Some(true),

@@ -1,11 +1,6 @@
 //! What is known about worlds without running them: their names, spawns and terrain.
 
-mod atlas;
-mod config;
-mod spawn;
-mod terrain;
-
-pub use self::atlas::*;
-pub use self::config::*;
-pub use self::spawn::*;
-pub use self::terrain::*;
+pub(crate) mod atlas;
+pub(crate) mod config;
+pub(crate) mod spawn;
+pub(crate) mod terrain;

@@ -1,8 +1,8 @@
 use uuid::Uuid;
 use wayhold_document::{Array, Document, DocumentError, Value};
 
-use crate::components::spelling::{read_part, read_string};
-use crate::geography::ground_at;
+use crate::components::encoding::{read_part, read_string};
+use crate::geography::terrain::ground_at;
 use crate::{AngleUnit, TeleportError, Transform, WorldConfig};
 
 /// Where a live player appears in a world of which nothing is known: the spawn of the game's flat world.

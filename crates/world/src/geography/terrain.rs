@@ -97,11 +97,15 @@ pub(crate) fn nearest_safe(terrain: &dyn Terrain, wanted: Vector3d, reach: Vecto
     if terrain.is_safe(centre) {
         return Some(wanted);
     }
-    let columns = (-reach.x..=reach.x).flat_map(|x| (-reach.z..=reach.z).map(move |z| (x, z)));
-    let loaded = columns
-        .filter(|(x, z)| terrain.load(centre.x.saturating_add(*x), centre.z.saturating_add(*z)) == Loading::Ready);
-    let mut steps: Vec<_> =
-        loaded.flat_map(|(x, z)| (-reach.y..=reach.y).map(move |y| Vector3i::new(x, y, z))).collect();
+    let mut steps = Vec::new();
+    for x in -reach.x..=reach.x {
+        for z in -reach.z..=reach.z {
+            if terrain.load(centre.x.saturating_add(x), centre.z.saturating_add(z)) == Loading::Ready {
+                steps.extend((-reach.y..=reach.y).map(|y| Vector3i::new(x, y, z)));
+            }
+        }
+    }
+    // Nearest first, and of two as near, the higher.
     steps.sort_by_key(|step| (step.length_squared(), -step.y));
     let mut blocks = steps.into_iter().map(|step| centre.saturating_add(step));
     blocks.find(|block| is_in_bounds(middle_of(*block)) && terrain.is_safe(*block)).map(middle_of)
@@ -117,6 +121,7 @@ pub(crate) fn random_safe(
     let mut rng = fastrand::Rng::with_seed(seed);
     for _ in 0..RANDOM_TRIES {
         let (sine, cosine) = (rng.f64() * std::f64::consts::TAU).sin_cos();
+        // The square root spreads the columns evenly over the disc.
         let column = centre + Vector3d::new(sine, 0.0, cosine) * rng.f64().sqrt() * f64::from(radius);
         let feet = match ground_at(terrain, column) {
             Ok(y) => block_of(column.with_y(y)),

@@ -1,9 +1,8 @@
 //! Connected players, and what passes between them and their clients.
+//!
+//! A `PlayerRef` is the handle, with a queue of `tasks`. The `client` is what the server knows of the other end.
 
-mod events;
-mod link;
-mod player_ref;
-
-pub use self::events::*;
-pub(crate) use self::link::*;
-pub use self::player_ref::*;
+pub(crate) mod client;
+pub(crate) mod events;
+pub(crate) mod player_ref;
+pub(crate) mod tasks;

@@ -1,16 +1,22 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::player::Link;
-use crate::reply::{Answer, catch_panic};
-use crate::store::{Arrival, Entity};
-use crate::teleport::Trip;
+use super::client::Client;
+use super::tasks::{PlayerTask, QueuedTask, Snapshot};
+use crate::reply::{Responder, catch_panic};
+use crate::store::Entity;
+use crate::store::travel::Arrival;
+use crate::teleport::completion::Completion;
 use crate::world::Work;
-use crate::*;
+use crate::{
+    ClientEvent, ClientSink, Holder, Message, PendingTeleport, Ref, Reply, ServerEvent, Silence, Store, TaskError,
+    Teleport, TeleportError, TeleportHandle, WarmUp, World, Worlds,
+};
 
 /// How many tasks and client events may wait for one player. Past it a task fails, and a client is disconnected.
 pub const MAX_PLAYER_TASKS: usize = 4096;
@@ -18,6 +24,17 @@ pub const MAX_PLAYER_TASKS: usize = 4096;
 /// A connected player, from any thread. It outlives changes of world.
 ///
 /// What is asked of a player is queued with the player, so it follows them between worlds and runs in order.
+///
+/// A player starts *detached*, in no world. [`enter`](Self::enter) or [`World::add_player`] puts them in one,
+/// [`remove_from_store`](Self::remove_from_store) detaches them again, and [`disconnect`](Self::disconnect) ends it all.
+/// While they are detached:
+///
+/// | Call | What happens |
+/// |---|---|
+/// | [`holder`](Self::holder), [`snapshot`](Self::snapshot), `disconnect` | It is done at once |
+/// | [`teleport`](Self::teleport) | It waits for a world until its deadline, then fails as `TimedOut` |
+/// | [`execute`](Self::execute) | It waits for [`Rules::detached_deadline`](crate::Rules), then fails as `NotInWorld` |
+/// | [`try_execute`](Self::try_execute) | It fails at once as `NotInWorld` |
 #[derive(Clone)]
 pub struct PlayerRef(Arc<Shared>);
 
@@ -30,33 +47,30 @@ struct Shared {
 }
 
 struct State {
-    whereabouts: Whereabouts,
-    tasks: VecDeque<PlayerTask>,
-    /// Whether their world was told of the tasks, and if so whether urgently.
-    announced: Option<bool>,
+    location: Location,
+    tasks: VecDeque<QueuedTask>,
+    /// How their world was told that there are tasks, since it last looked.
+    notified: Notified,
+    /// Whether some world checks this player's deadlines. A detached player has no world of their own to do it.
+    is_watched: bool,
     is_leaving: bool,
-    departure: Option<Answer<Option<Holder>>>,
+    departure: Option<Responder<Option<Holder>>>,
 }
 
 /// Exactly one of these holds the player's entity.
-enum Whereabouts {
+enum Location {
     In(World, Ref),
     /// In a world's mailbox.
-    Travelling,
+    InTransit,
     Detached(Box<Entity>),
     Gone,
 }
 
-type EntityTask = dyn FnOnce(&mut Store, Ref) + Send;
-
-pub(crate) enum PlayerTask {
-    Ready { chunks: bool, gameplay: bool },
-    Movement(Box<Movement>),
-    Teleport(Box<Teleport>, Trip),
-    Run(Box<EntityTask>),
-    Snapshot { forced: bool, answer: Answer<Option<Holder>> },
-    Detach(Answer<bool>),
-    Leave(Message),
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Notified {
+    No,
+    ForNextTick,
+    Urgently,
 }
 
 impl PlayerRef {
@@ -71,22 +85,23 @@ impl PlayerRef {
         sink: impl ClientSink,
     ) -> (Self, Reply<Option<Holder>>) {
         holder.identify(uuid, name);
-        let (answer, departure) = Reply::new(TaskError::PlayerLeft);
+        let (responder, departure) = Reply::new(TaskError::PlayerLeft);
         let state = State {
-            whereabouts: Whereabouts::Travelling,
+            location: Location::InTransit,
             tasks: VecDeque::new(),
-            announced: None,
+            notified: Notified::No,
+            is_watched: false,
             is_leaving: false,
-            departure: Some(answer),
+            departure: Some(responder),
         };
         let player = Self(Arc::new(Shared {
             uuid,
             name: name.to_owned(),
             sink: Box::new(sink),
             worlds: worlds.clone(),
-            state: state.into(),
+            state: Mutex::new(state),
         }));
-        player.park(Entity { holder, link: Some(Link::new(player.clone()).into()) });
+        player.detach(Entity { holder, client: Some(Box::new(Client::new(player.clone()))) });
         (player, departure)
     }
 
@@ -104,13 +119,13 @@ impl PlayerRef {
 
     /// The world that they are in, if any.
     pub fn world(&self) -> Option<World> {
-        if let Whereabouts::In(world, _) = &self.0.state.lock().whereabouts { Some(world.clone()) } else { None }
+        if let Location::In(world, _) = &self.0.state.lock().location { Some(world.clone()) } else { None }
     }
 
     /// Their entity in that world.
     #[doc(alias = "getReference")]
     pub fn reference(&self) -> Option<Ref> {
-        if let Whereabouts::In(_, entity) = self.0.state.lock().whereabouts { Some(entity) } else { None }
+        if let Location::In(_, entity) = self.0.state.lock().location { Some(entity) } else { None }
     }
 
     /// Whether they have not left, and are not about to.
@@ -122,7 +137,7 @@ impl PlayerRef {
     #[doc(alias = "getPacketHandler")]
     pub fn send(&self, event: ServerEvent) {
         // A sink that panics must not leave a move half done.
-        drop(catch_panic(|| self.0.sink.send(event)));
+        _ = catch_panic(|| self.0.sink.send(event));
     }
 
     /// Sends their client a line for the chat.
@@ -135,195 +150,324 @@ impl PlayerRef {
     pub fn receive(&self, event: impl Into<ClientEvent>) {
         let task = match event.into() {
             ClientEvent::Ready { chunks, gameplay } => PlayerTask::Ready { chunks, gameplay },
-            ClientEvent::Movement(movement) => PlayerTask::Movement(movement.into()),
+            ClientEvent::Movement(movement) => PlayerTask::Movement(Box::new(movement)),
             ClientEvent::Chat(line) => {
-                return self
-                    .0
-                    .worlds
-                    .rules()
-                    .systems
-                    .chat
-                    .iter()
-                    .for_each(|listener| drop(catch_panic(|| listener(self, &line))));
+                for listener in &self.0.worlds.rules().systems.chat {
+                    _ = catch_panic(|| listener(self, &line));
+                }
+                return;
             }
         };
-        if let Err((_, TaskError::QueueFull)) = self.queue(task) {
+        if let Err((_, TaskError::QueueFull)) = self.try_queue(task) {
             self.disconnect("The server cannot keep up with this client.");
         }
     }
 
     /// Runs `task` with their entity, in whichever world they are in by then. It must not block.
     pub fn execute<T: Send + 'static>(&self, task: impl FnOnce(&mut Store, Ref) -> T + Send + 'static) -> Reply<T> {
-        let (answer, reply) = Reply::new(TaskError::PlayerLeft);
-        let task =
-            PlayerTask::Run(Box::new(move |store, entity| drop(answer.send(catch_panic(|| task(store, entity))))));
-        reply.queued(self.queue(task).map_err(|(_, error)| error))
+        self.queue_user_task(task, true)
+    }
+
+    /// As [`execute`](Self::execute), but if they are detached when its turn comes, it fails at once as `NotInWorld`.
+    ///
+    /// A player on the way between two worlds is not detached: the task runs when they arrive.
+    pub fn try_execute<T: Send + 'static>(&self, task: impl FnOnce(&mut Store, Ref) -> T + Send + 'static) -> Reply<T> {
+        self.queue_user_task(task, false)
     }
 
     /// Teleports them, after whatever was asked of them before.
     pub fn teleport(&self, teleport: Teleport) -> TeleportHandle {
-        let (trip, handle) = Trip::watched();
-        if let Err((PlayerTask::Teleport(_, trip), TaskError::QueueFull)) =
-            self.queue(PlayerTask::Teleport(teleport.into(), trip))
-        {
-            trip.fail(TaskError::QueueFull.into());
-        }
+        let (mut completion, handle) = Completion::with_handle();
+        completion.observe(&self.0.worlds, Some(self), &teleport);
+        self.queue(PlayerTask::Teleport(Box::new(teleport), completion));
         handle
+    }
+
+    /// The teleport that they are warming up for, if any. See [`Store::warm_up`].
+    pub fn warm_up(&self) -> Reply<Option<WarmUp>> {
+        self.execute(|store, entity| store.warm_up(entity))
+    }
+
+    /// Cancels the teleport that they are warming up for, and tells whether there was one.
+    pub fn cancel_warm_up(&self) -> Reply<bool> {
+        self.execute(|store, entity| store.cancel_warm_up(entity))
     }
 
     /// A copy of all their components, in a world or not.
     pub fn holder(&self) -> impl Future<Output = Result<Holder, TaskError>> + use<> {
-        let reply = self.snapshot(true);
+        let reply = self.queue_snapshot(Snapshot::Read);
         async { reply.await?.ok_or(TaskError::PlayerLeft) }
     }
 
-    /// What to save now. In a world that saves nobody that is nothing, unless `forced`.
+    /// What to save now, in a world or not. The caller must save it.
+    ///
+    /// In a world that saves nobody, that is their state from before they entered it, once, and after that nothing.
+    /// `forced` gives their present state even there.
     pub fn snapshot(&self, forced: bool) -> Reply<Option<Holder>> {
-        let (answer, reply) = Reply::new(TaskError::PlayerLeft);
-        reply.queued(self.queue(PlayerTask::Snapshot { forced, answer }).map_err(|(_, error)| error))
+        self.queue_snapshot(if forced { Snapshot::ForcedSave } else { Snapshot::Save })
     }
 
     /// Takes them out of their world, and tells whether they were in one.
     ///
-    /// They stay connected, and are saved. Their tasks wait for [`World::add_player`] or [`enter`](Self::enter).
+    /// They stay connected, and are saved. Their tasks wait for [`World::add_player`] or [`enter`](Self::enter), each
+    /// until its deadline.
     #[doc(alias = "removeFromStore")]
     pub fn remove_from_store(&self) -> Reply<bool> {
-        let (answer, reply) = Reply::new(TaskError::PlayerLeft);
-        reply.queued(self.queue(PlayerTask::Detach(answer)).map_err(|(_, error)| error))
+        let (responder, reply) = Reply::new(TaskError::PlayerLeft);
+        self.queue(PlayerTask::Detach(responder));
+        reply
     }
 
-    /// Puts a player who is in no world where they were last. If that is gone: at their return point, else at the spawn.
+    /// Puts a player who is in no world where they were last. If they cannot be there, see [`Rescue`](crate::Rescue).
     pub fn enter(&self) -> TeleportHandle {
-        let (trip, handle) = Trip::watched();
+        let (completion, handle) = Completion::with_handle();
         match self.take_detached() {
-            Ok((entity, worlds)) => Arrival { trip, ..Arrival::new(entity) }.send_home(&worlds),
-            Err(error) => drop(trip.fail(error)),
+            Ok(entity) => Arrival { completion, ..Arrival::new(entity) }.send_home(&self.0.worlds),
+            Err(error) => completion.fail(error),
         }
         handle
     }
 
-    /// Ends their visit, after whatever was asked of them before. Whatever is asked after this is refused.
+    /// Disconnects them, after whatever was asked of them before. Whatever is asked after this is refused.
     pub fn disconnect(&self, reason: impl Into<Message>) {
-        drop(self.queue(PlayerTask::Leave(reason.into())));
+        self.queue(PlayerTask::Leave(reason.into()));
     }
 
-    fn queue(&self, task: PlayerTask) -> Result<(), (PlayerTask, TaskError)> {
+    fn queue_user_task<T: Send + 'static>(
+        &self,
+        task: impl FnOnce(&mut Store, Ref) -> T + Send + 'static,
+        waits_for_a_world: bool,
+    ) -> Reply<T> {
+        let (responder, reply) = Reply::new(TaskError::PlayerLeft);
+        let task = Box::new(move |turn: Result<(&mut Store, Ref), TaskError>| {
+            let result = turn.and_then(|(store, entity)| catch_panic(|| task(store, entity)));
+            _ = responder.send(result);
+        });
+        self.queue(PlayerTask::Run { task, waits_for_a_world });
+        reply
+    }
+
+    fn queue_snapshot(&self, purpose: Snapshot) -> Reply<Option<Holder>> {
+        let (responder, reply) = Reply::new(TaskError::PlayerLeft);
+        self.queue(PlayerTask::Snapshot(purpose, responder));
+        reply
+    }
+
+    fn queue(&self, task: PlayerTask) {
+        if let Err((task, error)) = self.try_queue(task) {
+            task.fail(error);
+        }
+    }
+
+    fn try_queue(&self, task: PlayerTask) -> Result<(), (PlayerTask, TaskError)> {
         let mut state = self.0.state.lock();
-        let is_leave = matches!(task, PlayerTask::Leave(_));
         if state.is_leaving {
             return Err((task, TaskError::PlayerLeft));
         }
-        // Saving and leaving must work however far behind the player is.
-        if state.tasks.len() >= MAX_PLAYER_TASKS
-            && !is_leave
-            && !matches!(task, PlayerTask::Snapshot { .. } | PlayerTask::Detach(_))
-        {
+        if state.tasks.len() >= MAX_PLAYER_TASKS && !task.is_essential() {
             return Err((task, TaskError::QueueFull));
         }
-        // Plain movement can wait for the tick, which spares a wake-up for each.
-        let is_urgent = !matches!(&task, PlayerTask::Movement(movement) if movement.acknowledges.is_none());
-        state.is_leaving = is_leave;
-        if is_urgent || !matches!(state.whereabouts, Whereabouts::Detached(_)) {
-            state.tasks.push_back(task);
+        let is_urgent = task.is_urgent();
+        if !is_urgent && matches!(state.location, Location::Detached(_)) {
+            // Plain movement means nothing outside a world.
+            return Ok(());
         }
-        match &state.whereabouts {
-            Whereabouts::In(world, _) if state.announced < Some(is_urgent) => {
+        state.is_leaving = matches!(task, PlayerTask::Leave(_));
+        state.tasks.push_back(QueuedTask { task, waiting_since: None });
+
+        let wanted = if is_urgent { Notified::Urgently } else { Notified::ForNextTick };
+        match &state.location {
+            Location::In(world, _) if state.notified < wanted => {
                 let world = world.clone();
-                state.announced = Some(is_urgent);
+                state.notified = wanted;
                 drop(state);
                 // If the world has stopped, it moves the player on, and their tasks follow.
-                drop(world.post(Work::Player(self.clone()), is_urgent));
+                _ = world.post(Work::PlayerTasks(self.clone()), is_urgent);
             }
-            Whereabouts::Detached(_) => {
+            Location::Detached(_) => {
                 drop(state);
-                self.serve_detached();
+                self.run_detached_tasks();
             }
+            // Their world knows already, or the one that they are going to will look when they arrive.
             _ => {}
         }
         Ok(())
     }
 
-    /// The next task, while the player is in `world`.
-    pub(crate) fn next_task(&self, world: &World) -> Option<(Ref, PlayerTask)> {
+    /// How many tasks wait. The next one to be queued notifies their world afresh.
+    pub(crate) fn begin_tasks(&self) -> usize {
         let mut state = self.0.state.lock();
-        let &Whereabouts::In(ref current, entity) = &state.whereabouts else { return None };
-        (current == world).then_some(())?;
-        Some((entity, state.tasks.pop_front()?))
-    }
-
-    /// How many tasks wait. The next one is announced to their world afresh.
-    pub(crate) fn take_announcement(&self) -> usize {
-        let mut state = self.0.state.lock();
-        state.announced = None;
+        state.notified = Notified::No;
         state.tasks.len()
     }
 
-    pub(crate) fn set_world(&self, place: Option<(World, Ref)>) {
+    /// The next task, while the player is in `world`.
+    pub(crate) fn next_task(&self, world: &World) -> Option<(Ref, QueuedTask)> {
         let mut state = self.0.state.lock();
-        state.whereabouts = place.map_or(Whereabouts::Travelling, |(world, entity)| Whereabouts::In(world, entity));
-        state.announced = None;
+        let entity = match &state.location {
+            Location::In(current, entity) if current == world => *entity,
+            _ => return None,
+        };
+        Some((entity, state.tasks.pop_front()?))
     }
 
-    pub(crate) fn park(&self, entity: Entity) {
-        self.0.state.lock().whereabouts = Whereabouts::Detached(entity.into());
-        self.serve_detached();
+    pub(crate) fn set_in_world(&self, world: World, entity: Ref) {
+        self.set_location(Location::In(world, entity));
     }
 
-    pub(crate) fn take_detached(&self) -> Result<(Entity, Worlds), TeleportError> {
-        let mut state = self.0.state.lock();
-        match std::mem::replace(&mut state.whereabouts, Whereabouts::Travelling) {
-            Whereabouts::Detached(entity) => Ok((*entity, self.0.worlds.clone())),
-            other => {
-                let error = if matches!(other, Whereabouts::Gone) {
-                    TeleportError::EntityGone
-                } else {
-                    TeleportError::AlreadyInWorld
-                };
-                state.whereabouts = other;
-                Err(error)
-            }
-        }
+    pub(crate) fn set_in_transit(&self) {
+        self.set_location(Location::InTransit);
     }
 
-    /// With no world to run them, only saving and leaving go on. The other tasks wait.
-    fn serve_detached(&self) {
+    fn set_location(&self, location: Location) {
         let mut state = self.0.state.lock();
-        let State { whereabouts: Whereabouts::Detached(entity), tasks, .. } = &mut *state else { return };
-        let mut farewell = None;
-        for task in std::mem::take(tasks) {
-            match task {
-                PlayerTask::Snapshot { forced, answer } => {
-                    drop(answer.send(catch_panic(|| entity.state_to_save(forced))))
+        state.location = location;
+        state.notified = Notified::No;
+    }
+
+    pub(crate) fn worlds(&self) -> &Worlds {
+        &self.0.worlds
+    }
+
+    /// Keeps the entity of a player who is in no world.
+    pub(crate) fn detach(&self, entity: Entity) {
+        self.set_location(Location::Detached(Box::new(entity)));
+        self.run_detached_tasks();
+    }
+
+    /// Gives the entity of a detached player to the caller, who must send it to a world.
+    pub(crate) fn take_detached(&self) -> Result<Entity, TeleportError> {
+        self.0.state.lock().take_detached()
+    }
+
+    /// Runs the tasks that need no world, on the caller's thread. The others wait, and a world is asked to time them.
+    fn run_detached_tasks(&self) {
+        let mut guard = self.0.state.lock();
+        let state = &mut *guard;
+        let Location::Detached(entity) = &mut state.location else { return };
+        let mut refused = Vec::new();
+        let mut leave_reason = None;
+        for queued in std::mem::take(&mut state.tasks) {
+            match queued.task {
+                PlayerTask::Snapshot(purpose, responder) => {
+                    _ = responder.send(catch_panic(|| entity.snapshot(purpose)))
                 }
-                PlayerTask::Detach(answer) => drop(answer.send(Ok(false))),
-                PlayerTask::Leave(reason) => farewell = Some(reason),
-                other => tasks.push_back(other),
+                PlayerTask::Detach(responder) => _ = responder.send(Ok(false)),
+                PlayerTask::Leave(reason) => leave_reason = Some(reason),
+                task @ PlayerTask::Run { waits_for_a_world: false, .. } => refused.push(task),
+                task => state.tasks.push_back(QueuedTask { task, ..queued }),
             }
         }
-        if let Some(reason) = farewell
-            && let Whereabouts::Detached(entity) = std::mem::replace(&mut state.whereabouts, Whereabouts::Travelling)
-        {
-            drop(state);
-            self.depart(*entity, reason);
+        let departure = match leave_reason {
+            Some(reason) => state.take_detached().ok().map(|entity| (entity, reason)),
+            None => None,
+        };
+        let needs_watcher = !state.is_watched && state.has_detached_deadlines(&self.0.worlds);
+        state.is_watched |= needs_watcher;
+        drop(guard);
+
+        for task in refused {
+            task.fail(TaskError::NotInWorld);
+        }
+        if let Some((entity, reason)) = departure {
+            self.depart(entity, reason);
+        }
+        if needs_watcher {
+            self.find_watcher();
         }
     }
 
+    /// Asks a running world to check this detached player's deadlines at each tick, since only worlds are told the time.
+    pub(crate) fn find_watcher(&self) {
+        // A world leaves the directory before it refuses work, so this never tries a stopped world twice.
+        while let Some(world) = self.0.worlds.any() {
+            if world.post(Work::WatchDetached(self.clone()), true).is_ok() {
+                return;
+            }
+        }
+        self.check_detached_deadlines(None);
+    }
+
+    /// Ends whatever has waited too long for this detached player, and tells whether anything is left to watch.
+    ///
+    /// `now` is `None` when no world is running, and so nothing that waits could ever happen.
+    pub(crate) fn check_detached_deadlines(&self, now: Option<Instant>) -> bool {
+        let rules = self.0.worlds.rules();
+        let mut guard = self.0.state.lock();
+        let state = &mut *guard;
+        let mut unconfirmed = Vec::new();
+        let mut overdue = Vec::new();
+        if let Location::Detached(entity) = &mut state.location {
+            unconfirmed = entity.take_unconfirmed(now);
+            for queued in &mut state.tasks {
+                queued.waiting_since = queued.waiting_since.or(now);
+            }
+            let is_overdue = |queued: &QueuedTask| match now {
+                Some(now) => queued.is_overdue(now, rules),
+                None => queued.task.time_limit(rules).is_some(),
+            };
+            if state.tasks.iter().any(is_overdue) {
+                let (late, waiting): (Vec<_>, Vec<_>) = state.tasks.drain(..).partition(is_overdue);
+                overdue = late;
+                state.tasks = waiting.into();
+            }
+        }
+        state.is_watched = now.is_some() && state.has_detached_deadlines(&self.0.worlds);
+        let is_watched = state.is_watched;
+        drop(guard);
+
+        for completion in unconfirmed {
+            completion.arrive(Some(Silence::TimedOut));
+        }
+        for queued in overdue {
+            queued.task.fail(if now.is_some() { TaskError::NotInWorld } else { TaskError::WorldStopped });
+        }
+        is_watched
+    }
+
+    /// The end of the player's connection: refuses what still waits, tells the client, and gives out the last state.
     pub(crate) fn depart(&self, mut entity: Entity, reason: Message) {
         let mut state = self.0.state.lock();
-        (state.whereabouts, state.is_leaving) = (Whereabouts::Gone, true);
-        let (refused, departure) = (std::mem::take(&mut state.tasks), state.departure.take());
+        state.location = Location::Gone;
+        state.is_leaving = true;
+        let refused = std::mem::take(&mut state.tasks);
+        let departure = state.departure.take();
         drop(state);
+
         // Their teleports end before anybody hears that they have gone.
         entity.holder.remove_component::<PendingTeleport>();
-        let last_state = match entity.link.take() {
-            Some(link) if !link.is_saving => link.unsaved,
-            _ => Some(entity.holder),
+        let last_state = match entity.client.take() {
+            Some(client) => client.into_last_state(entity.holder),
+            None => Some(entity.holder),
         };
-        drop(refused);
-        self.send(ServerEvent::Disconnect(reason));
-        if let Some(answer) = departure {
-            drop(answer.send(Ok(last_state)));
+        for queued in refused {
+            queued.task.fail(TaskError::PlayerLeft);
         }
+        self.send(ServerEvent::Disconnect(reason));
+        if let Some(responder) = departure {
+            _ = responder.send(Ok(last_state));
+        }
+    }
+}
+
+impl State {
+    fn take_detached(&mut self) -> Result<Entity, TeleportError> {
+        match std::mem::replace(&mut self.location, Location::InTransit) {
+            Location::Detached(entity) => Ok(*entity),
+            Location::Gone => {
+                self.location = Location::Gone;
+                Err(TeleportError::EntityGone)
+            }
+            elsewhere => {
+                self.location = elsewhere;
+                Err(TeleportError::AlreadyInWorld)
+            }
+        }
+    }
+
+    fn has_detached_deadlines(&self, worlds: &Worlds) -> bool {
+        let Location::Detached(entity) = &self.location else { return false };
+        entity.has_unconfirmed() || self.tasks.iter().any(|queued| queued.task.time_limit(worlds.rules()).is_some())
     }
 }
 

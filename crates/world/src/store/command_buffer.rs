@@ -1,7 +1,7 @@
 use std::fmt;
 
 use crate::reply::catch_panic;
-use crate::*;
+use crate::{AddReason, Component, Holder, Ref, RemoveReason, Store, StoreError};
 
 /// How deep commands may set off reactions that give commands. Deeper ones are dropped: that is a loop.
 pub const MAX_REACTION_DEPTH: usize = 64;
@@ -48,6 +48,11 @@ impl CommandBuffer {
         self.run(move |store| log_failure(store.remove_entity(entity, reason)));
     }
 
+    /// Will call [`Store::cancel_warm_up`].
+    pub fn cancel_warm_up(&mut self, entity: Ref) {
+        self.run(move |store| _ = store.cancel_warm_up(entity));
+    }
+
     /// Runs a system, and keeps its commands only if it does not panic.
     pub(crate) fn collect_from(&mut self, system: impl FnOnce(&mut Self)) {
         let before = self.0.len();
@@ -74,12 +79,13 @@ impl Store {
 
     fn apply_each(&mut self, commands: Vec<Command>) {
         if self.reaction_depth == MAX_REACTION_DEPTH {
-            return tracing::error!(
-                "systems set each other off {MAX_REACTION_DEPTH} deep, so their commands are dropped"
-            );
+            tracing::error!("systems set each other off {MAX_REACTION_DEPTH} deep, so their commands are dropped");
+            return;
         }
         self.reaction_depth += 1;
-        commands.into_iter().for_each(|command| drop(catch_panic(|| command(self))));
+        for command in commands {
+            _ = catch_panic(|| command(self));
+        }
         self.reaction_depth -= 1;
     }
 }

@@ -3,17 +3,22 @@
 use std::any::{Any, TypeId};
 
 use super::Entity;
-use crate::teleport::Trip;
-use crate::*;
+use crate::systems::ComponentReaction;
+use crate::{
+    AddReason, AlreadyPresent, CommandBuffer, Component, Holder, Place, PlayerRef, Query, Ref, RemoveReason, Store,
+    StoreError, Teleport, TeleportError,
+};
 
 impl Store {
     /// Adds an entity. If it has a [`Teleport`], that is performed, and may take it away again at once.
     #[doc(alias = "addEntity")]
     pub fn add_entity(&mut self, mut holder: Holder, reason: AddReason) -> Ref {
         let teleport = holder.remove_component::<Teleport>();
-        let entity = self.insert(Entity { holder, link: None });
+        let entity = self.insert(Entity { holder, client: None });
         self.announce(entity, reason);
-        if let Some(Err(error)) = teleport.map(|teleport| self.start_teleport(entity, teleport, Trip::default())) {
+        if let Some(teleport) = teleport
+            && let Err(error) = self.add_teleport(entity, teleport)
+        {
             tracing::warn!("a new entity's teleport was refused: {error}");
         }
         entity
@@ -24,14 +29,16 @@ impl Store {
     /// A connected player keeps theirs, as after [`PlayerRef::remove_from_store`]: the caller gets a copy.
     #[doc(alias = "removeEntity")]
     pub fn remove_entity(&mut self, entity: Ref, reason: RemoveReason) -> Result<Holder, StoreError> {
-        let copy = self.player(entity).and(self.holder(entity)).cloned();
+        // Cloning runs users' code, so it comes first: a panic after `take` would lose the player.
+        let found = self.entity(entity).ok_or(StoreError::InvalidRef)?;
+        let player = found.player().map(|player| (player.clone(), found.holder.clone()));
         let (removed, commands) = self.take(entity, reason).ok_or(StoreError::InvalidRef)?;
-        let holder = match (removed.player().cloned(), copy) {
-            (Some(player), Some(copy)) => {
-                player.park(removed);
+        let holder = match player {
+            Some((player, copy)) => {
+                player.detach(removed);
                 copy
             }
-            _ => removed.holder,
+            None => removed.holder,
         };
         self.apply(commands);
         Ok(holder)
@@ -67,7 +74,9 @@ impl Store {
 
     /// All components of two different entities at once, as for a trade.
     pub fn holders_mut(&mut self, first: Ref, second: Ref) -> Option<[&mut Holder; 2]> {
-        (first.store == self.id && second.store == self.id).then_some(())?;
+        if first.store != self.id || second.store != self.id {
+            return None;
+        }
         Some(self.entities.get_disjoint_mut([first.key, second.key])?.map(|entity| &mut entity.holder))
     }
 
@@ -96,7 +105,9 @@ impl Store {
     #[doc(alias = "putComponent")]
     #[inline(always)]
     pub fn put_component<T: Component>(&mut self, entity: Ref, component: T) -> Result<Option<T>, StoreError> {
-        if (&component as &dyn Any).downcast_ref().is_some_and(|teleport| self.teleport_plainly(entity, teleport)) {
+        if let Some(teleport) = (&component as &dyn Any).downcast_ref()
+            && self.try_plain_teleport(entity, teleport)
+        {
             // A plain teleport owns nothing, and a call to drop it would make the compiler build it in memory.
             std::mem::forget(component);
             return Ok(None);
@@ -105,19 +116,22 @@ impl Store {
     }
 
     fn put_or_teleport<T: Component>(&mut self, entity: Ref, component: T) -> Result<Option<T>, StoreError> {
-        let mut component = Some(component);
-        if let Some(teleport) = (&mut component as &mut dyn Any).downcast_mut().and_then(Option::<Teleport>::take) {
-            return match self.start_teleport(entity, teleport, Trip::default()) {
+        // Going through an `Option` is how a `T` that is a `Teleport` can be moved out as one.
+        let mut slot = Some(component);
+        if let Some(teleport) = (&mut slot as &mut dyn Any).downcast_mut().and_then(Option::<Teleport>::take) {
+            return match self.add_teleport(entity, teleport) {
                 Ok(()) => Ok(None),
                 Err(TeleportError::EntityGone) => Err(StoreError::InvalidRef),
                 Err(error) => Err(error.into()),
             };
         }
-        let holder = self.holder_mut(entity).ok_or(StoreError::InvalidRef)?;
-        let replaced = component.and_then(|component| holder.put_component(component));
-        if let Some(added) = self.get_component::<T>(entity).filter(|_| replaced.is_none()) {
+        let component = slot.expect("only a teleport is taken out");
+        let replaced = self.holder_mut(entity).ok_or(StoreError::InvalidRef)?.put_component(component);
+        if replaced.is_none()
+            && let Some(added) = self.get_component::<T>(entity)
+        {
             let mut commands = CommandBuffer::new();
-            self.tell_added(entity, added, &mut commands);
+            self.notify_added(entity, added, &mut commands);
             self.apply(commands);
         }
         Ok(replaced)
@@ -127,9 +141,11 @@ impl Store {
     #[doc(alias = "removeComponent")]
     pub fn remove_component<T: Component>(&mut self, entity: Ref) -> Result<Option<T>, StoreError> {
         let removed = self.holder_mut(entity).ok_or(StoreError::InvalidRef)?.remove_component::<T>();
-        let mut commands = CommandBuffer::new();
-        removed.iter().for_each(|removed| self.tell_removed(entity, removed, &mut commands));
-        self.apply(commands);
+        if let Some(removed) = &removed {
+            let mut commands = CommandBuffer::new();
+            self.notify_removed(entity, removed, &mut commands);
+            self.apply(commands);
+        }
         Ok(removed)
     }
 
@@ -172,15 +188,16 @@ impl Store {
     /// Where an entity stands and looks.
     pub fn place_of(&self, entity: Ref) -> Option<Place> {
         let holder = self.holder(entity)?;
-        Some(Place { world: (&self.world).into(), transform: Transform::new(holder.position()?, holder.rotations().1) })
+        Some(Place { world: (&self.world).into(), transform: holder.view()? })
     }
 
+    /// Puts an entity in, and tells no system: `announce` does that, once the entity is ready to be seen.
     pub(super) fn insert(&mut self, entity: Entity) -> Ref {
         let player = entity.player().cloned();
         let entity = Ref { store: self.id, key: self.entities.insert(entity) };
         if let Some(player) = player {
             self.players.insert(entity.key);
-            player.set_world(Some((self.world.clone(), entity)));
+            player.set_in_world(self.world.clone(), entity);
         }
         entity
     }
@@ -193,34 +210,34 @@ impl Store {
         self.apply(commands);
     }
 
-    /// The caller applies the commands once the entity is safely somewhere else.
+    /// Tells the systems, then takes the entity out. The caller applies their commands once the entity is somewhere else.
     pub(super) fn take(&mut self, entity: Ref, reason: RemoveReason) -> Option<(Entity, CommandBuffer)> {
         self.entity(entity)?;
         let mut commands = CommandBuffer::new();
         for system in &self.worlds.rules().systems.entity_removed {
             commands.collect_from(|commands| system(self, entity, &reason, commands));
         }
-        self.waiting.remove(&entity.key);
+        self.fail_waiting(entity, TeleportError::EntityGone);
         let removed = self.entities.remove(entity.key)?;
         if let Some(player) = removed.player() {
             self.players.remove(&entity.key);
-            player.set_world(None);
+            player.set_in_transit();
         }
         Some((removed, commands))
     }
 
     #[inline]
-    pub(super) fn tell_added<T: Component>(&self, entity: Ref, component: &T, commands: &mut CommandBuffer) {
-        self.tell(&self.worlds.rules().systems.component_added, entity, component, commands);
+    pub(super) fn notify_added<T: Component>(&self, entity: Ref, component: &T, commands: &mut CommandBuffer) {
+        self.notify(&self.worlds.rules().systems.component_added, entity, component, commands);
     }
 
     #[inline]
-    pub(super) fn tell_removed<T: Component>(&self, entity: Ref, component: &T, commands: &mut CommandBuffer) {
-        self.tell(&self.worlds.rules().systems.component_removed, entity, component, commands);
+    pub(super) fn notify_removed<T: Component>(&self, entity: Ref, component: &T, commands: &mut CommandBuffer) {
+        self.notify(&self.worlds.rules().systems.component_removed, entity, component, commands);
     }
 
     #[inline]
-    fn tell<T: Component>(
+    fn notify<T: Component>(
         &self,
         systems: &[ComponentReaction],
         entity: Ref,

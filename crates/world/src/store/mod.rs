@@ -1,11 +1,12 @@
-//! One world's entities. `entities` changes them, `running` takes tasks and time, `teleporting` moves them within the
-//! world, and `travel` between worlds.
+//! One world's entities. `entities` changes them, `running` takes tasks and time, `teleporting` starts a teleport,
+//! `waiting` holds those that cannot land yet, and `travel` moves entities between worlds.
 
-mod command_buffer;
+pub(crate) mod command_buffer;
 mod entities;
 mod running;
 mod teleporting;
-mod travel;
+pub(crate) mod travel;
+pub(crate) mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -15,16 +16,22 @@ use std::time::Instant;
 
 use slotmap::{DefaultKey, SlotMap};
 
-pub use self::command_buffer::*;
-use self::teleporting::Waiting;
-pub(crate) use self::travel::Arrival;
-use crate::player::Link;
+use self::waiting::Waiting;
+use crate::player::client::Client;
+use crate::player::tasks::Snapshot;
+use crate::teleport::completion::Completion;
+use crate::time::earliest;
 use crate::world::Work;
-use crate::*;
+use crate::{AlreadyPresent, Holder, PlayerRef, TeleportError, Terrain, World, Worlds};
 
-/// The entities of one world.
+/// The entities of one world. Everybody but its owner reaches it through [`World::execute`].
 ///
-/// Its owner drives it with [`tick`](Self::tick). Everybody else reaches it through [`World::execute`].
+/// Its owner, usually a `Universe`, gets it from [`Worlds::add`] and then drives it:
+///
+/// 1. While it [`needs_ticks`](Self::needs_ticks), call [`tick`](Self::tick) every [`TICK`](crate::TICK).
+/// 2. When [`poll_tasks`](Self::poll_tasks) is ready, call [`run_tasks`](Self::run_tasks). A loop that ticks all the
+///    time can leave this out, and tasks then wait for the next tick.
+/// 3. Once it [`has_stopped`](Self::has_stopped), drop it. Dropping it earlier stops the world.
 pub struct Store {
     id: u64,
     world: World,
@@ -34,12 +41,15 @@ pub struct Store {
     players: BTreeSet<DefaultKey>,
     /// Teleports that are warming up, or whose terrain is loading. At most one for an entity.
     waiting: BTreeMap<DefaultKey, Waiting>,
-    /// The mailbox's other buffer.
+    /// Players who are in no world, and whose deadlines this one checks for them.
+    watched: Vec<PlayerRef>,
+    /// Swapped with the mailbox's list of work, so that neither is allocated afresh.
     batch: Vec<Work>,
     now: Instant,
     last_tick: Option<Instant>,
     /// No client has a deadline before this.
     next_deadline: Option<Instant>,
+    /// How many command buffers are being applied, one inside another.
     reaction_depth: usize,
     has_stopped: bool,
 }
@@ -47,16 +57,30 @@ pub struct Store {
 pub(crate) struct Entity {
     pub holder: Holder,
     /// Present for a connected player.
-    pub link: Option<Box<Link>>,
+    pub client: Option<Box<Client>>,
 }
 
 impl Entity {
-    pub fn state_to_save(&mut self, forced: bool) -> Option<Holder> {
-        self.link.as_mut()?.state_to_save(&self.holder, forced)
+    /// A copy of a player, or `None` if there is nothing to save.
+    pub fn snapshot(&mut self, purpose: Snapshot) -> Option<Holder> {
+        self.client.as_mut()?.snapshot(&self.holder, purpose)
+    }
+
+    /// Whether a teleport waits for this player's client to confirm it.
+    pub fn has_unconfirmed(&self) -> bool {
+        self.client.as_ref().is_some_and(|client| client.teleport_deadline(&self.holder).is_some())
+    }
+
+    /// See [`Client::take_unconfirmed`].
+    pub fn take_unconfirmed(&mut self, due_by: Option<Instant>) -> Vec<Completion> {
+        match &mut self.client {
+            Some(client) => client.take_unconfirmed(&mut self.holder, due_by),
+            None => Vec::new(),
+        }
     }
 
     fn player(&self) -> Option<&PlayerRef> {
-        self.link.as_ref().map(|link| &link.player)
+        self.client.as_ref().map(|client| &client.player)
     }
 }
 
@@ -95,7 +119,7 @@ pub enum StoreError {
     /// The entity has such a component already.
     #[error(transparent)]
     AlreadyPresent(#[from] AlreadyPresent),
-    /// The component was a [`Teleport`], and it was refused.
+    /// The component was a [`Teleport`](crate::Teleport), and it was refused.
     #[error(transparent)]
     Teleport(#[from] TeleportError),
     /// The document does not describe an entity.
@@ -115,6 +139,7 @@ impl Store {
             entities: SlotMap::new(),
             players: BTreeSet::new(),
             waiting: BTreeMap::new(),
+            watched: Vec::new(),
             batch: Vec::new(),
             now,
             last_tick: None,
@@ -142,12 +167,12 @@ impl Store {
 
     #[inline]
     fn entity(&self, entity: Ref) -> Option<&Entity> {
-        self.entities.get(entity.key).filter(|_| entity.store == self.id)
+        if entity.store == self.id { self.entities.get(entity.key) } else { None }
     }
 
     #[inline]
     fn entity_mut(&mut self, entity: Ref) -> Option<&mut Entity> {
-        self.entities.get_mut(entity.key).filter(|_| entity.store == self.id)
+        if entity.store == self.id { self.entities.get_mut(entity.key) } else { None }
     }
 
     fn reference(&self, key: DefaultKey) -> Ref {
@@ -155,7 +180,7 @@ impl Store {
     }
 
     fn watch_deadline(&mut self, deadline: Option<Instant>) {
-        self.next_deadline = self.next_deadline.into_iter().chain(deadline).min();
+        self.next_deadline = earliest(self.next_deadline, deadline);
     }
 }
 

@@ -3,10 +3,11 @@
 use std::task::{Context, Poll};
 use std::time::Instant;
 
-use crate::player::{Offence, PlayerTask};
+use super::Entity;
+use crate::player::tasks::{PlayerTask, QueuedTask};
 use crate::reply::catch_panic;
 use crate::world::Work;
-use crate::*;
+use crate::{CommandBuffer, Message, PlayerRef, Ref, RemoveReason, Store, TICK, TaskError};
 
 impl Store {
     /// Runs the waiting tasks, then deadlines and warm-ups, then the tick systems.
@@ -15,6 +16,8 @@ impl Store {
         if self.next_deadline.is_some_and(|deadline| deadline <= self.now) {
             self.handle_timeouts();
         }
+        let now = self.now;
+        self.watched.retain(|player| player.check_detached_deadlines(Some(now)));
         self.retry_waiting_teleports();
         // After being idle, a world carries on as if it had just ticked.
         let elapsed = self.last_tick.map_or(TICK, |last| self.now - last);
@@ -25,7 +28,7 @@ impl Store {
                 self.apply(commands);
             }
         }
-        self.last_tick = self.needs_ticks().then_some(self.now);
+        self.last_tick = if self.needs_ticks() { Some(self.now) } else { None };
     }
 
     /// Runs the tasks that are waiting, between ticks. Those that they submit wait for the next call.
@@ -34,12 +37,7 @@ impl Store {
         let mut batch = std::mem::take(&mut self.batch);
         let is_closed = self.world.take_work(&mut batch);
         for work in batch.drain(..) {
-            drop(catch_panic(|| match work {
-                Work::Task(task) => task(self),
-                Work::Player(player) => self.serve(&player),
-                Work::Arrival(arrival) if is_closed => arrival.turn_back(&self.world, &self.worlds),
-                Work::Arrival(arrival) => self.admit(arrival),
-            }));
+            _ = catch_panic(|| self.run_work(work, is_closed));
         }
         self.batch = batch;
         if is_closed && !self.has_stopped {
@@ -54,8 +52,9 @@ impl Store {
 
     /// Whether a tick has anything to do. If not, the world can sleep until [`poll_tasks`](Self::poll_tasks) wakes it.
     pub fn needs_ticks(&self) -> bool {
+        let has_deadlines = !self.players.is_empty() || !self.waiting.is_empty() || !self.watched.is_empty();
         let has_systems = !self.worlds.rules().systems.tick.is_empty();
-        !self.players.is_empty() || !self.waiting.is_empty() || (has_systems && !self.is_empty())
+        has_deadlines || (has_systems && !self.is_empty())
     }
 
     /// Whether the world was removed and is empty, so that the store can be dropped.
@@ -63,51 +62,76 @@ impl Store {
         self.has_stopped
     }
 
+    fn run_work(&mut self, work: Work, is_closed: bool) {
+        match work {
+            Work::Task(task) => task(self),
+            Work::PlayerTasks(player) => self.run_player_tasks(&player),
+            Work::WatchDetached(player) => {
+                if player.check_detached_deadlines(Some(self.now)) {
+                    self.watched.push(player);
+                }
+            }
+            Work::Arrival(arrival) if is_closed => arrival.turn_back(&self.world, &self.worlds),
+            Work::Arrival(arrival) => self.admit(arrival),
+        }
+    }
+
     /// Runs the tasks that a player has now, or as many as they stay here for.
-    pub(super) fn serve(&mut self, player: &PlayerRef) {
-        // The count is taken first, so that a flood cannot hold the world. Each later task announces itself.
-        for _ in 0..player.take_announcement() {
+    pub(super) fn run_player_tasks(&mut self, player: &PlayerRef) {
+        // The count is taken first, so that a flood cannot hold the world. A later task notifies the world again.
+        for _ in 0..player.begin_tasks() {
             let Some((entity, task)) = player.next_task(&self.world) else { return };
-            if let Ok(Err(offence)) = catch_panic(|| self.run_for_player(entity, task)) {
-                self.dismiss(entity, offence);
+            if let Ok(Err(reason)) = catch_panic(|| self.run_player_task(entity, task)) {
+                self.disconnect(entity, reason);
             }
         }
     }
 
-    fn run_for_player(&mut self, entity: Ref, task: PlayerTask) -> Result<(), Offence> {
+    /// An error is the reason for which the player must be disconnected.
+    fn run_player_task(&mut self, entity: Ref, queued: QueuedTask) -> Result<(), Message> {
+        // The player may have come back between the deadline and the tick that would have noticed it.
+        if queued.is_overdue(self.now, self.worlds.rules()) {
+            queued.task.fail(TaskError::NotInWorld);
+            return Ok(());
+        }
         let found = &mut self.entities[entity.key];
-        let (holder, link) = (&mut found.holder, found.link.as_mut().expect("a player's entity has a link"));
-        match task {
-            PlayerTask::Movement(movement) => link.handle_movement(holder, &movement, self.world.name())?,
+        let holder = &mut found.holder;
+        let client = found.client.as_mut().expect("a player's entity has a client");
+        match queued.task {
+            PlayerTask::Movement(movement) => client.handle_movement(holder, &movement, self.world.name())?,
             PlayerTask::Ready { chunks, gameplay } => {
-                link.handle_ready(holder, chunks, gameplay, &self.world, &self.worlds, self.now);
-                let deadline = link.phase_deadline();
+                client.handle_ready(holder, chunks, gameplay, &self.world, self.now);
+                let deadline = client.phase_deadline();
                 self.watch_deadline(deadline);
             }
-            PlayerTask::Snapshot { forced, answer } => drop(answer.send(Ok(link.state_to_save(holder, forced)))),
-            PlayerTask::Teleport(teleport, trip) => drop(self.start_teleport(entity, *teleport, trip)),
-            PlayerTask::Run(task) => task(self, entity),
-            PlayerTask::Detach(answer) => {
-                drop(answer.send(Ok(self.remove_entity(entity, RemoveReason::Unload).is_ok())))
+            PlayerTask::Snapshot(purpose, responder) => _ = responder.send(Ok(client.snapshot(holder, purpose))),
+            PlayerTask::Teleport(teleport, completion) => {
+                // The completion gives the error.
+                _ = self.start_teleport(entity, *teleport, completion, queued.waiting_since);
             }
-            PlayerTask::Leave(reason) => self.dismiss(entity, reason),
+            PlayerTask::Run { task, .. } => task(Ok((self, entity))),
+            PlayerTask::Detach(responder) => {
+                let was_removed = self.remove_entity(entity, RemoveReason::Unload).is_ok();
+                _ = responder.send(Ok(was_removed));
+            }
+            PlayerTask::Leave(reason) => return Err(reason),
         }
         Ok(())
     }
 
     fn handle_timeouts(&mut self) {
         self.next_deadline = None;
+        // A disconnect runs systems, which may remove other players.
         for key in self.players.clone() {
-            let Some(entity) = self.entities.get_mut(key) else { continue };
-            match entity.link.as_mut().map(|link| link.handle_timeout(&mut entity.holder, self.now)) {
-                Some(Ok(deadline)) => self.watch_deadline(deadline),
-                Some(Err(offence)) => self.dismiss(self.reference(key), offence),
-                None => {}
+            let Some(Entity { holder, client: Some(client) }) = self.entities.get_mut(key) else { continue };
+            match client.handle_timeout(holder, self.now) {
+                Ok(deadline) => self.watch_deadline(deadline),
+                Err(reason) => self.disconnect(self.reference(key), reason),
             }
         }
     }
 
-    fn dismiss(&mut self, entity: Ref, reason: Message) {
+    fn disconnect(&mut self, entity: Ref, reason: Message) {
         let Some(player) = self.player(entity).cloned() else { return };
         if let Some((removed, commands)) = self.take(entity, RemoveReason::Unload) {
             player.depart(removed, reason);

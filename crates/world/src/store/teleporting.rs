@@ -2,29 +2,18 @@
 
 use std::time::Instant;
 
-use super::{Arrival, Entity};
-use crate::geography::require_loaded;
-use crate::player::after;
+use super::Entity;
+use super::travel::Arrival;
+use crate::geography::terrain::require_loaded;
 use crate::reply::catch_panic;
-use crate::teleport::{Landing, Plan, Surroundings, Trip};
-use crate::*;
-
-/// How far an entity may drift during a warm-up, in blocks.
-const WARM_UP_DRIFT: f64 = 0.5;
-
-pub(super) struct Waiting {
-    teleport: Teleport,
-    trip: Trip,
-    /// When the warm-up ends, and where the entity has to stay until then.
-    warm_up: Option<(Instant, Option<Vector3d>)>,
-    deadline: Instant,
-}
-
-impl Waiting {
-    pub fn fail(self, error: TeleportError) {
-        self.trip.fail(error);
-    }
-}
+use crate::teleport::completion::Completion;
+use crate::teleport::landing::Landing;
+use crate::teleport::plan::{Plan, Planner};
+use crate::time::after;
+use crate::{
+    CommandBuffer, FALLBACK_SPAWN, HandOver, Place, Ref, Store, TICK, Teleport, TeleportError, TeleportEvent,
+    TeleportHandle, Transform,
+};
 
 impl Store {
     /// Teleports an entity, as adding the component does, and gives the outcome.
@@ -33,20 +22,34 @@ impl Store {
     /// For another world it has left, and `entity` is no longer valid.
     #[doc(alias = "PlayerMoveSystem", alias = "MoveSystem")]
     pub fn teleport(&mut self, entity: Ref, teleport: Teleport) -> TeleportHandle {
-        let (trip, handle) = Trip::watched();
-        drop(self.start_teleport(entity, teleport, trip));
+        let (mut completion, handle) = Completion::with_handle();
+        completion.observe(&self.worlds, self.player(entity), &teleport);
+        // The handle gives the error.
+        _ = self.start_teleport(entity, teleport, completion, None);
         handle
     }
 
-    /// Lands a teleport that has nobody to ask, wait for or tell, and tells whether it was one.
+    /// Performs a teleport that was added as a component, and so has no handle.
+    pub(super) fn add_teleport(&mut self, entity: Ref, teleport: Teleport) -> Result<(), TeleportError> {
+        // A portal adds its teleport at every tick for as long as the entity stands in it. That is one teleport.
+        if self.is_waiting_for(entity, &teleport) {
+            return Ok(());
+        }
+        let mut completion = Completion::default();
+        completion.observe(&self.worlds, self.player(entity), &teleport);
+        self.start_teleport(entity, teleport, completion, None)
+    }
+
+    /// The fast path, for a plain teleport of an entity with no client, in a world with no terrain or listeners. Tells
+    /// whether it applied.
     ///
     /// With so few instructions between two of them, the processor fetches the next entity while it waits for this one.
     #[inline(always)]
-    pub(super) fn teleport_plainly(&mut self, entity: Ref, teleport: &Teleport) -> bool {
-        let is_unwatched =
-            self.terrain.is_none() && self.waiting.is_empty() && !self.worlds.rules().systems.hear_of_teleports;
+    pub(super) fn try_plain_teleport(&mut self, entity: Ref, teleport: &Teleport) -> bool {
+        let is_unobserved =
+            self.terrain.is_none() && self.waiting.is_empty() && !self.worlds.rules().systems.observes_teleports;
         match (Landing::of_plain(teleport), self.entities.get_mut(entity.key)) {
-            (Some(landing), Some(Entity { holder, link: None })) if is_unwatched && entity.store == self.id => {
+            (Some(landing), Some(Entity { holder, client: None })) if is_unobserved && entity.store == self.id => {
                 landing.apply(holder, self.world.name());
                 true
             }
@@ -54,157 +57,162 @@ impl Store {
         }
     }
 
+    /// Plans a teleport, then carries it out or lets it wait. An error has ended `completion` too.
+    ///
+    /// `waiting_since` is when its time began to run, if that was before now.
     pub(super) fn start_teleport(
         &mut self,
         entity: Ref,
         teleport: Teleport,
-        mut trip: Trip,
+        mut completion: Completion,
+        waiting_since: Option<Instant>,
     ) -> Result<(), TeleportError> {
-        if self.player(entity).is_some() {
-            trip.count_in(self.worlds.tally());
+        completion.note_origin(self, entity);
+        if self.is_waiting_for(entity, &teleport) {
+            self.take_over_waiting(entity, completion);
+            return Ok(());
         }
         let plan = match self.plan(entity, &teleport) {
             Ok(plan) => plan,
-            Err(error) => return Err(trip.fail(error)),
+            Err(error) => {
+                completion.fail(error.clone());
+                return Err(error);
+            }
         };
-        if !self.waiting.is_empty()
-            && let Some(earlier) = self.waiting.remove(&entity.key)
-        {
-            earlier.fail(TeleportError::Superseded);
+        if !self.waiting.is_empty() {
+            self.fail_waiting(entity, TeleportError::Superseded);
         }
-        let warm_up = teleport.extras().warm_up;
+        let deadline = waiting_since.map(|since| self.deadline_of(&teleport, since));
         match plan {
-            Some(plan) if warm_up.is_zero() => self.carry_out(entity, teleport, plan, trip, None),
+            Some(plan) if teleport.extras().warm_up.is_zero() => {
+                self.carry_out(entity, teleport, plan, completion, deadline);
+            }
             _ => {
-                let start = after(self.now, warm_up);
-                let warm_up = (!warm_up.is_zero()).then(|| (start, self.entities[entity.key].holder.position()));
-                let deadline = self.deadline_of(&teleport, start);
-                self.waiting.insert(entity.key, Waiting { teleport, trip, warm_up, deadline });
+                let deadline = deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now));
+                self.wait(entity, teleport, completion, deadline);
             }
         }
         Ok(())
     }
 
-    pub(super) fn retry_waiting_teleports(&mut self) {
-        for key in self.waiting.keys().copied().collect::<Vec<_>>() {
-            let Some(waiting) = self.waiting.remove(&key) else { continue };
-            let (entity, position) = (self.reference(key), self.entities[key].holder.position());
-            let plan = match waiting.warm_up {
-                Some((_, Some(anchor))) if position.is_none_or(|at| at.distance(anchor) > WARM_UP_DRIFT) => {
-                    Err(TeleportError::Moved)
-                }
-                Some((end, _)) if self.now < end => Ok(None),
-                _ => catch_panic(|| self.plan(entity, &waiting.teleport)).unwrap_or_else(|panic| Err(panic.into())),
-            };
-            match plan {
-                Ok(Some(plan)) => self.carry_out(entity, waiting.teleport, plan, waiting.trip, Some(waiting.deadline)),
-                Ok(None) if self.now < waiting.deadline => drop(self.waiting.insert(key, waiting)),
-                Ok(None) => waiting.fail(TeleportError::TimedOut),
-                Err(error) => waiting.fail(error),
-            }
-        }
-    }
-
-    /// `None` while the terrain is loading.
-    fn plan(&self, entity: Ref, teleport: &Teleport) -> Result<Option<Plan>, TeleportError> {
+    /// Works out where a teleport leads, and whether it may. It changes nothing. `None` while the terrain is loading.
+    pub(super) fn plan(&self, entity: Ref, teleport: &Teleport) -> Result<Option<Plan>, TeleportError> {
         let found = self.entity(entity).ok_or(TeleportError::EntityGone)?;
-        let here = Surroundings { holder: &found.holder, world: self.world.name(), atlas: &self.worlds };
-        let plan = here.plan(teleport).and_then(|mut plan| {
-            match &mut plan {
-                Plan::Here(landing) => self.check_ground(landing)?,
-                Plan::Elsewhere { server, .. }
-                    if found.link.is_none() || self.worlds.rules().systems.courier.is_none() =>
-                {
-                    let cause = "only players of servers that share a storage can change server".to_owned();
-                    return Err(TeleportError::Server { server: server.clone(), cause });
-                }
-                Plan::Elsewhere { .. } => {}
-            }
-            Ok(plan)
-        });
-        let plan = match plan {
+        let plan = match self.plan_destination(found, teleport) {
             Err(TeleportError::TerrainNotLoaded) => return Ok(None),
             other => other?,
         };
-        if let Some(link) = &found.link {
-            link.check_room(&found.holder)?;
+        if let Some(client) = &found.client {
+            client.check_room(&found.holder)?;
         }
         if !self.worlds.rules().systems.vetoes.is_empty() {
-            self.ask_listeners(entity, teleport, &plan)?;
+            self.ask_for_vetoes(entity, teleport, &plan)?;
         }
         Ok(Some(plan))
     }
 
-    fn check_ground(&self, landing: &mut Landing) -> Result<(), TeleportError> {
-        let position = *landing.position.get_or_insert(FALLBACK_SPAWN.position);
-        match landing.world.as_ref().map_or(&self.terrain, |world| &world.terrain) {
-            Some(terrain) => require_loaded(&**terrain, position),
-            None => Ok(()),
+    fn plan_destination(&self, entity: &Entity, teleport: &Teleport) -> Result<Plan, TeleportError> {
+        let planner = Planner { holder: &entity.holder, world: self.world.name(), atlas: &self.worlds };
+        let mut plan = planner.plan(teleport)?;
+        match &mut plan {
+            Plan::ThisServer(landing) => {
+                // Only a stored player can leave the choice of a spawn to the game.
+                let position = *landing.position.get_or_insert(FALLBACK_SPAWN.position);
+                if let Some(terrain) = landing.world.as_ref().map_or(&self.terrain, |world| &world.terrain) {
+                    require_loaded(&**terrain, position)?;
+                }
+            }
+            Plan::OtherServer { server, .. } => {
+                if entity.client.is_none() || self.worlds.rules().systems.hand_over.is_none() {
+                    let cause = "only players of servers that share a storage can change server".to_owned();
+                    return Err(TeleportError::Server { server: server.clone(), cause });
+                }
+            }
         }
+        Ok(plan)
     }
 
-    fn ask_listeners(&self, entity: Ref, teleport: &Teleport, plan: &Plan) -> Result<(), TeleportError> {
+    fn ask_for_vetoes(&self, entity: Ref, teleport: &Teleport, plan: &Plan) -> Result<(), TeleportError> {
         let to = match plan {
-            Plan::Here(landing) => Some(self.place_for(landing)),
-            Plan::Elsewhere { .. } => None,
+            Plan::ThisServer(landing) => Some(self.place_for(landing)),
+            Plan::OtherServer { .. } => None,
         };
         let event = TeleportEvent { store: self, entity, teleport, to };
-        let mut vetoes = self.worlds.rules().systems.vetoes.iter();
-        vetoes.try_for_each(|veto| catch_panic(|| veto(&event))?.map_err(TeleportError::Vetoed))
+        for veto in &self.worlds.rules().systems.vetoes {
+            catch_panic(|| veto(&event))?.map_err(TeleportError::Vetoed)?;
+        }
+        Ok(())
     }
 
     fn place_for(&self, landing: &Landing) -> Place {
-        let world = landing.world.as_ref().map_or_else(|| (&self.world).into(), |world| world.name.clone());
+        let world = match &landing.world {
+            Some(world) => world.name.clone(),
+            None => (&self.world).into(),
+        };
         Place { world, transform: Transform::new(landing.position.unwrap_or_default(), landing.head) }
     }
 
-    fn carry_out(&mut self, entity: Ref, teleport: Teleport, plan: Plan, trip: Trip, deadline: Option<Instant>) {
+    /// Moves the entity as planned. `deadline` is `None` if the teleport's time starts now.
+    pub(super) fn carry_out(
+        &mut self,
+        entity: Ref,
+        teleport: Teleport,
+        plan: Plan,
+        completion: Completion,
+        deadline: Option<Instant>,
+    ) {
+        // In the game a teleport is a component that is added and at once removed, and systems see both.
         let mut commands = CommandBuffer::new();
-        self.tell_added(entity, &teleport, &mut commands);
-        self.tell_removed(entity, &teleport, &mut commands);
-        // Only a client can keep a teleport waiting from here on.
-        let deadline = self.player(entity).map(|_| deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now)));
+        self.notify_added(entity, &teleport, &mut commands);
+        self.notify_removed(entity, &teleport, &mut commands);
+        // Only a client can keep a teleport waiting from here on, so other entities need no deadline.
+        let deadline = match self.player(entity) {
+            Some(_) => Some(deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now))),
+            None => None,
+        };
         match plan {
-            Plan::Here(landing) => match landing.world.as_ref().filter(|world| *world.name != *self.world.name()) {
-                None => self.move_within(entity, &landing, trip, deadline),
-                Some(world) => match self.worlds.get(&world.name) {
-                    Some(target) => self.send_away(entity, &target, |entity| Arrival {
+            Plan::ThisServer(landing) => match &landing.world {
+                Some(world) if *world.name != *self.world.name() => match self.worlds.get(&world.name) {
+                    Some(target) => self.send_to_world(entity, &target, |arrival| Arrival {
                         landing: Some(landing),
-                        trip,
+                        completion,
                         deadline,
-                        ..entity
+                        ..arrival
                     }),
-                    None => drop(trip.fail(TeleportError::WorldStopped(world.name.to_string()))),
+                    None => completion.fail(TeleportError::WorldStopped(world.name.to_string())),
                 },
+                _ => self.move_within_world(entity, &landing, completion, deadline),
             },
-            Plan::Elsewhere { server, world } => {
+            Plan::OtherServer { server, world } => {
                 let deadline = deadline.map_or(TICK, |deadline| deadline - self.now);
-                if let (Some(player), Some(courier)) = (self.player(entity), &self.worlds.rules().systems.courier) {
-                    courier(player, HandOver { server, world, teleport, deadline, trip });
+                if let Some(player) = self.player(entity)
+                    && let Some(hand_over) = &self.worlds.rules().systems.hand_over
+                {
+                    hand_over(player, HandOver { server, world, teleport, deadline, completion });
                 }
             }
         }
         self.apply(commands);
     }
 
-    fn move_within(&mut self, entity: Ref, landing: &Landing, trip: Trip, deadline: Option<Instant>) {
+    fn move_within_world(&mut self, entity: Ref, landing: &Landing, completion: Completion, deadline: Option<Instant>) {
         landing.apply(&mut self.entities[entity.key].holder, self.world.name());
-        trip.land(|| self.place_for(landing));
+        completion.land(|| self.place_for(landing));
         match deadline {
-            Some(deadline) => self.tell_client(entity, trip, deadline, landing.reset_velocity),
-            None => trip.arrive(None),
+            Some(deadline) => self.send_place(entity, completion, deadline, landing.reset_velocity),
+            None => completion.arrive(None),
         }
     }
 
-    pub(super) fn tell_client(&mut self, entity: Ref, trip: Trip, deadline: Instant, reset_velocity: bool) {
-        let found = &mut self.entities[entity.key];
-        if let Some(link) = &mut found.link {
-            link.tell_place(&mut found.holder, trip, deadline, reset_velocity);
+    /// Tells a player's client where they are now. `completion` ends when it confirms that, or at `deadline`.
+    pub(super) fn send_place(&mut self, entity: Ref, completion: Completion, deadline: Instant, reset_velocity: bool) {
+        if let Entity { holder, client: Some(client) } = &mut self.entities[entity.key] {
+            client.send_place(holder, completion, deadline, reset_velocity);
             self.watch_deadline(Some(deadline));
         }
     }
 
     fn deadline_of(&self, teleport: &Teleport, start: Instant) -> Instant {
-        after(start, teleport.extras().deadline.unwrap_or(self.worlds.rules().teleport_deadline))
+        after(start, self.worlds.rules().time_for(teleport))
     }
 }

@@ -7,7 +7,8 @@ use crate::{Destination, Ref, Store, Teleport, TeleportError, TeleportHandle, Wa
 pub const MAX_HISTORY: usize = 100;
 
 own_component! {
-    /// The places that an entity teleported away from, as a browser keeps pages. It is saved with a player.
+    /// The places that an entity teleported away from, as a browser keeps pages. Every player in a world has
+    /// one, and it is saved with them.
     ///
     /// [`Teleport::recorded_as`] appends to it only if the teleport happens.
     TeleportHistory as "Wayhold_TeleportHistory"
@@ -71,8 +72,10 @@ impl TeleportHistory {
     /// The place `count` steps away, or the furthest.
     pub(crate) fn peek(history: Option<&Self>, direction: Direction, count: usize) -> Result<Waypoint, TeleportError> {
         let stack = history.map(|history| history.stack(direction)).unwrap_or_default();
-        let empty = TeleportError::HistoryEmpty(if direction == Direction::Back { "back" } else { "forward" });
-        Ok(Waypoint::read(stack.get(stack.len().saturating_sub(count)).ok_or(empty)?)?)
+        match stack.get(stack.len().saturating_sub(count)) {
+            Some(place) => Ok(Waypoint::read(place)?),
+            None => Err(TeleportError::HistoryEmpty(if direction == Direction::Back { "back" } else { "forward" })),
+        }
     }
 
     /// The place being left and those passed over go to the other stack, so the total stays the same.
@@ -80,15 +83,19 @@ impl TeleportHistory {
         let mut stack = self.stack(direction).to_vec();
         let passed = stack.split_off(stack.len().saturating_sub(count));
         self.0.insert(direction.key(), stack);
+        // The first of them is the destination, which belongs on neither stack.
         let passed_over = passed.into_iter().skip(1).rev();
         self.push(direction.opposite(), std::iter::once(leaving.write()).chain(passed_over).collect());
     }
 
+    /// Gives the places that name no server to this one.
     pub(crate) fn assign_to(&mut self, server: &str) {
         for direction in [Direction::Back, Direction::Forward] {
             if self.stack(direction).iter().any(|place| place.get("Server").is_none()) {
                 let mut stack = self.stack(direction).to_vec();
-                stack.iter_mut().for_each(|place| Waypoint::assign(place, server));
+                for place in &mut stack {
+                    Waypoint::assign(place, server);
+                }
                 self.0.insert(direction.key(), stack);
             }
         }

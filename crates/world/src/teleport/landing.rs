@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::history::Direction;
 use crate::reply::catch_panic;
-use crate::teleport::Direction;
-use crate::*;
+use crate::{
+    Atlas, FALLBACK_SPAWN, HeadRotation, Holder, Player, ReturnPoint, Rotation, Teleport, TeleportError,
+    TeleportHistory, Transform, TransformComponent, Vector3d, Velocity, Waypoint, WorldConfig, is_in_bounds,
+};
 
 /// A teleport that was checked, and can no longer fail.
 #[derive(Debug)]
@@ -17,8 +20,11 @@ pub(crate) struct Landing {
     pub head: Rotation,
     pub reset_velocity: bool,
     pub history: Option<Box<HistoryStep>>,
+    /// For a player who enters a temporary world.
+    pub return_point: Option<Box<ReturnPoint>>,
 }
 
+/// What a teleport does to the entity's history, if it happens.
 #[derive(Debug)]
 pub(crate) enum HistoryStep {
     Record(String),
@@ -26,26 +32,63 @@ pub(crate) enum HistoryStep {
 }
 
 impl Landing {
+    /// At a place in `world`, facing as a player does: the head gets the whole rotation, and the body its yaw.
     pub fn at(world: Arc<WorldConfig>, Transform { position, rotation }: Transform) -> Self {
-        let (body, head) = (rotation.upright(), rotation);
-        Self { world: Some(world), position: Some(position), body, head, reset_velocity: true, history: None }
+        Self {
+            world: Some(world),
+            position: Some(position),
+            body: rotation.upright(),
+            head: rotation,
+            reset_velocity: true,
+            history: None,
+            return_point: None,
+        }
     }
 
     /// The landing of a teleport that gives a good position and rotation outright, and asks for nothing else.
     #[inline(always)]
     pub fn of_plain(teleport: &Teleport) -> Option<Self> {
-        let (position, body) = (teleport.position()?, teleport.rotation()?);
+        let position = teleport.position()?;
+        let body = teleport.rotation()?;
         let head = teleport.head_rotation().unwrap_or(body);
-        let is_good = teleport.is_plain() && is_in_bounds(position) && body.is_finite() && head.is_finite();
+        if !(teleport.is_plain() && is_in_bounds(position) && body.is_finite() && head.is_finite()) {
+            return None;
+        }
         let reset_velocity = teleport.is_reset_velocity();
-        is_good.then_some(Self { world: None, position: Some(position), body, head, reset_velocity, history: None })
+        Some(Self {
+            world: None,
+            position: Some(position),
+            body,
+            head,
+            reset_velocity,
+            history: None,
+            return_point: None,
+        })
     }
 
     /// For an entity that must go somewhere, whatever the state of the terrain.
     pub fn at_spawn(world: Arc<WorldConfig>, holder: &Holder) -> Self {
         // Nothing holds the entity but the caller, so a terrain's panic would lose it.
-        let spawn = catch_panic(|| world.spawn_point(holder.uuid(), None).ok()?).ok().flatten();
-        Self::at(world, spawn.filter(|spawn| is_in_bounds(spawn.position)).unwrap_or(FALLBACK_SPAWN))
+        let spawn = match catch_panic(|| world.spawn_point(holder.uuid(), None)) {
+            Ok(Ok(Some(spawn))) if is_in_bounds(spawn.position) => spawn,
+            _ => FALLBACK_SPAWN,
+        };
+        Self::at(world, spawn)
+    }
+
+    /// If this leads from the lasting world named `from` into a temporary one, notes the place that is being left.
+    ///
+    /// From one temporary world to another, the player keeps the return point that they have.
+    #[inline]
+    pub fn note_return_point(&mut self, holder: &Holder, from: &str, atlas: &dyn Atlas) {
+        if self.world.as_ref().is_some_and(|world| world.is_temporary)
+            && let Some(from) = atlas.find(from)
+            && !from.is_temporary
+            && let Some(transform) = holder.view()
+            && is_in_bounds(transform.position)
+        {
+            self.return_point = Some(Box::new(ReturnPoint { world: from.uuid, transform, on_reconnect: false }));
+        }
     }
 
     /// Moves an entity that is in the world named `from`.
@@ -56,7 +99,7 @@ impl Landing {
         }
         let is_player = holder.get_component::<Player>().is_some();
         if is_player {
-            move_player(holder, from, self.world.as_deref());
+            move_player(holder, from, self.world.as_deref(), self.return_point.as_deref());
         }
         match self.position {
             Some(position) => holder.put_component(TransformComponent::new(position, self.body)),
@@ -70,23 +113,44 @@ impl Landing {
             }
             None => {}
         }
-        if let Some(velocity) = holder.get_component_mut::<Velocity>().filter(|_| self.reset_velocity) {
+        if self.reset_velocity
+            && let Some(velocity) = holder.get_component_mut::<Velocity>()
+        {
             *velocity = Velocity::default();
         }
     }
 }
 
-fn move_player(holder: &mut Holder, from: &str, to: Option<&WorldConfig>) {
-    // The game would use it at the next login, and undo the move.
-    holder.remove_return_point();
+/// What a move changes of a player beside their transform: their world, last position and return point.
+fn move_player(holder: &mut Holder, from: &str, to: Option<&WorldConfig>, return_point: Option<&ReturnPoint>) {
+    if let Some(point) = return_point {
+        holder.set_return_point(point);
+    } else if !to.is_some_and(|world| world.is_temporary) {
+        // The game would use it at the next login, and undo the move.
+        holder.remove_return_point();
+    }
     let Some(world) = to else { return };
-    let last =
-        holder.position().filter(|position| position.is_finite()).map(|at| Transform::new(at, holder.rotations().1));
+    let leaving = holder.view();
     let player = holder.ensure_and_get_component::<Player>();
-    if let Some(last) = last.filter(|_| !from.is_empty() && *world.name != *from) {
-        player.change_per_world_data(from, |remembered| remembered.set_last_position(last));
+    let leaves_a_world = !from.is_empty() && *world.name != *from;
+    if leaves_a_world
+        && let Some(leaving) = leaving
+        && leaving.position.is_finite()
+    {
+        player.change_per_world_data(from, |remembered| remembered.set_last_position(leaving));
     }
     player.set_world(&world.name);
+}
+
+/// Fails unless an entity can be at `position`.
+pub(crate) fn check_position(position: Vector3d) -> Result<(), TeleportError> {
+    if is_in_bounds(position) {
+        Ok(())
+    } else if position.is_finite() {
+        Err(TeleportError::OutOfBounds)
+    } else {
+        Err(TeleportError::NotFinite)
+    }
 }
 
 impl HistoryStep {
@@ -96,12 +160,5 @@ impl HistoryStep {
             Self::Record(label) => history.append(&Waypoint { message: label.clone(), ..leaving }),
             Self::Go(direction, count) => history.step(*direction, *count, &leaving),
         }
-    }
-}
-
-impl Holder {
-    /// The entity's UUID, or nil if it has none.
-    pub fn uuid(&self) -> uuid::Uuid {
-        self.get_component::<UuidComponent>().copied().unwrap_or_default().uuid
     }
 }

@@ -2,8 +2,11 @@
 
 use wayhold_document::{Document, DocumentError};
 
-use crate::teleport::{Plan, Surroundings};
-use crate::*;
+use super::plan::{Plan, Planner};
+use crate::{
+    Atlas, ComponentRegistry, Destination, HeadRotation, Holder, Homes, Name, Player, ServerPlaces, StoredWorlds,
+    Teleport, TeleportError, TeleportHistory, TransformComponent, Waypoint,
+};
 
 impl Teleport {
     /// Moves a stored player, and tells where they are now. It leaves the same document as a live teleport.
@@ -24,12 +27,12 @@ impl Teleport {
         {
             teleport = teleport.in_world(atlas.default_world());
         }
-        match (Surroundings { holder: &holder, world: &leaving.world, atlas }).plan(&teleport)? {
+        match (Planner { holder: &holder, world: &leaving.world, atlas }).plan(&teleport)? {
             // Which worlds another server has is for that server to say, when the player arrives.
-            Plan::Elsewhere { server, .. } => {
+            Plan::OtherServer { server, .. } => {
                 holder.enter_server(&server, Some(self), &StoredWorlds::unchecked(atlas.default_world()))?;
             }
-            Plan::Here(landing) => {
+            Plan::ThisServer(landing) => {
                 if let Some(world) = landing.world.as_ref().filter(|world| world.is_temporary) {
                     return Err(TeleportError::TemporaryWorld(world.name.to_string()));
                 }
@@ -46,6 +49,7 @@ impl Holder {
     ///
     /// Their position and beds on another server are put aside for their return, and they get those that they had here.
     /// Then `teleport`, which sent them here, is applied. If that fails, they are still on this server.
+    #[doc(hidden)]
     pub fn enter_server(
         &mut self,
         server: &str,
@@ -66,14 +70,16 @@ impl Holder {
             self.put_at(None, atlas);
             world = atlas.default_world().to_owned();
         }
-        match (Surroundings { holder: self, world: &world, atlas }).plan(teleport)? {
-            Plan::Here(mut landing) => {
+        match (Planner { holder: self, world: &world, atlas }).plan(teleport)? {
+            Plan::ThisServer(mut landing) => {
                 // The history gets the place on the server that was left.
-                landing.history.take().into_iter().for_each(|step| step.apply(self, leaving.clone()));
+                if let Some(step) = landing.history.take() {
+                    step.apply(self, leaving);
+                }
                 landing.apply(self, &world);
                 Ok(())
             }
-            Plan::Elsewhere { server, .. } => {
+            Plan::OtherServer { server, .. } => {
                 Err(TeleportError::Server { server, cause: "they went elsewhere".to_owned() })
             }
         }
@@ -112,7 +118,9 @@ impl Holder {
         self.remove_return_point();
         self.remove_component::<TransformComponent>();
         self.ensure_and_get_component::<Player>().set_world(place.map_or(atlas.default_world(), |place| &place.world));
-        if let Some((place, position)) = place.and_then(|place| Some((place, place.position?))) {
+        if let Some(place) = place
+            && let Some(position) = place.position
+        {
             self.put_component(TransformComponent::new(position, place.body_rotation));
             self.put_component(HeadRotation { rotation: place.rotation });
         }
@@ -123,15 +131,20 @@ impl Holder {
 fn read_for_rescue(registry: &ComponentRegistry, mut player: Document) -> Result<Holder, DocumentError> {
     const REPLACED: [&str; 3] = ["Transform", "HeadRotation", "Velocity"];
     loop {
-        match registry.deserialize(player.clone()) {
-            Err(DocumentError::Field { path, .. })
-                if path.split('.').nth(1).is_some_and(|name| REPLACED.contains(&name))
-                    && player.remove_at(&path).is_some() => {}
-            read => return read,
+        let error = match registry.deserialize(player.clone()) {
+            Ok(holder) => return Ok(holder),
+            Err(error) => error,
+        };
+        // The path is `Components.<name>...`. Each round takes out one bad value, so the loop ends.
+        let DocumentError::Field { path, .. } = &error else { return Err(error) };
+        let is_replaced = path.split('.').nth(1).is_some_and(|name| REPLACED.contains(&name));
+        if !is_replaced || player.remove_at(path).is_none() {
+            return Err(error);
         }
     }
 }
 
+/// Where a stored player is, with their world's name in its own spelling.
 fn saved_place(holder: &Holder, atlas: &dyn Atlas) -> Waypoint {
     let named = holder.world().unwrap_or(atlas.default_world());
     Waypoint::of(holder, atlas.find(named).as_ref().map_or(named, |world| &world.name))

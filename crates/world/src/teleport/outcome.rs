@@ -129,6 +129,9 @@ pub enum TeleportError {
     /// The entity moved during the warm-up.
     #[error("it was cancelled by moving")]
     Moved,
+    /// The warm-up was cancelled, by [`Store::cancel_warm_up`](crate::Store::cancel_warm_up).
+    #[error("it was cancelled")]
+    Cancelled,
     /// A later teleport came while this one was waiting.
     #[error("another teleport took its place")]
     Superseded,

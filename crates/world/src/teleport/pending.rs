@@ -1,8 +1,8 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use crate::teleport::Trip;
-use crate::{Silence, TeleportError, Vector3d};
+use super::completion::Completion;
+use crate::{TeleportError, Vector3d};
 
 /// How many teleports a client may have left to confirm. One more is refused.
 ///
@@ -32,7 +32,7 @@ pub enum BadAcknowledgement {
 pub struct PendingTeleport {
     /// Oldest first.
     sent: VecDeque<Sent>,
-    /// How many of those are still waited for. The others are kept so that a late answer is no offence.
+    /// How many of those are still waited for. The others are kept so that a late answer is not taken for a wrong one.
     awaited: usize,
     next_id: TeleportId,
 }
@@ -41,15 +41,16 @@ pub struct PendingTeleport {
 struct Sent {
     id: TeleportId,
     position: Vector3d,
-    /// `None` once it was given up on.
-    waiting: Option<(Trip, Option<Instant>)>,
+    /// The teleport and its deadline, or `None` once it was given up on.
+    waiting: Option<(Completion, Option<Instant>)>,
 }
 
 impl PendingTeleport {
     /// Notes a teleport to `position`, and gives its id. Ids start at 0, and again whenever all are confirmed.
     #[doc(alias = "queueTeleport")]
     pub fn queue_teleport(&mut self, position: Vector3d) -> Result<TeleportId, TeleportError> {
-        self.check_room().map(|()| self.queue(position, Trip::default(), None))
+        self.check_room()?;
+        Ok(self.queue(position, Completion::default(), None))
     }
 
     /// Confirms the oldest teleport, which must have this id.
@@ -77,13 +78,21 @@ impl PendingTeleport {
         if self.awaited < MAX_PENDING_TELEPORTS { Ok(()) } else { Err(TeleportError::TooManyPending) }
     }
 
-    pub(crate) fn queue(&mut self, position: Vector3d, trip: Trip, deadline: Option<Instant>) -> TeleportId {
-        if self.sent.len() >= 2 * MAX_PENDING_TELEPORTS {
-            self.sent.iter().position(|sent| sent.waiting.is_none()).and_then(|oldest| self.sent.remove(oldest));
+    pub(crate) fn queue(
+        &mut self,
+        position: Vector3d,
+        completion: Completion,
+        deadline: Option<Instant>,
+    ) -> TeleportId {
+        // A client that never answers would otherwise make those that were given up on pile up.
+        if self.sent.len() >= 2 * MAX_PENDING_TELEPORTS
+            && let Some(oldest) = self.sent.iter().position(|sent| sent.waiting.is_none())
+        {
+            self.sent.remove(oldest);
         }
         let id = self.next_id;
         self.next_id = TeleportId(id.0.wrapping_add(1));
-        self.sent.push_back(Sent { id, position, waiting: Some((trip, deadline)) });
+        self.sent.push_back(Sent { id, position, waiting: Some((completion, deadline)) });
         self.awaited += 1;
         id
     }
@@ -93,28 +102,38 @@ impl PendingTeleport {
         self.sent.is_empty()
     }
 
-    /// Stops waiting for those whose deadline `is_over`, and gives the next deadline.
-    pub(crate) fn give_up(&mut self, silence: Silence, is_over: impl Fn(Option<Instant>) -> bool) -> Option<Instant> {
+    /// Stops waiting for those whose deadline `is_over`, and gives them to the caller to end. One queued by hand has none.
+    pub(crate) fn give_up(&mut self, is_over: impl Fn(Option<Instant>) -> bool) -> Vec<Completion> {
+        let mut given_up = Vec::new();
         for sent in &mut self.sent {
-            if let Some((trip, _)) = sent.waiting.take_if(|(_, deadline)| is_over(*deadline)) {
-                trip.arrive(Some(silence));
+            if let Some((completion, _)) = sent.waiting.take_if(|(_, deadline)| is_over(*deadline)) {
+                given_up.push(completion);
                 self.awaited -= 1;
             }
         }
+        given_up
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
         self.sent.iter().filter_map(|sent| sent.waiting.as_ref()?.1).min()
     }
 
     fn confirm(&mut self, id: TeleportId, is_there: impl Fn(Vector3d) -> bool) -> Result<(), BadAcknowledgement> {
-        // A client may answer late those that were given up on, or pass over them, but no other.
-        let in_turn =
-            self.sent.iter().position(|sent| sent.waiting.is_some()).map_or(self.sent.len(), |first| first + 1);
-        let mut candidates = self.sent.range(..in_turn).enumerate().filter(|(_, sent)| sent.id == id).peekable();
-        candidates.peek().ok_or(BadAcknowledgement::WrongId)?;
-        let (index, _) =
-            candidates.find(|(_, sent)| is_there(sent.position)).ok_or(BadAcknowledgement::WrongPosition)?;
-        for (trip, _) in self.sent.drain(..=index).filter_map(|sent| sent.waiting) {
-            trip.arrive(None);
-            self.awaited -= 1;
+        // A client may answer late those that were given up on, or pass over them. It may not pass over an awaited one.
+        let mut confirmed = Err(BadAcknowledgement::WrongId);
+        for (index, sent) in self.sent.iter().enumerate() {
+            if sent.id == id {
+                confirmed = if is_there(sent.position) { Ok(index) } else { Err(BadAcknowledgement::WrongPosition) };
+            }
+            if confirmed.is_ok() || sent.waiting.is_some() {
+                break;
+            }
+        }
+        for sent in self.sent.drain(..=confirmed?) {
+            if let Some((completion, _)) = sent.waiting {
+                completion.arrive(None);
+                self.awaited -= 1;
+            }
         }
         if self.sent.is_empty() {
             self.next_id = TeleportId::default();

@@ -2,52 +2,83 @@
 
 use std::sync::Arc;
 
-use crate::geography::{ground_at, middle_of, nearest_safe, random_safe, require_loaded};
-use crate::teleport::{Direction, HistoryStep, Landing};
-use crate::*;
+use super::history::Direction;
+use super::landing::{HistoryStep, Landing, check_position};
+use crate::geography::terrain::{ground_at, middle_of, nearest_safe, random_safe, require_loaded};
+use crate::{
+    Atlas, Coordinate, Destination, FALLBACK_SPAWN, Holder, Homes, Name, Player, RespawnPoint, Rotation,
+    SAFE_LANDING_REACH, Teleport, TeleportError, TeleportHistory, Terrain, Vector3d, Vector3i, Waypoint, WorldConfig,
+};
 
 /// How far around a blocked bed the game looks, at the bed's height.
 const BED_REACH: Vector3i = Vector3i::new(2, 0, 2);
 
 pub(crate) enum Plan {
-    Here(Landing),
-    Elsewhere { server: String, world: Option<String> },
+    ThisServer(Landing),
+    /// That server plans the teleport again when the player arrives, since only it knows its worlds.
+    OtherServer {
+        server: String,
+        world: Option<String>,
+    },
 }
 
-/// Where an entity is, and what it can reach from there.
-pub(crate) struct Surroundings<'a> {
+/// Plans teleports for one entity, live or stored.
+pub(crate) struct Planner<'a> {
     pub holder: &'a Holder,
+    /// The name of the world that the entity is in.
     pub world: &'a str,
     pub atlas: &'a dyn Atlas,
 }
 
-/// A position, or `None` for a spawn that only the game knows; and the rotations of body and head, if it has its own.
-type Spot = (Option<Vector3d>, Option<(Rotation, Rotation)>);
+/// What a destination comes to within its world.
+struct Target {
+    /// `None` is a spawn that only the game knows.
+    position: Option<Vector3d>,
+    /// The rotations of body and head, if the destination has its own.
+    rotations: Option<(Rotation, Rotation)>,
+}
 
-impl Surroundings<'_> {
+impl Target {
+    fn at(position: Vector3d) -> Self {
+        Self { position: Some(position), rotations: None }
+    }
+}
+
+impl Planner<'_> {
     pub fn plan(&self, teleport: &Teleport) -> Result<Plan, TeleportError> {
+        // A remembered place has its own world and server.
         let remembered = self.remembered_place(teleport.destination())?;
         let world = remembered.as_ref().map(|place| place.world.as_str()).or(teleport.world());
-        // A server that has no name takes every remembered place for its own.
-        let remembered_server = || remembered.as_ref()?.server.as_deref().filter(|_| self.holder.server().is_some());
-        if let Some(server) = teleport.server().or_else(remembered_server)
-            && !self.holder.server().is_some_and(|current| Name::same(current, server))
-        {
-            return Ok(Plan::Elsewhere { server: server.to_owned(), world: world.map(str::to_owned) });
+        if let Some(server) = self.other_server(teleport, remembered.as_ref()) {
+            return Ok(Plan::OtherServer { server: server.to_owned(), world: world.map(str::to_owned) });
         }
         let name = world.unwrap_or(self.world);
         let world = self.atlas.find(name).ok_or_else(|| self.atlas.not_found(name))?;
-        let (mut position, rotations) = match &remembered {
+        let mut target = match &remembered {
             Some(Waypoint { position: None, .. }) => self.spawn(&world, None)?,
-            Some(place) => (place.position, Some((place.body_rotation, place.rotation))),
-            None => self.spot(teleport.destination(), &world)?,
+            Some(place) => Target { position: place.position, rotations: Some((place.body_rotation, place.rotation)) },
+            None => self.target(teleport.destination(), &world)?,
         };
         if teleport.extras().lands_safely {
-            let (terrain, wanted) = (terrain_of(&world)?, checked(position.unwrap_or(FALLBACK_SPAWN.position))?);
+            let terrain = terrain_of(&world)?;
+            let wanted = target.position.unwrap_or(FALLBACK_SPAWN.position);
+            check_position(wanted)?;
             require_loaded(terrain, wanted)?;
-            position = Some(nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)?);
+            let safe = nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)?;
+            target.position = Some(safe);
         }
-        self.landing(teleport, world, (position, rotations)).map(Plan::Here)
+        self.landing(teleport, world, target).map(Plan::ThisServer)
+    }
+
+    /// The server that the teleport leads to, unless that is the entity's own.
+    fn other_server<'a>(&self, teleport: &'a Teleport, remembered: Option<&'a Waypoint>) -> Option<&'a str> {
+        let wanted = teleport.server().or_else(|| remembered?.server.as_deref())?;
+        match self.holder.server() {
+            Some(current) if Name::same(current, wanted) => None,
+            Some(_) => Some(wanted),
+            // A server that has no name takes every remembered place for its own.
+            None => teleport.server(),
+        }
     }
 
     fn remembered_place(&self, destination: &Destination) -> Result<Option<Waypoint>, TeleportError> {
@@ -71,44 +102,49 @@ impl Surroundings<'_> {
             (None, [only]) => only,
             (None, _) => Homes::DEFAULT_NAME,
         };
-        homes
-            .get(name)
-            .map(Some)
-            .ok_or_else(|| TeleportError::HomeNotFound { name: name.to_owned(), known: known.clone() })
+        match homes.get(name) {
+            Some(home) => Ok(Some(home)),
+            None => Err(TeleportError::HomeNotFound { name: name.to_owned(), known: known.clone() }),
+        }
     }
 
-    fn spot(&self, destination: &Destination, world: &WorldConfig) -> Result<Spot, TeleportError> {
-        let point = |position| Ok((Some(position), None));
+    /// For a destination that is no remembered place.
+    fn target(&self, destination: &Destination, world: &WorldConfig) -> Result<Target, TeleportError> {
         match destination {
-            Destination::Point(coordinates) => point(self.point(coordinates, world)?),
+            Destination::Point(coordinates) => self.point(coordinates, world).map(Target::at),
             Destination::Spawn(index) => self.spawn(world, *index),
             Destination::Top => {
                 let above = [Coordinate::Relative(0.0), Coordinate::AboveGround(1.0), Coordinate::Relative(0.0)];
-                point(self.point(&above, world)?)
+                self.point(&above, world).map(Target::at)
             }
             Destination::Random { radius, seed } => {
-                let centre = self.spawn(world, None)?.0.unwrap_or(FALLBACK_SPAWN.position);
-                point(random_safe(terrain_of(world)?, centre, *radius, *seed)?)
+                let centre = self.spawn(world, None)?.position.unwrap_or(FALLBACK_SPAWN.position);
+                random_safe(terrain_of(world)?, centre, *radius, *seed).map(Target::at)
             }
-            Destination::LastPlace => match self.holder.position().filter(|_| *world.name == *self.world) {
-                Some(position) => point(position),
-                None => self.spawn(world, None),
+            Destination::LastPlace => match self.holder.position() {
+                Some(position) if *world.name == *self.world => Ok(Target::at(position)),
+                _ => self.spawn(world, None),
             },
+            // `Respawn`, or `Home` for a player who has only a bed.
             _ => self.respawn(world),
         }
     }
 
     fn point(&self, coordinates: &[Coordinate; 3], world: &WorldConfig) -> Result<Vector3d, TeleportError> {
+        const Y: usize = 1;
         let mut point = Vector3d::ZERO;
-        for axis in [0, 2, 1] {
+        // Y comes last, since the height of the ground depends on X and Z.
+        for axis in [0, 2, Y] {
             point[axis] = match coordinates[axis] {
                 Coordinate::Absolute(blocks) => blocks,
-                Coordinate::Relative(blocks) => {
-                    let current = self.holder.position().map(|position| position[axis]).filter(|at| at.is_finite());
-                    current.ok_or(TeleportError::NoPosition)? + blocks
-                }
-                Coordinate::AboveGround(blocks) if axis == 1 => {
-                    ground_at(terrain_of(world)?, checked(point)?)? + blocks
+                Coordinate::Relative(blocks) => match self.holder.position() {
+                    Some(current) if current[axis].is_finite() => current[axis] + blocks,
+                    _ => return Err(TeleportError::NoPosition),
+                },
+                Coordinate::AboveGround(blocks) if axis == Y => {
+                    let terrain = terrain_of(world)?;
+                    check_position(point)?;
+                    ground_at(terrain, point)? + blocks
                 }
                 Coordinate::AboveGround(_) => return Err(TeleportError::GroundOnlyForY),
             };
@@ -116,65 +152,93 @@ impl Surroundings<'_> {
         Ok(point)
     }
 
-    fn spawn(&self, world: &WorldConfig, index: Option<usize>) -> Result<Spot, TeleportError> {
+    fn spawn(&self, world: &WorldConfig, index: Option<usize>) -> Result<Target, TeleportError> {
         let spawn = world.spawn_point(self.holder.uuid(), index)?;
-        Ok((spawn.map(|spawn| spawn.position), spawn.map(|spawn| (spawn.rotation.upright(), spawn.rotation))))
+        Ok(Target {
+            position: spawn.map(|spawn| spawn.position),
+            rotations: spawn.map(|spawn| (spawn.rotation.upright(), spawn.rotation)),
+        })
     }
 
-    fn respawn(&self, world: &WorldConfig) -> Result<Spot, TeleportError> {
-        let level = Some((Rotation::ZERO, Rotation::ZERO));
+    /// The game's rule: the nearest bed that has room at it or beside it, else the spawn, and always facing level.
+    fn respawn(&self, world: &WorldConfig) -> Result<Target, TeleportError> {
+        let position = match self.nearest_free_bed(world)? {
+            Some(bed) => Some(bed),
+            None => self.spawn(world, None)?.position,
+        };
+        Ok(Target { position, rotations: Some((Rotation::ZERO, Rotation::ZERO)) })
+    }
+
+    fn nearest_free_bed(&self, world: &WorldConfig) -> Result<Option<Vector3d>, TeleportError> {
         let from = self.holder.position().unwrap_or_default();
         let distance = |bed: &RespawnPoint| (bed.position - from).with_y(0.0).length_squared();
         let mut beds = self.beds(&world.name);
         beds.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         for bed in beds {
-            let Some(terrain) = world.terrain.as_deref() else { return Ok((Some(bed.position), level)) };
+            let Some(terrain) = world.terrain.as_deref() else { return Ok(Some(bed.position)) };
             require_loaded(terrain, bed.position)?;
-            let free = nearest_safe(terrain, bed.position, Vector3i::ZERO);
-            if let Some(free) = free.or_else(|| nearest_safe(terrain, middle_of(bed.block), BED_REACH)) {
-                return Ok((Some(free), level));
+            let free = nearest_safe(terrain, bed.position, Vector3i::ZERO)
+                .or_else(|| nearest_safe(terrain, middle_of(bed.block), BED_REACH));
+            if free.is_some() {
+                return Ok(free);
             }
         }
-        Ok((self.spawn(world, None)?.0, level))
+        Ok(None)
     }
 
     fn beds(&self, world: &str) -> Vec<RespawnPoint> {
-        let remembered = self.holder.get_component::<Player>().map(|player| player.per_world_data(world));
-        remembered.iter().flat_map(PerWorldData::respawn_points).collect()
+        match self.holder.get_component::<Player>() {
+            Some(player) => player.per_world_data(world).respawn_points().collect(),
+            None => Vec::new(),
+        }
     }
 
-    fn landing(&self, teleport: &Teleport, world: Arc<WorldConfig>, spot: Spot) -> Result<Landing, TeleportError> {
-        let (mut body, mut head) = match teleport.rotation() {
-            Some(body) => (body, body),
-            None => spot.1.unwrap_or_else(|| self.holder.rotations()),
-        };
-        head = teleport.head_rotation().unwrap_or(head);
-        let extras = teleport.extras();
-        if extras.turns.iter().any(Option::is_some) {
-            let ([pitch, yaw, roll], facing) = (extras.turns, self.holder.rotations().1);
-            head.pitch = pitch.map_or(head.pitch, |turn| turn.apply(facing.pitch));
-            head.yaw = yaw.map_or(head.yaw, |turn| turn.apply(facing.yaw));
-            head.roll = roll.map_or(head.roll, |turn| turn.apply(facing.roll));
-            body = if yaw.is_some() { head.upright() } else { body };
-        }
+    fn landing(&self, teleport: &Teleport, world: Arc<WorldConfig>, target: Target) -> Result<Landing, TeleportError> {
+        let (body, head) = self.rotations(teleport, &target);
         if !(body.is_finite() && head.is_finite()) {
             return Err(TeleportError::NotFinite);
         }
-        let history = match (teleport.destination(), &extras.label) {
-            (Destination::Back(count), _) => Some(HistoryStep::Go(Direction::Back, *count).into()),
-            (Destination::Forward(count), _) => Some(HistoryStep::Go(Direction::Forward, *count).into()),
-            (_, label) => label.as_ref().map(|label| HistoryStep::Record(label.clone()).into()),
+        if let Some(position) = target.position {
+            check_position(position)?;
+        }
+        let history = match teleport.destination() {
+            Destination::Back(count) => Some(HistoryStep::Go(Direction::Back, *count)),
+            Destination::Forward(count) => Some(HistoryStep::Go(Direction::Forward, *count)),
+            _ => teleport.extras().label.clone().map(HistoryStep::Record),
         };
-        let position = spot.0.map(checked).transpose()?;
-        Ok(Landing { world: Some(world), position, body, head, reset_velocity: teleport.is_reset_velocity(), history })
+        let mut landing = Landing {
+            world: Some(world),
+            position: target.position,
+            body,
+            head,
+            reset_velocity: teleport.is_reset_velocity(),
+            history: history.map(Box::new),
+            return_point: None,
+        };
+        landing.note_return_point(self.holder, self.world, self.atlas);
+        Ok(landing)
     }
-}
 
-fn checked(position: Vector3d) -> Result<Vector3d, TeleportError> {
-    match is_in_bounds(position) {
-        true => Ok(position),
-        false if position.is_finite() => Err(TeleportError::OutOfBounds),
-        false => Err(TeleportError::NotFinite),
+    /// The rotations of body and head: the teleport's own, else the destination's, else the entity's. Then any turns.
+    fn rotations(&self, teleport: &Teleport, target: &Target) -> (Rotation, Rotation) {
+        let (mut body, mut head) = match teleport.rotation() {
+            Some(body) => (body, body),
+            None => target.rotations.unwrap_or_else(|| self.holder.rotations()),
+        };
+        head = teleport.head_rotation().unwrap_or(head);
+        let [pitch, yaw, roll] = teleport.extras().turns;
+        let (_, facing) = self.holder.rotations();
+        if let Some(turn) = pitch {
+            head.pitch = turn.apply(facing.pitch);
+        }
+        if let Some(turn) = yaw {
+            head.yaw = turn.apply(facing.yaw);
+            body = head.upright();
+        }
+        if let Some(turn) = roll {
+            head.roll = turn.apply(facing.roll);
+        }
+        (body, head)
     }
 }
 

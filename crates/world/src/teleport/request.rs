@@ -30,6 +30,7 @@ pub struct Teleport {
     extras: Option<Box<Extras>>,
 }
 
+/// The options that most teleports do without. Inboxes store teleports, so no field may be renamed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Extras {
@@ -131,6 +132,10 @@ impl Teleport {
     }
 
     /// Waits this long first, and fails if the entity moves meanwhile.
+    ///
+    /// Asking for an equal teleport meanwhile, as a portal does at each tick, does not start the wait again. Added as a
+    /// component, it is ignored. Asked for with a handle, it takes over the wait, and the earlier one is `Superseded`.
+    /// See also [`Store::warm_up`](crate::Store::warm_up) and [`cancel_warm_up`](crate::Store::cancel_warm_up).
     pub fn with_warm_up(self, warm_up: Duration) -> Self {
         self.with(|extras| extras.warm_up = warm_up)
     }

@@ -6,10 +6,6 @@ use crate::stage::*;
 
 const GATE: [f64; 3] = [7.0, 81.0, 7.0];
 
-fn temporary(name: &str) -> WorldConfig {
-    WorldConfig::from_document(name, &Document::new().with("DeleteOnRemove", true)).unwrap()
-}
-
 fn stored(world: &str, y: f64, returns_to: Option<&str>) -> Document {
     let mut player = sample::player(0);
     player.set_at("Components.Player.PlayerData.World", world).unwrap();
@@ -51,7 +47,7 @@ fn a_login_and_a_repair_rescue_a_player_to_the_same_place() {
 
 #[test]
 fn a_repair_leaves_nobody_falling_or_in_a_temporary_world() {
-    let worlds = StoredWorlds::new("default", [temporary("dungeon"), temporary("cellar")]);
+    let worlds = StoredWorlds::new("default", ["dungeon", "cellar"].map(|name| WorldConfig::new(name).temporary()));
     let falling = stored("dungeon", -5.0, Some("cellar"));
     assert!(Rescue::live(&holder(falling.clone()), &worlds).is_none());
     let rescue = Rescue::offline(&falling, &worlds).unwrap();

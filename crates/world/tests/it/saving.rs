@@ -86,6 +86,8 @@ fn a_world_that_saves_nobody_saves_the_state_from_before_it() {
     let mut actor = stage.join();
     actor.player.receive(Movement::to([5.0, 70.0, 5.0]));
     stage.teleport(&actor, Teleport::to_spawn().in_world("lobby"));
+    // Looking at the player must not use that state up.
+    drop(actor.player.holder());
     actor.player.disconnect("bye");
     stage.run();
 
@@ -128,4 +130,25 @@ fn a_recipe_is_learned_once_and_saved_beside_the_hotbars() {
     assert_eq!((player.saved_hotbars().len(), player.current_hotbar()), (10, Some(0)));
     let saved = registry.serialize(&holder).unwrap();
     assert_eq!(saved.at("Components.Player.PlayerData.KnownRecipes.6"), Some(&"Pie".into()));
+}
+
+#[test]
+fn the_games_spawn_and_history_examples_work_for_a_new_player() {
+    let mut stage = Stage::new();
+    let actor = stage.join_as(Holder::new());
+    let mut spawned = actor.player.execute(|store, entity| {
+        let position = store.get_component::<TransformComponent>(entity).unwrap().position;
+        let rotation = store.get_component::<HeadRotation>(entity).unwrap().rotation;
+        store.get_component::<Velocity>(entity).unwrap();
+        store.get_component::<UuidComponent>(entity).unwrap();
+        store.get_component::<MovementStatesComponent>(entity).unwrap();
+        let left = Waypoint::new(store.world().name(), (position, rotation), "World default's spawn");
+        store.get_component_mut::<TeleportHistory>(entity).unwrap().append(&left);
+        store.add_component(entity, Teleport::create_for_player(HUB_SPAWN)).unwrap();
+    });
+    stage.settle(&actor);
+    assert_eq!(spawned.try_take(), Some(Ok(())));
+
+    actor.player.execute(|store, entity| TeleportHistory::back(store, entity, 1));
+    assert_eq!(stage.place(&actor), at("default", FALLBACK_SPAWN.position.into()));
 }

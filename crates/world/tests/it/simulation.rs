@@ -1,7 +1,9 @@
-//! Random teleports, answers, disconnects and stopping worlds, with the worlds running in a random order.
+//! Random teleports, answers, disconnects, removals from the world and stopping worlds, with the worlds running in a random order.
 //!
 //! `WAYHOLD_SEEDS=20000` runs more seeds, and `WAYHOLD_SEED=7` replays one.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -24,6 +26,8 @@ struct Simulation {
     actors: Vec<Actor>,
     /// With the traveller, and the unique X at which the teleport aims.
     trips: Vec<(usize, f64, TeleportHandle, Option<TeleportOutcome>)>,
+    /// How many teleports `after_teleport` has heard of.
+    heard: Arc<AtomicUsize>,
     removals: Vec<Reply<Vec<Holder>>>,
     /// The X of every place that each traveller ever had in a world.
     visited: Vec<Vec<f64>>,
@@ -31,7 +35,9 @@ struct Simulation {
 
 impl Simulation {
     fn new(seed: u64) -> Self {
-        let mut stage = Stage::new();
+        let heard = Arc::new(AtomicUsize::new(0));
+        let counter = heard.clone();
+        let mut stage = Stage::with(|systems| _ = systems.after_teleport(move |_| _ = counter.fetch_add(1, Relaxed)));
         let small = |index| ComponentRegistry::new().deserialize(sample::sized_player(index as u64, 0)).unwrap();
         let actors =
             (0..PLAYERS).map(|index| stage.connect(index as u64, small(index).with(Traveller(index)))).collect();
@@ -43,6 +49,7 @@ impl Simulation {
             stage,
             actors,
             trips: Vec::new(),
+            heard,
             removals: Vec::new(),
             visited: vec![Vec::new(); PLAYERS + NPCS],
         }
@@ -81,6 +88,9 @@ impl Simulation {
             58..60 => self.removals.extend(self.stage.worlds.remove(world).ok()),
             60..64 if self.stage.store(world).has_stopped() => self.stage.add(WorldConfig::new(world)),
             64..68 => self.stage.now += Duration::from_millis(self.rng.u64(..3000)),
+            68 => drop(player.remove_from_store()),
+            69..71 => drop(player.enter()),
+            71 => drop(player.cancel_warm_up()),
             _ => {
                 let now = self.stage.now;
                 self.stage.store(world).tick(now);
@@ -118,6 +128,12 @@ impl Simulation {
     fn finish(mut self) {
         // Past every deadline, with nobody answering.
         (0..12).for_each(|_| self.stage.pass(1));
+        assert!(self.trips.iter().all(|(_, _, trip, _)| trip.outcome().is_some()), "a teleport outlived its deadline");
+        assert_eq!(self.heard.load(Relaxed), self.trips.len());
+        for actor in &self.actors {
+            actor.player.enter();
+        }
+        self.stage.run();
         (0..PLAYERS).for_each(|index| self.rejoin(index));
         let mut accounted = self.check();
         let removed: Vec<_> =

@@ -19,7 +19,8 @@ pub enum AngleUnit {
 impl AngleUnit {
     fn angle(self, number: f64) -> Angle {
         // The game leaves NaN out and reads what is missing as NaN. Neither may reach a client.
-        let number = Some(number as f32).filter(|number| number.is_finite()).unwrap_or(0.0);
+        let number = number as f32;
+        let number = if number.is_finite() { number } else { 0.0 };
         if self == Self::Degrees { Angle::from_degrees(number) } else { Angle::from_radians(number) }
     }
 
@@ -30,11 +31,13 @@ impl AngleUnit {
 
 impl Transform {
     /// Reads the game's flat `{X, Y, Z, Pitch, Yaw, Roll}`. A missing angle is zero, and a missing coordinate NaN.
+    #[doc(hidden)]
     pub fn from_flat(flat: &Document, unit: AngleUnit) -> Result<Self, DocumentError> {
         Ok(Self { position: read_vector(flat)?, rotation: read_angles(flat, ANGLES, unit)? })
     }
 
     /// Writes the game's flat `{X, Y, Z, Pitch, Yaw, Roll}`, beside whatever else `flat` holds.
+    #[doc(hidden)]
     pub fn write_flat(&self, flat: &mut Document, unit: AngleUnit) {
         write_vector(flat, self.position);
         write_angles(flat, ANGLES, unit, self.rotation);
