@@ -118,15 +118,7 @@ pub(crate) fn by_key(document: &Document) -> HashMap<&Text, &Value> {
 /// The game's rule for a repeated key: the last value, at the first one's place.
 pub(crate) fn without_repeated_keys(members: Vec<Member>) -> Vec<Member> {
     const QUICKER_WITHOUT_A_MAP: usize = 40;
-    // A key is compared with those before it only if one of them has the same rough shape.
-    let mut shapes = 0u64;
-    let repeats = |(index, (key, _)): (usize, &Member)| {
-        let shape = 1 << ((key.len() * 7 + key.bytes().next_back().map_or(0, usize::from)) % 64);
-        let is_suspect = shapes & shape != 0;
-        shapes |= shape;
-        is_suspect && members[..index].iter().any(|(earlier, _)| earlier == key)
-    };
-    if members.len() <= QUICKER_WITHOUT_A_MAP && !members.iter().enumerate().any(repeats) {
+    if members.len() <= QUICKER_WITHOUT_A_MAP && !has_repeated_key(&members) {
         return members;
     }
     let mut places = HashMap::with_capacity(members.len());
@@ -139,6 +131,22 @@ pub(crate) fn without_repeated_keys(members: Vec<Member>) -> Vec<Member> {
         }
     }
     unique
+}
+
+/// Comparing every key with every other would be most of the cost of opening a level. So each key sets one of 64 bits,
+/// chosen by its length and last byte, and is compared with the earlier keys only if that bit was set already.
+#[inline]
+fn has_repeated_key(members: &[Member]) -> bool {
+    let mut seen = 0u64;
+    for (index, (key, _)) in members.iter().enumerate() {
+        let last_byte = key.bytes().next_back().map_or(0, usize::from);
+        let bit = 1 << ((key.len() * 7 + last_byte) % 64);
+        if seen & bit != 0 && members[..index].iter().any(|(earlier, _)| earlier == key) {
+            return true;
+        }
+        seen |= bit;
+    }
+    false
 }
 
 impl Default for Document {

@@ -21,6 +21,7 @@ pub(crate) trait Entry: Clone {
 #[derive(Clone)]
 pub(crate) struct Lazy<T>(Option<Arc<Level<T>>>);
 
+/// It has its text, its entries, or both. With both, they say the same.
 #[derive(Clone)]
 struct Level<T> {
     /// Dropped at the first change.
@@ -32,17 +33,24 @@ impl<T: Entry> Lazy<T> {
     pub const EMPTY: Self = Self(None);
 
     pub fn from_span(span: Span) -> Self {
-        Self((span.text.len() > "{}".len()).then(|| Arc::new(Level { span: Some(span), entries: OnceLock::new() })))
+        if span.text.len() <= "{}".len() {
+            return Self::EMPTY;
+        }
+        Self(Some(Arc::new(Level { span: Some(span), entries: OnceLock::new() })))
     }
 
     pub fn from_entries(entries: Vec<T>) -> Self {
-        Self((!entries.is_empty()).then(|| Arc::new(Level { span: None, entries: entries.into() })))
+        if entries.is_empty() {
+            return Self::EMPTY;
+        }
+        Self(Some(Arc::new(Level { span: None, entries: entries.into() })))
     }
 
     pub fn span(&self) -> Option<&Span> {
         self.0.as_ref()?.span.as_ref()
     }
 
+    /// The text, unless the level has been opened, which makes its entries quicker to go through.
     pub fn unopened_span(&self) -> Option<&Span> {
         self.0.as_ref().filter(|level| level.entries.get().is_none())?.span.as_ref()
     }
@@ -53,7 +61,9 @@ impl<T: Entry> Lazy<T> {
         level.entries.get_or_init(|| level.span.as_ref().map(T::open).unwrap_or_default())
     }
 
+    /// Copies this level if a clone shares it, and discards its text, so that it is written afresh.
     pub fn entries_mut(&mut self) -> &mut Vec<T> {
+        // Open it while the text is still there.
         self.entries();
         let level =
             Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(Level { span: None, entries: Vec::new().into() })));

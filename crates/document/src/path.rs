@@ -12,10 +12,16 @@ pub fn split_path(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
         escaped = c == '\\' && !escaped;
         separates
     };
-    path.split(is_separator).map(|key| match key.as_bytes().contains(&b'\\') {
-        true => key.split("\\\\").map(|part| part.replace("\\.", ".")).collect::<Vec<_>>().join("\\").into(),
-        false => key.into(),
-    })
+    path.split(is_separator).map(unescape)
+}
+
+fn unescape(key: &str) -> Cow<'_, str> {
+    if !key.as_bytes().contains(&b'\\') {
+        return key.into();
+    }
+    // Escaped backslashes are split off first, so that the second of a pair does not escape a dot after it.
+    let parts: Vec<_> = key.split("\\\\").map(|part| part.replace("\\.", ".")).collect();
+    parts.join("\\").into()
 }
 
 /// The path of `key` inside `parent`, which may be empty.
@@ -58,6 +64,7 @@ impl Document {
 
     /// The value at a dotted path, to change it.
     pub fn at_mut(&mut self, path: &str) -> Option<&mut Value> {
+        // A path that leads nowhere must not make the levels on the way count as changed.
         self.at(path)?;
         self.descend(&split_path(path).collect::<Vec<_>>())
     }
@@ -66,17 +73,26 @@ impl Document {
     ///
     /// Fails, changing nothing, if the way leads through a plain value or past the end of an array.
     pub fn set_at(&mut self, path: &str, value: impl Into<Value>) -> Result<Option<Value>, DocumentError> {
-        let value = value.into();
+        let mut value = value.into();
         let keys: Vec<_> = split_path(path).collect();
         if keys.len() > MAX_DEPTH {
             return Err(DocumentError::TooDeep);
         }
-        let found: Vec<_> = std::iter::successors(self.get(&keys[0]).map(|first| (first, 1)), |(value, next)| {
-            Some((value.get(keys.get(*next)?)?, next + 1))
-        })
-        .collect();
-        let (present, missing) = keys.split_at(found.len());
-        let deepest = found.last().map(|(value, _)| *value);
+        // First only look, since changing a level discards its text even if the change then fails.
+        let mut deepest: Option<&Value> = None;
+        let mut depth = 0;
+        for key in &keys {
+            let next = match deepest {
+                Some(parent) => parent.get(key),
+                None => self.get(key),
+            };
+            if next.is_none() {
+                break;
+            }
+            deepest = next;
+            depth += 1;
+        }
+        let (present, missing) = keys.split_at(depth);
         let Some((new_key, below)) = missing.split_first() else {
             if deepest.is_some_and(|old| old.is_same(&value)) {
                 return Ok(Some(value));
@@ -87,7 +103,9 @@ impl Document {
             let parent = present.iter().fold(String::new(), |parent, key| join_path(&parent, key));
             return Err(DocumentError::expected(parent, &format!("something that holds {new_key:?}"), deepest));
         }
-        let value = below.iter().rev().fold(value, |value, key| Document::new().with(key, value).into());
+        for key in below.iter().rev() {
+            value = Document::new().with(key, value).into();
+        }
         match self.descend(present).and_then(Value::as_document_mut) {
             Some(parent) => Ok(parent.insert(new_key, value)),
             None => Ok(self.insert(new_key, value)),

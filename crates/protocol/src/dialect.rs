@@ -35,11 +35,17 @@ pub struct Dialect {
     pub(crate) separate_goodbyes: bool,
     /// Otherwise the UUID and name follow in InsecurePlayerOptions, and SetupFinalize ends the setup.
     pub(crate) player_in_connect: bool,
+    /// A Connect with referral data must name the server that referred it.
     pub(crate) referral_needs_source: bool,
+    /// A timeout closes the connection with a code of its own.
     pub(crate) timeout_close_code: bool,
+    /// The movement states include `falling_far`.
     pub(crate) falling_far: bool,
+    /// ServerInfo can name a fallback server.
     pub(crate) fallback_server: bool,
+    /// The status in WorldLoadProgress is a formatted message, not plain text.
     pub(crate) formatted_status: bool,
+    /// A formatted message can hold an image.
     pub(crate) message_images: bool,
     /// Bold and its like are optional booleans, not three-way enums.
     pub(crate) optional_styles: bool,

@@ -1,10 +1,8 @@
-//! Packets on a stream: a length, an id and a payload, compressed for a few kinds of packet.
+//! Packets on a stream: a length, an id and a payload.
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 
-use crate::codec::{Codec, Plain, Reader, Structure, Writer};
-use crate::packets::ClientMovement;
-use crate::{Dialect, Error, Packet, Problem};
+use crate::Error;
 
 const HEADER_SIZE: usize = 8;
 
@@ -52,62 +50,6 @@ impl Frame {
         stream.advance(HEADER_SIZE);
         Ok(Some(Self { id, payload: stream.split_to(length).freeze() }))
     }
-
-    /// The packet in this frame. An id that Wayhold has no use for gives [`Packet::Other`].
-    pub fn decode(self, dialect: &Dialect, limits: SizeLimits) -> Result<Packet, Error> {
-        Packet::from_frame(self, dialect, limits)
-    }
-
-    pub(crate) fn read<S: Structure>(
-        &self,
-        packing: Packing,
-        dialect: &Dialect,
-        limits: SizeLimits,
-    ) -> Result<S, Error> {
-        let (mut dialect, mut payload) = (dialect, &self.payload[..]);
-        let decompressed;
-        match packing {
-            Packing::Bare => {}
-            Packing::AtMost(limit) => _ = Error::check_size(payload.len(), limit)?,
-            Packing::Compressed => {
-                decompressed = decompress(payload, limits.decompressed)?;
-                payload = &decompressed;
-            }
-            Packing::Movement => {
-                let launch_size = Codec::<ClientMovement>::fixed_size(&Plain, &Dialect::LAUNCH);
-                if dialect.takes_launch_movement && launch_size == Some(payload.len()) {
-                    dialect = &Dialect::LAUNCH;
-                }
-            }
-        }
-        Error::check_size(payload.len(), Codec::<S>::fixed_size(&Plain, dialect).unwrap_or(usize::MAX))?;
-        Plain.read(&mut Reader::new(dialect, payload))
-    }
-}
-
-/// What is done to a kind of packet between its frame and its fields.
-#[derive(Clone, Copy)]
-pub(crate) enum Packing {
-    Bare,
-    /// The game has a limit of its own for it.
-    AtMost(usize),
-    /// One Zstandard frame that states its content size.
-    Compressed,
-    /// Its length may choose the layout.
-    Movement,
-}
-
-impl Packing {
-    pub fn write(self, packet: &impl Structure, dialect: &Dialect, out: &mut BytesMut) -> Result<(), Error> {
-        let start = out.len();
-        Plain.write(packet, &mut Writer::new(dialect, out))?;
-        if matches!(self, Self::Compressed) {
-            let compressed = zstd::bulk::compress(&out[start..], 1).map_err(compression)?;
-            out.truncate(start);
-            out.extend_from_slice(&compressed);
-        }
-        Ok(())
-    }
 }
 
 /// Appends a frame around what `payload` appends. On an error `out` is left as it was.
@@ -117,27 +59,18 @@ pub(crate) fn write_frame(
     payload: impl FnOnce(&mut BytesMut) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let start = out.len();
+    // The length is filled in once it is known.
     out.put_i32_le(0);
     out.put_i32_le(id);
     let length = payload(out).and_then(|()| Error::check_size(out.len() - start - HEADER_SIZE, GAME_MAX_PAYLOAD));
-    let length = length.inspect_err(|_| out.truncate(start))?;
-    (&mut out[start..]).put_i32_le(length as i32);
-    Ok(())
-}
-
-fn decompress(payload: &[u8], limit: usize) -> Result<Vec<u8>, Error> {
-    let size = zstd::zstd_safe::get_frame_content_size(payload).map_err(compression)?;
-    let size = size.ok_or_else(|| compression("it does not state its content size"))?;
-    if size > limit as u64 {
-        return Err(Error::from(Problem::TooLarge { size, limit }).within("decompressed"));
+    match length {
+        Ok(length) => {
+            (&mut out[start..]).put_i32_le(length as i32);
+            Ok(())
+        }
+        Err(error) => {
+            out.truncate(start);
+            Err(error)
+        }
     }
-    // Into a buffer of the stated size, so a frame that lies about it fails instead of growing.
-    let mut content = Vec::with_capacity(size as usize);
-    let mut decompressor = zstd::bulk::Decompressor::new().map_err(compression)?;
-    decompressor.decompress_to_buffer(payload, &mut content).map_err(compression)?;
-    Ok(content)
-}
-
-fn compression(cause: impl ToString) -> Error {
-    Problem::Compression(cause.to_string()).into()
 }

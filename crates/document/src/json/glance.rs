@@ -37,6 +37,7 @@ pub enum Kind {
 impl Value {
     /// A view of this value that opens nothing below it.
     #[inline]
+    #[doc(hidden)]
     pub fn glance(&self) -> Glance<'_> {
         let span = match self {
             Self::Document(document) => document.0.unopened_span(),
@@ -92,13 +93,17 @@ impl<'a> Glance<'a> {
     #[inline]
     pub fn for_each_member(self, mut visit: impl FnMut(&str, Self)) {
         match self.0 {
-            Seen::Opened(Value::Document(members)) => members.iter().for_each(|(key, it)| visit(key, it.glance())),
+            Seen::Opened(Value::Document(members)) => {
+                for (key, member) in members.iter() {
+                    visit(key, member.glance());
+                }
+            }
             Seen::Spelled(token, whole) if self.kind() == Kind::Document => token.for_each(|key, member| {
                 let member = Self(Seen::Spelled(member, whole));
-                match key.map(|key| key.plain_string().ok_or(key)) {
-                    Some(Ok(key)) => visit(key, member),
-                    Some(Err(escaped)) => visit(&escaped.string(), member),
-                    None => {}
+                let Some(key) = key else { return };
+                match key.plain_string() {
+                    Some(plain) => visit(plain, member),
+                    None => visit(&key.string(), member),
                 }
             }),
             _ => {}
@@ -109,7 +114,11 @@ impl<'a> Glance<'a> {
     #[inline]
     pub fn for_each_element(self, mut visit: impl FnMut(Self)) {
         match self.0 {
-            Seen::Opened(Value::Array(elements)) => elements.iter().map(Value::glance).for_each(visit),
+            Seen::Opened(Value::Array(elements)) => {
+                for element in elements.iter() {
+                    visit(element.glance());
+                }
+            }
             Seen::Spelled(token, whole) if self.kind() == Kind::Array => {
                 token.for_each(|_, element| visit(Self(Seen::Spelled(element, whole))));
             }

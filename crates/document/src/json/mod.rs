@@ -77,11 +77,13 @@ impl Document {
     /// As [`to_json`](Self::to_json), but refuses a document that would be too large or deep to read back.
     pub fn to_json_checked(&self) -> Result<Bytes, DocumentError> {
         let written = write::write(&self.clone().into(), write::Spelling::Kept);
-        match written {
-            _ if written.too_deep => Err(DocumentError::TooDeep),
-            _ if written.text.len() > MAX_DOCUMENT_BYTES => Err(DocumentError::TooLarge),
-            _ => Ok(written.text),
+        if written.too_deep {
+            return Err(DocumentError::TooDeep);
         }
+        if written.text.len() > MAX_DOCUMENT_BYTES {
+            return Err(DocumentError::TooLarge);
+        }
+        Ok(written.text)
     }
 
     /// The bytes that the game would write, with every number and escape spelled afresh.
@@ -90,15 +92,20 @@ impl Document {
     }
 
     /// False only if no key or string at any depth contains `word`, ignoring ASCII case. It opens nothing.
+    #[doc(hidden)]
     pub fn may_mention(&self, word: &str) -> bool {
         let Some(span) = self.0.span() else { return true };
-        memchr::memchr(b'\\', span.text.as_bytes()).is_some()
-            || memchr::memmem::find(span.text.to_ascii_lowercase().as_bytes(), word.to_ascii_lowercase().as_bytes())
-                .is_some()
+        // An escape can spell the word another way.
+        if memchr::memchr(b'\\', span.text.as_bytes()).is_some() {
+            return true;
+        }
+        let text = span.text.to_ascii_lowercase();
+        memchr::memmem::find(text.as_bytes(), word.to_ascii_lowercase().as_bytes()).is_some()
     }
 
     /// An equal document that is text again, and so is quick to write `depth` levels down in another.
     #[must_use]
+    #[doc(hidden)]
     pub fn laid_out_at(&self, depth: usize) -> Self {
         write::lay_out(self, depth)
     }

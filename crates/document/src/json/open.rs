@@ -30,13 +30,15 @@ impl<'a> Token<'a> {
     /// The token that `text` starts with.
     #[inline(always)]
     pub fn first_in(text: &'a str, depth: usize) -> Self {
-        let (bytes, mut has_escapes) = (text.as_bytes(), false);
+        let bytes = text.as_bytes();
+        let mut has_escapes = false;
         let length = match bytes {
             [b'"', ..] => {
                 let next = |at| scan::first(bytes, at, |window| window.any_of(*b"\"\\"));
                 let mut at = next(1);
                 while bytes[at] == b'\\' {
-                    (at, has_escapes) = (next(at + 2), true);
+                    has_escapes = true;
+                    at = next(at + 2);
                 }
                 at + 1
             }
@@ -50,13 +52,16 @@ impl<'a> Token<'a> {
     /// Shows each entry of this container: its key if it is an object, and its value.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(Option<Self>, Self)) {
-        let (depth, is_object) = (self.depth + 1, self.text.starts_with('{'));
+        let depth = self.depth + 1;
+        let is_object = self.text.starts_with('{');
         let mut rest = self.text;
         // What is left starts with the opening bracket or a comma, until the closing line.
         while rest.len() > "{}".len() && !rest.starts_with('\n') {
             rest = &rest[1 + line_start(depth).len()..];
-            let key = is_object.then(|| Self::first_in(rest, depth));
-            rest = &rest[key.map_or(0, |key| key.text.len() + ": ".len())..];
+            let key = if is_object { Some(Self::first_in(rest, depth)) } else { None };
+            if let Some(key) = key {
+                rest = &rest[key.text.len() + ": ".len()..];
+            }
             let value = Self::first_in(rest, depth);
             rest = &rest[value.text.len()..];
             visit(key, value);
@@ -87,7 +92,10 @@ impl<'a> Token<'a> {
             b"null" => Value::Null,
             b"true" => true.into(),
             b"false" => false.into(),
-            _ => self.text.parse().map_or_else(|_| Value::Double(self.text.parse().expect(CHECKED)), Value::Int),
+            _ => match self.text.parse() {
+                Ok(integer) => Value::Int(integer),
+                Err(_) => Value::Double(self.text.parse().expect(CHECKED)),
+            },
         }
     }
 }

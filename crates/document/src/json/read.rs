@@ -1,5 +1,9 @@
 //! The one reader. It checks every byte and builds nothing: its result is the same text in the game's layout, which
 //! for a file that the game wrote is the input itself.
+//!
+//! Each step first tries the game's own layout, which needs no copying. Where the text differs (other white space, a
+//! missing comma, single quotes), a `respace` or `respell` step copies it up to there and writes the game's form in its
+//! place. `open` relies on the result: one entry to a line, and a closing bracket at its container's indentation.
 
 use bytes::Bytes;
 
@@ -66,6 +70,7 @@ impl Reader<'_> {
             return Err(DocumentError::TooDeep.into());
         }
         let (text, closing) = (self.text, if IS_OBJECT { b'}' } else { b']' });
+        // Whether an entry starts with this byte. In an array, white space, `,` and `]` are all that could be in its way.
         let is_entry =
             |first: u8| if IS_OBJECT { first == b'"' } else { first > b',' && first != b']' || first == b'"' };
         let entry_on_line = |at: usize| start_of_line(text, at, depth + 1).filter(|&at| is_entry(byte(text, at)));
@@ -73,7 +78,10 @@ impl Reader<'_> {
         if byte(text, at) == closing {
             return Ok(at + 1);
         }
-        at = entry_on_line(at).map_or_else(|| self.respace(at, depth, true, closing), Ok)?;
+        at = match entry_on_line(at) {
+            Some(entry) => entry,
+            None => self.respace(at, depth, true, closing)?,
+        };
         while byte(text, at) != closing {
             if IS_OBJECT {
                 at = if byte(text, at) == b'"' { self.string(text, at)? } else { self.respell_key(at)? };
@@ -87,7 +95,10 @@ impl Reader<'_> {
                 b',' => entry_on_line(at + 1),
                 _ => start_of_line(text, at, depth).filter(|&at| byte(text, at) == closing),
             };
-            at = laid_out.map_or_else(|| self.respace(at, depth, false, closing), Ok)?;
+            at = match laid_out {
+                Some(next) => next,
+                None => self.respace(at, depth, false, closing)?,
+            };
         }
         Ok(at + 1)
     }
@@ -135,6 +146,7 @@ impl Reader<'_> {
         if matches!(byte(text, at), b'e' | b'E') {
             at = self.digits(text, at + 1 + usize::from(matches!(byte(text, at + 1), b'+' | b'-')))?;
         }
+        // Up to 18 digits always fit, so only longer integers are parsed.
         let fits = || str::from_utf8(&text[start..at]).is_ok_and(|integer| integer.parse::<i64>().is_ok());
         if at == integer_end && at - start > 18 && !fits() {
             return Err(syntax_error(text, start, "the integer does not fit 64 bits".to_owned()).into());
@@ -217,6 +229,7 @@ impl Reader<'_> {
         Ok(end)
     }
 
+    /// Copies the text up to `start`, and writes `with` in place of what lies from there to `end`.
     fn replace(&mut self, start: usize, end: usize, with: &[u8]) -> Step<()> {
         self.rewritten.extend_from_slice(&self.text[self.copied_to..start]);
         self.rewritten.extend_from_slice(with);

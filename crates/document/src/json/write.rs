@@ -80,6 +80,7 @@ impl Writer {
         }
     }
 
+    /// A level's text, if it can be copied: it is unchanged, and is indented for this depth.
     fn reusable<'a, T: Entry>(&self, level: &'a Lazy<T>, depth: usize) -> Option<&'a Span> {
         level.span().filter(|span| self.spelling == Spelling::Kept && span.depth == depth)
     }
@@ -118,6 +119,8 @@ impl Writer {
         if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
             return self.push(buffer.format_finite(value));
         }
+        // Outside that range Java writes `1.25E7`. Ryu may or may not use an exponent there, so take its digits, and work
+        // out the exponent of the first one that is not zero.
         let shortest = buffer.format_finite(value.abs());
         let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
         let all_digits = mantissa.replace('.', "");
@@ -139,9 +142,13 @@ impl Writer {
         if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
             self.push(text);
         } else if let Some(units) = text.broken_units() {
-            units.iter().for_each(|&unit| self.unit(unit));
+            for &unit in units {
+                self.unit(unit);
+            }
         } else {
-            text.encode_utf16().for_each(|unit| self.unit(unit));
+            for unit in text.encode_utf16() {
+                self.unit(unit);
+            }
         }
         self.text.push(b'"');
     }

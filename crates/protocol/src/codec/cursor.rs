@@ -37,6 +37,7 @@ impl<'a> Reader<'a> {
         Ok(self.take(N)?.try_into().expect("N bytes were taken"))
     }
 
+    /// Seven bits to a byte, lowest first. The top bit says that another byte follows.
     pub fn varint(&mut self) -> Result<usize, Error> {
         let mut value = 0_u64;
         for shift in [0, 7, 14, 21, 28] {

@@ -1,4 +1,11 @@
 //! The layout of every structure: presence bits, fixed fields, a table of offsets, variable data.
+//!
+//! | Part | Holds |
+//! |---|---|
+//! | Presence bits | One for each optional field, lowest bit first, padded to whole bytes |
+//! | Fixed fields | Each in its place. An absent one is zeros |
+//! | Offsets | One `i32` for each variable field, from the start of the data, or -1 if absent. Left out if there is only one |
+//! | Data | The variable fields that are present |
 
 use bytes::BufMut;
 
@@ -117,9 +124,10 @@ impl<S: Structure> Codec<S> for Plain {
 
     fn write(&self, value: &S, out: &mut Writer<'_>) -> Result<(), Error> {
         descend(&mut out.depth)?;
-        let (shape, start) = (S::shape(out.dialect), out.bytes.len());
+        let shape = S::shape(out.dialect);
+        let start = out.bytes.len();
         out.bytes.put_bytes(0, shape.bit_bytes());
-        value.write_fields(&mut FieldWriter { out, shape, start, next_bit: 0, next_slot: 0 })?;
+        value.write_fields(&mut FieldWriter { out, shape, start, next_bit: 0, next_offset: 0 })?;
         out.depth -= 1;
         Ok(())
     }
@@ -145,7 +153,7 @@ pub(crate) struct FieldWriter<'a, 'b> {
     shape: Shape,
     start: usize,
     next_bit: usize,
-    next_slot: usize,
+    next_offset: usize,
 }
 
 impl<'b> FieldWriter<'_, 'b> {
@@ -161,21 +169,22 @@ impl<'b> FieldWriter<'_, 'b> {
         }
         match codec.fixed_size(self.out.dialect) {
             Some(size) if !present => self.out.bytes.put_bytes(0, size),
-            None if self.shape.table_bytes() > 0 => self.fill_slot(present),
+            None if self.shape.table_bytes() > 0 => self.write_offset(present),
             _ => {}
         }
         codec.write(value, self.out)
     }
 
-    fn fill_slot(&mut self, present: bool) {
-        if self.next_slot == 0 {
+    /// Writes the offset of the variable field that comes next. The first one makes room for the whole table.
+    fn write_offset(&mut self, present: bool) {
+        if self.next_offset == 0 {
             self.out.bytes.put_bytes(0, self.shape.table_bytes());
         }
         let data = self.start + self.shape.header_bytes();
-        let slot = data - self.shape.table_bytes() + self.next_slot * OFFSET_SIZE;
+        let slot = data - self.shape.table_bytes() + self.next_offset * OFFSET_SIZE;
         let offset = if present { (self.out.bytes.len() - data) as i32 } else { -1 };
         self.out.bytes[slot..][..OFFSET_SIZE].copy_from_slice(&offset.to_le_bytes());
-        self.next_slot += 1;
+        self.next_offset += 1;
     }
 }
 
@@ -200,10 +209,10 @@ impl<'b> FieldReader<'_, 'b> {
         let present = !C::HAS_BIT || self.bits[self.next_bit / 8] >> (self.next_bit % 8) & 1 == 1;
         self.next_bit += usize::from(C::HAS_BIT);
         let fixed_size = codec.fixed_size(self.input.dialect);
-        let has_slot = fixed_size.is_none() && self.shape.table_bytes() > 0;
-        let next_field = self.input.at + if has_slot { OFFSET_SIZE } else { fixed_size.unwrap_or(0) };
+        let has_offset = fixed_size.is_none() && self.shape.table_bytes() > 0;
+        let next_field = self.input.at + if has_offset { OFFSET_SIZE } else { fixed_size.unwrap_or(0) };
         if present {
-            if has_slot {
+            if has_offset {
                 let offset = Error::check_sign(i32::from_le_bytes(self.input.array()?))?;
                 self.input.at = self.data.saturating_add(offset);
             }

@@ -121,7 +121,10 @@ impl<T, C: Codec<T>> Codec<Option<T>> for Optional<C> {
     }
 
     fn write(&self, value: &Option<T>, out: &mut Writer<'_>) -> Result<(), Error> {
-        value.as_ref().map_or(Ok(()), |value| self.0.write(value, out))
+        match value {
+            Some(value) => self.0.write(value, out),
+            None => Ok(()),
+        }
     }
 
     fn read(&self, input: &mut Reader<'_>) -> Result<Option<T>, Error> {
@@ -213,7 +216,10 @@ impl Codec<String> for Padded {
 impl<T, C: Codec<T>> Codec<Vec<T>> for List<C> {
     fn write(&self, items: &Vec<T>, out: &mut Writer<'_>) -> Result<(), Error> {
         out.count(items.len(), MAX_COUNT)?;
-        items.iter().try_for_each(|item| self.0.write(item, out))
+        for item in items {
+            self.0.write(item, out)?;
+        }
+        Ok(())
     }
 
     fn read(&self, input: &mut Reader<'_>) -> Result<Vec<T>, Error> {
@@ -223,19 +229,31 @@ impl<T, C: Codec<T>> Codec<Vec<T>> for List<C> {
 
 fn check_keys<T>(pairs: &[(String, T)]) -> Result<(), Error> {
     let mut seen = HashSet::new();
-    if pairs.iter().all(|(key, _)| seen.insert(key)) { Ok(()) } else { Err(Problem::RepeatedKey.into()) }
+    for (key, _) in pairs {
+        if !seen.insert(key) {
+            return Err(Problem::RepeatedKey.into());
+        }
+    }
+    Ok(())
 }
 
 impl<T, C: Codec<T>> Codec<Vec<(String, T)>> for Map<C> {
     fn write(&self, pairs: &Vec<(String, T)>, out: &mut Writer<'_>) -> Result<(), Error> {
         check_keys(pairs)?;
         out.count(pairs.len(), MAX_COUNT)?;
-        pairs.iter().try_for_each(|(key, value)| TEXT.write(key, out).and_then(|()| self.0.write(value, out)))
+        for (key, value) in pairs {
+            TEXT.write(key, out)?;
+            self.0.write(value, out)?;
+        }
+        Ok(())
     }
 
     fn read(&self, input: &mut Reader<'_>) -> Result<Vec<(String, T)>, Error> {
-        let pairs = (0..input.count(MAX_COUNT)?).map(|_| Ok((TEXT.read(input)?, self.0.read(input)?)));
-        let pairs = pairs.collect::<Result<Vec<_>, Error>>()?;
+        let mut pairs = Vec::new();
+        for _ in 0..input.count(MAX_COUNT)? {
+            let key = TEXT.read(input)?;
+            pairs.push((key, self.0.read(input)?));
+        }
         check_keys(&pairs)?;
         Ok(pairs)
     }

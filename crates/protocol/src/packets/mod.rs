@@ -7,18 +7,27 @@ mod connection;
 mod entities;
 mod message;
 mod movement;
+mod packing;
 mod play;
 mod setup;
 
 use bytes::BytesMut;
 
-pub use self::connection::*;
-pub use self::entities::*;
-pub use self::message::*;
-pub use self::movement::*;
-pub use self::play::*;
-pub use self::setup::*;
-use crate::frame::Packing::{AtMost, Bare, Compressed, Movement};
+pub use self::connection::{
+    ClientDisconnect, ClientDisconnectReason, ClientReferral, ClientType, Connect, ConnectAccept, Disconnect,
+    DisconnectType, HostAddress, MAX_NAME, MAX_REFERRAL_DATA, Ping, Pong, PongType, ServerDisconnect, UnixTime,
+};
+pub use self::entities::{ComponentUpdate, EntityUpdate, EntityUpdates};
+pub use self::message::{FormattedMessage, Image, ParamValue};
+pub use self::movement::{
+    ClientMovement, ClientTeleport, Direction, ModelTransform, MovementStates, Position, RelativePosition,
+};
+use self::packing::Packing::{AtMost, Bare, Compressed, Movement};
+pub use self::play::{ChatMessage, ChatType, ClientReady, JoinWorld, ServerMessage, SetClientId, SetUpdateRate};
+pub use self::setup::{
+    Asset, InsecurePlayerOptions, PlayerOptions, PlayerSkin, RequestAssets, RequestInsecurePlayerOptions, ServerInfo,
+    SetupFinalize, ViewRadius, WorldLoadFinished, WorldLoadProgress, WorldSettings,
+};
 use crate::frame::write_frame;
 use crate::{Dialect, Error, Frame, Problem, SizeLimits};
 
@@ -65,15 +74,22 @@ macro_rules! packets {
                 written.map_err(|error| error.within(self.name()))
             }
 
-            pub(crate) fn from_frame(frame: Frame, $dialect: &Dialect, limits: SizeLimits) -> Result<Self, Error> {
+            fn from_frame(frame: Frame, $dialect: &Dialect, limits: SizeLimits) -> Result<Self, Error> {
                 $(if frame.id == $id $(&& $when)? {
-                    let packet = frame.read($packing, $dialect, limits);
+                    let packet = $packing.read(&frame, $dialect, limits);
                     return packet.map(Self::$name).map_err(|error| error.within(stringify!($name)));
                 })*
                 Ok(Self::Other(frame))
             }
         }
     };
+}
+
+impl Frame {
+    /// The packet in this frame. An id that Wayhold has no use for gives [`Packet::Other`].
+    pub fn decode(self, dialect: &Dialect, limits: SizeLimits) -> Result<Packet, Error> {
+        Packet::from_frame(self, dialect, limits)
+    }
 }
 
 /// The same in every dialect, since it is read before the dialect is known.

@@ -3,7 +3,8 @@
 use bytes::BytesMut;
 use uuid::Uuid;
 
-use super::{Goodbye, Hello, Referral};
+use super::goodbye::Goodbye;
+use super::hello::{Hello, Referral};
 use crate::packets::{
     ClientDisconnect, ClientMovement, ClientReady, ClientTeleport, ComponentUpdate, Connect, Direction, Disconnect,
     EntityUpdates, InsecurePlayerOptions, ModelTransform, PlayerOptions, Pong, PongType, Position, RequestAssets,
@@ -66,6 +67,7 @@ pub struct ClientSession {
     hello: Hello,
     acknowledge: Acknowledge,
     output: BytesMut,
+    /// Whether it has answered `WorldSettings`, which it does once.
     set_up: bool,
     place: Place,
     in_world: bool,
@@ -87,7 +89,10 @@ impl ClientSession {
         };
         match dialect.identity {
             Identity::Hash(hash) => connect.protocol_hash = hash.into(),
-            Identity::Crc { crc, build } => (connect.protocol_crc, connect.protocol_build_number) = (crc, build),
+            Identity::Crc { crc, build } => {
+                connect.protocol_crc = crc;
+                connect.protocol_build_number = build;
+            }
         }
         let output = BytesMut::new();
         let mut session = Self { hello, acknowledge, output, set_up: false, place: Place::default(), in_world: false };
@@ -183,10 +188,12 @@ impl ClientSession {
                 }
             }
             Packet::JoinWorld(join) => {
-                (self.place.world, self.in_world) = (join.world_uuid, false);
+                self.place.world = join.world_uuid;
+                self.in_world = false;
                 self.send(ClientReady { ready_for_chunks: true, ready_for_gameplay: false })?;
             }
             Packet::SetClientId(id) => self.place.entity_id = id.client_id,
+            // A server says where the player stands in a new world by updating their own entity.
             Packet::EntityUpdates(updates) if !self.in_world => {
                 let Some(transform) = transform_of(self.place.entity_id, updates) else { return Ok(None) };
                 self.place.apply(transform);

@@ -2,20 +2,20 @@
 
 use std::time::Instant;
 
-/// A token bucket.
 #[derive(Debug)]
-pub(super) struct Bucket {
+pub(super) struct TokenBucket {
     capacity: f64,
     per_second: f64,
     tokens: f64,
     filled_at: Instant,
 }
 
-impl Bucket {
+impl TokenBucket {
     pub fn full(capacity: u32, per_second: u32, now: Instant) -> Self {
         Self { capacity: capacity.into(), per_second: per_second.into(), tokens: capacity.into(), filled_at: now }
     }
 
+    /// Spends a token on one packet, and tells whether there was one.
     pub fn take(&mut self, now: Instant) -> bool {
         let earned = now.saturating_duration_since(self.filled_at).as_secs_f64() * self.per_second;
         self.filled_at = now;

@@ -4,9 +4,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bytes::BytesMut;
 
+use super::goodbye::{CloseCode, Goodbye};
+use super::hello::Hello;
 use super::pings::Pings;
-use super::rate::Bucket;
-use super::{CloseCode, Goodbye, Hello};
+use super::rate::TokenBucket;
 use crate::packets::{
     CONNECT_ID, ClientMovement, ClientReady, ComponentUpdate, Connect, ConnectAccept, Disconnect, DisconnectType,
     EntityUpdate, EntityUpdates, FormattedMessage, ModelTransform, RequestInsecurePlayerOptions, ServerDisconnect,
@@ -68,9 +69,11 @@ pub enum FromClient {
     Left,
 }
 
+/// How far the login has got. The phases come in this order, and any can lead to `Ended`.
 #[derive(Debug)]
 enum Phase {
     AwaitingConnect,
+    /// Only in the dialects whose Connect does not name the player.
     AwaitingPlayer(Box<Hello>),
     /// Input is left unread until the caller has accepted the client.
     Deciding,
@@ -80,6 +83,16 @@ enum Phase {
         next_ping: Instant,
     },
     Ended,
+}
+
+/// When a client is given up on. The earlier of two is the lesser.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Deadline {
+    at: Instant,
+    /// What it has to send by then.
+    missing: &'static str,
+    /// The limit that sets it.
+    limit: Duration,
 }
 
 /// The server's end of one connection: the login, pings and limits, in whichever dialect the client speaks.
@@ -96,7 +109,7 @@ pub struct ServerSession {
     output: BytesMut,
     started_at: Instant,
     heard_at: Instant,
-    packets: Bucket,
+    packet_rate: TokenBucket,
     pings: Pings,
 }
 
@@ -110,7 +123,7 @@ impl ServerSession {
             output: BytesMut::new(),
             started_at: now,
             heard_at: now,
-            packets: Bucket::full(limits.packet_burst, limits.packets_per_second, now),
+            packet_rate: TokenBucket::full(limits.packet_burst, limits.packets_per_second, now),
             pings: Pings::new(now, wall_clock.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()),
         }
     }
@@ -126,7 +139,7 @@ impl ServerSession {
             && let Some(frame) = Frame::split_from(input, self.limits.sizes.frame)?
         {
             self.heard_at = now;
-            if !self.packets.take(now) {
+            if !self.packet_rate.take(now) {
                 let reason = format!("Too many packets: the limit is {} a second", self.limits.packets_per_second);
                 return Err(Goodbye::new(reason).with_code(CloseCode::RateLimited));
             }
@@ -134,7 +147,8 @@ impl ServerSession {
                 Some(dialect) => dialect,
                 None => self.identify(&frame)?,
             };
-            if let Some(event) = self.handle_packet(frame.decode(&dialect, self.limits.sizes)?, &dialect, now)? {
+            let packet = frame.decode(&dialect, self.limits.sizes)?;
+            if let Some(event) = self.handle_packet(packet, &dialect, now)? {
                 return Ok(Some(event));
             }
         }
@@ -152,7 +166,10 @@ impl ServerSession {
 
     /// Queues a packet. Before Connect there is no dialect to write it in, and it is dropped.
     pub fn send(&mut self, packet: impl Into<Packet>) -> Result<(), Error> {
-        self.dialect.map_or(Ok(()), |dialect| packet.into().encode(&dialect, &mut self.output))
+        match &self.dialect {
+            Some(dialect) => packet.into().encode(dialect, &mut self.output),
+            None => Ok(()),
+        }
     }
 
     /// Tells a client that is ready for chunks which entity it is and where it stands.
@@ -167,9 +184,10 @@ impl ServerSession {
 
     /// Ends the session, and queues the reason if the client can read one.
     pub fn say_goodbye(&mut self, goodbye: &Goodbye) {
-        if matches!(std::mem::replace(&mut self.phase, Phase::Ended), Phase::Ended) {
+        if matches!(self.phase, Phase::Ended) {
             return;
         }
+        self.phase = Phase::Ended;
         let kind = if goodbye.crash { DisconnectType::Crash } else { DisconnectType::Disconnect };
         // Only a reason of megabytes fails to encode, and the close carries its start all the same.
         _ = if self.dialect.is_some_and(|dialect| dialect.separate_goodbyes) {
@@ -181,7 +199,7 @@ impl ServerSession {
 
     /// When [`handle_timeout`](Self::handle_timeout) is next due.
     pub fn poll_timeout(&self) -> Instant {
-        let (deadline, ..) = self.deadline();
+        let deadline = self.deadline().at;
         match self.phase {
             Phase::Playing { next_ping } => deadline.min(next_ping),
             _ => deadline,
@@ -190,8 +208,8 @@ impl ServerSession {
 
     /// Sends a ping if one is due, and gives up on a client that takes too long.
     pub fn handle_timeout(&mut self, now: Instant) -> Result<(), Goodbye> {
-        let (deadline, missing, limit) = self.deadline();
-        if now >= deadline {
+        let Deadline { at, missing, limit } = self.deadline();
+        if now >= at {
             let has_code = self.dialect.is_some_and(|dialect| dialect.timeout_close_code);
             let code = if has_code { CloseCode::Timeout } else { CloseCode::Normal };
             return Err(Goodbye::new(format!("Timed out: no {missing} within {limit:?}")).with_code(code));
@@ -206,10 +224,13 @@ impl ServerSession {
         Ok(())
     }
 
-    /// When the client is given up on, for want of what, and by which limit.
-    fn deadline(&self) -> (Instant, &'static str, Duration) {
+    fn deadline(&self) -> Deadline {
         let SessionLimits { connect_timeout, login_timeout, silence_timeout, .. } = self.limits;
-        let after = |start: Instant, missing, limit: Duration| (start + limit.min(LONGEST_TIMEOUT), missing, limit);
+        let after = |start: Instant, missing, limit: Duration| Deadline {
+            at: start + limit.min(LONGEST_TIMEOUT),
+            missing,
+            limit,
+        };
         let silence = after(self.heard_at, "packet", silence_timeout);
         match self.phase {
             Phase::AwaitingConnect => after(self.started_at, "Connect", connect_timeout),
@@ -218,6 +239,7 @@ impl ServerSession {
         }
     }
 
+    /// Learns the dialect from the first frame.
     fn identify(&mut self, first: &Frame) -> Result<Dialect, Goodbye> {
         if first.id != CONNECT_ID {
             return Err(Goodbye::new(format!("The first packet must be Connect, not packet {}", first.id)));
@@ -255,14 +277,14 @@ impl ServerSession {
             (Phase::AwaitingConnect, Packet::Connect(connect)) => {
                 let hello = Box::new(hello_in(connect, dialect)?);
                 if dialect.player_in_connect {
-                    return self.introduce(hello).map(Some);
+                    return self.await_decision(hello).map(Some);
                 }
                 self.phase = Phase::AwaitingPlayer(hello);
                 self.send(RequestInsecurePlayerOptions {})?;
             }
             (Phase::AwaitingPlayer(hello), Packet::InsecurePlayerOptions(player)) => {
                 let hello = Box::new(Hello { uuid: player.uuid, name: player.username, ..(**hello).clone() });
-                return self.introduce(hello).map(Some);
+                return self.await_decision(hello).map(Some);
             }
             (Phase::AwaitingAssetRequest, Packet::RequestAssets(_)) => {
                 self.phase = Phase::AwaitingOptions;
@@ -281,8 +303,10 @@ impl ServerSession {
                 return Ok(Some(FromClient::Movement(movement)));
             }
             (Phase::Playing { .. }, Packet::ChatMessage(chat)) => {
-                let line = chat.message.filter(|line| !line.is_empty());
-                return Ok(Some(FromClient::Chat(line.ok_or_else(|| Goodbye::new("The chat message is empty"))?)));
+                return match chat.message {
+                    Some(line) if !line.is_empty() => Ok(Some(FromClient::Chat(line))),
+                    _ => Err(Goodbye::new("The chat message is empty")),
+                };
             }
             (Phase::Playing { .. }, Packet::Pong(pong)) => {
                 if !self.pings.accept(&pong, now) {
@@ -294,7 +318,7 @@ impl ServerSession {
         Ok(None)
     }
 
-    fn introduce(&mut self, hello: Box<Hello>) -> Result<FromClient, Goodbye> {
+    fn await_decision(&mut self, hello: Box<Hello>) -> Result<FromClient, Goodbye> {
         // Names end up in terminals and logs.
         if hello.name.trim().is_empty() || !hello.name.chars().all(|letter| (' '..='~').contains(&letter)) {
             return Err(Goodbye::new("A name must have 1 to 16 printable ASCII characters"));
