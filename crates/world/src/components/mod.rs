@@ -22,11 +22,6 @@ pub(crate) trait Saved: Component {
     fn check(&self) -> Result<(), DocumentError> {
         Ok(())
     }
-
-    /// Whether it says nothing, so that an entity which was stored without it can stay so.
-    fn is_blank(&self) -> bool {
-        false
-    }
 }
 
 /// The version of each component that is Wayhold's own. They are components because a stock server keeps those.
@@ -54,10 +49,6 @@ macro_rules! own_component {
 
             fn write(&self, stored: &mut wayhold_document::Document) {
                 stored.clone_from(&self.0);
-            }
-
-            fn is_blank(&self) -> bool {
-                self.0.keys().eq(["Version"])
             }
         }
     };

@@ -177,9 +177,6 @@ fn built_in<T: Saved>() -> Entry {
         },
         write: |holder, stored| {
             let Some(component) = holder.get_component::<T>() else { return Ok(holder.unless_removed::<T>(stored)) };
-            if stored.is_none() && component.is_blank() {
-                return Ok(None);
-            }
             component.check()?;
             let mut document = stored.and_then(Value::as_document).cloned().unwrap_or_default();
             component.write(&mut document);

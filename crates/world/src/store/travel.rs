@@ -14,7 +14,7 @@ use crate::time::after;
 use crate::world::Work;
 use crate::{
     AddReason, Atlas, HeadRotation, Holder, Message, MovementStatesComponent, Player, Ref, RemoveReason, Store,
-    StoreError, TeleportError, TeleportHistory, Velocity, World, Worlds,
+    StoreError, TeleportError, Velocity, World, Worlds,
 };
 
 /// An entity on its way into a world.
@@ -242,7 +242,6 @@ fn ensure_player_components(holder: &mut Holder) {
         holder.put_component(HeadRotation { rotation: body });
     }
     holder.ensure_component::<Velocity>();
-    holder.ensure_component::<TeleportHistory>();
 }
 
 /// Gives a player who enters `world` its game mode if they have none, and the movement states that they had there.

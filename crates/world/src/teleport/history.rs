@@ -7,8 +7,7 @@ use crate::{Destination, Ref, Store, Teleport, TeleportError, TeleportHandle, Wa
 pub const MAX_HISTORY: usize = 100;
 
 own_component! {
-    /// The places that an entity teleported away from, as a browser keeps pages. Every player in a world has
-    /// one, and it is saved with them.
+    /// The places that an entity teleported away from, as a browser keeps pages. It is saved with a player.
     ///
     /// [`Teleport::recorded_as`] appends to it only if the teleport happens.
     TeleportHistory as "Wayhold_TeleportHistory"

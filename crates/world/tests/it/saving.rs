@@ -143,7 +143,7 @@ fn the_games_spawn_and_history_examples_work_for_a_new_player() {
         store.get_component::<UuidComponent>(entity).unwrap();
         store.get_component::<MovementStatesComponent>(entity).unwrap();
         let left = Waypoint::new(store.world().name(), (position, rotation), "World default's spawn");
-        store.get_component_mut::<TeleportHistory>(entity).unwrap().append(&left);
+        store.ensure_and_get_component::<TeleportHistory>(entity).unwrap().append(&left);
         store.add_component(entity, Teleport::create_for_player(HUB_SPAWN)).unwrap();
     });
     stage.settle(&actor);
