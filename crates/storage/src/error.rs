@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
 use uuid::Uuid;
 use wayhold_document::DocumentError;
 
@@ -67,6 +68,9 @@ pub enum StorageError {
     /// Something other than a document is above its limit.
     #[error("{what} is too large: {size}, and the limit is {limit}; nothing was changed")]
     TooLarge { what: &'static str, size: usize, limit: usize },
+    /// Storage needs Tokio's timers and tasks, and the call was awaited on another executor.
+    #[error("storage must be called within a Tokio runtime, such as through Runtime::block_on; nothing was changed")]
+    NoRuntime,
     /// The call itself makes no sense, such as a location that names no backend.
     #[error("{0}")]
     Invalid(String),
@@ -91,6 +95,11 @@ impl StorageError {
     pub(crate) fn damaged(player: Uuid, problem: impl ToString) -> Self {
         Self::Damaged { player, problem: problem.to_string() }
     }
+}
+
+/// The runtime that the caller is on. Tokio's own calls would panic without one.
+pub(crate) fn current_runtime() -> Result<Handle> {
+    Handle::try_current().map_err(|_| StorageError::NoRuntime)
 }
 
 pub(crate) fn within_limit(size: usize, limit: usize, what: &'static str) -> Result<()> {

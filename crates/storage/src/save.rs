@@ -85,8 +85,9 @@ impl Save {
         Self { sequence: Some(sequence), ..self }
     }
 
-    pub(crate) fn postpones(mut self, change: &Change, note: Bytes) -> Self {
-        self.marks.push((change.clone(), Mark::Waiting(note)));
+    /// Records in the same commit that `change` cannot be applied yet, and why. It stays in the inbox.
+    pub fn postpones(mut self, change: &Change, note: impl Into<Bytes>) -> Self {
+        self.marks.push((change.clone(), Mark::Waiting(note.into())));
         self
     }
 

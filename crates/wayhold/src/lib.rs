@@ -43,8 +43,10 @@ pub mod change;
 mod clock;
 pub mod commands;
 pub mod folder;
+pub mod online;
 pub mod player;
 mod providers;
+pub mod servers;
 pub mod testing;
 mod universe;
 pub mod warps;
@@ -58,8 +60,15 @@ pub use wayhold_storage::{Storage, StorageError};
 pub use wayhold_world::*;
 
 pub use self::clock::{Clock, TokioClock};
-pub use self::providers::*;
-pub use self::universe::*;
+pub use self::providers::{
+    BuiltInProvider, FilePlayerStorage, PlayerStorage, PlayerStorageProvider, PlayerStorageProviders, SaveConfig,
+    StoredPlayers, check_player_storage, decode_player, encode_player,
+};
+pub use self::servers::ServerInfo;
+pub use self::universe::{
+    Histogram, JoinEvent, LeaveEvent, Login, MAX_PLAYER_NAME_LENGTH, NotSaved, OpenError, Stats, TradeError, Universe,
+    UniverseBuilder,
+};
 
 /// Runs file work where it holds up no other task.
 #[doc(hidden)]

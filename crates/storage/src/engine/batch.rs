@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::{Engine, Storage};
+use crate::error::current_runtime;
 use crate::{Result, StorageError};
 
 pub(super) type Job<W> = (<W as Work>::Request, oneshot::Sender<Result<<W as Work>::Answer>>);
@@ -42,6 +43,7 @@ impl<W: Work + Copy> Batcher<W> {
     }
 
     pub async fn call(&self, storage: &Storage, request: W::Request) -> Result<W::Answer> {
+        let runtime = current_runtime()?;
         let (sender, answer) = oneshot::channel();
         let needs_lane = {
             let mut state = self.state.lock();
@@ -51,7 +53,7 @@ impl<W: Work + Copy> Batcher<W> {
             needs_lane
         };
         if needs_lane {
-            tokio::spawn(Lane { storage: storage.clone(), work: self.work, open: true }.run());
+            runtime.spawn(Lane { storage: storage.clone(), work: self.work, open: true }.run());
         }
         answer.await.unwrap_or_else(|_| Err(StorageError::unavailable("the task that spoke to the backend has ended")))
     }

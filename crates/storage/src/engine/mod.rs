@@ -38,6 +38,7 @@ pub use self::records::Record;
 pub use self::servers::Server;
 use crate::backend::{Backend, Depth};
 use crate::backends::{self, MemoryBackend};
+use crate::error::current_runtime;
 use crate::format::{Draft, Held};
 use crate::ids::Tokens;
 use crate::{Location, Options, Result, StorageError};
@@ -70,6 +71,7 @@ pub(crate) struct Engine {
 impl Storage {
     /// Opens the storage at `location`, and sets it up if it is new.
     pub async fn open(location: &Location, options: Options) -> Result<Self> {
+        current_runtime()?;
         Ok(Self::new(backends::open(location, &options).await?, options))
     }
 
@@ -119,6 +121,7 @@ impl Storage {
     }
 
     async fn answered_within<T>(limit: Duration, call: impl Future<Output = Result<T>>) -> Result<T> {
+        current_runtime()?;
         timeout(limit, call).await.unwrap_or_else(|_| Err(StorageError::unavailable(format!("no answer in {limit:?}"))))
     }
 

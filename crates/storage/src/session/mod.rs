@@ -92,6 +92,12 @@ impl Session {
         self.run.shared.enqueue(vec![(self.key, save.into())], None)
     }
 
+    /// The newest save that was made of the player, finished or not. After [`Run::save_together`], this is the one that
+    /// gives their own revision. `None` if there has been none, and once the session has ended.
+    pub fn newest_save(&self) -> Option<Saving> {
+        self.run.shared.state.read(|state| state.ledger.slots.get(&self.key)?.latest.clone())
+    }
+
     /// Records what came of a change, in one commit with the state that it produced. [`Answer::Removed`] also leaves.
     ///
     /// Call this before any other save that contains the change, or a crash could apply it twice. Save just before

@@ -16,7 +16,7 @@ use super::heartbeat;
 use super::ledger::{Ending, Key, Ledger, Part, Slot};
 use super::signal::Signal;
 use super::{Saving, Session};
-use crate::error::check_key;
+use crate::error::{check_key, current_runtime};
 use crate::{Result, Revision, RunId, Save, Storage, StorageError};
 
 /// How to start a [`Run`]. A bare name converts into one.
@@ -121,7 +121,7 @@ impl Storage {
             state: Signal::new(state),
             abandoned: CancellationToken::new(),
             stopped: CancellationToken::new(),
-            runtime: Handle::current(),
+            runtime: current_runtime()?,
         };
         Ok(Run { _alive: Arc::new(shared.abandoned.clone().drop_guard()), shared: Arc::new(shared) })
     }

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use uuid::Uuid;
 use wayhold_document::Document;
-use wayhold_storage::{Answer, ChangeStatus, Revision, Storage, StorageError};
+use wayhold_storage::{Answer, Change as InboxEntry, ChangeStatus, Revision, Storage, StorageError};
 use wayhold_world::Atlas;
 
 use super::{DecodeError, Effect, Order, Outcome, Status, Subject};
 
 impl Order {
     /// The inbox entry by which `author` asks for this. A player gets the entry with one `id` once.
-    pub fn entry(&self, id: &str, author: &str) -> wayhold_storage::Change {
-        wayhold_storage::Change::new(id, self.encode()).by(author).reason(self.change.to_string())
+    pub fn entry(&self, id: &str, author: &str) -> InboxEntry {
+        InboxEntry::new(id, self.encode()).by(author).reason(self.change.to_string())
     }
 }
 
@@ -22,28 +22,39 @@ impl Order {
 pub async fn deliver(
     storage: &Storage,
     player: Uuid,
-    entry: &wayhold_storage::Change,
+    entry: &InboxEntry,
     patience: Duration,
     atlas: &dyn Atlas,
 ) -> Result<ChangeStatus, StorageError> {
-    let apply = |document: Option<&Document>, Revision(revision), entry: &_| {
-        answer(Subject { uuid: player, document, revision }, entry, atlas)
-    };
-    let status = storage.deliver(player, entry, patience, apply).await?;
-    if matches!(status, ChangeStatus::Done { .. }) {
-        // It may have made room for a gift that waits in front of it. A server sees to that itself.
-        let retried =
-            async { if storage.inbox(player).await?.is_empty() { Ok(()) } else { storage.drain(player, apply).await } };
-        match retried.await {
-            Ok(()) | Err(StorageError::Owned { .. }) => {}
-            Err(error) => tracing::warn!("the change is done, and the others for player {player} still wait: {error}"),
-        }
+    let status = storage.deliver(player, entry, patience, offline(player, atlas)).await?;
+    // The change may have made room for a gift that waits in front of it.
+    if matches!(status, ChangeStatus::Done { .. })
+        && let Err(error) = drain(storage, player, atlas).await
+    {
+        tracing::warn!("the change is done, and the others for player {player} still wait: {error}");
     }
     Ok(status)
 }
 
+/// Applies the inbox of a player who is offline, among the worlds of `atlas`. If a server has the player, this does
+/// nothing: that server applies it.
+pub async fn drain(storage: &Storage, player: Uuid, atlas: &dyn Atlas) -> Result<(), StorageError> {
+    if storage.inbox(player).await?.is_empty() {
+        return Ok(());
+    }
+    match storage.drain(player, offline(player, atlas)).await {
+        Err(StorageError::Owned { .. }) => Ok(()),
+        result => result,
+    }
+}
+
+/// [`answer`], in the form that storage asks for.
+fn offline(uuid: Uuid, atlas: &dyn Atlas) -> impl Fn(Option<&Document>, Revision, &InboxEntry) -> Answer {
+    move |document, revision, entry| answer(Subject { uuid, document, revision: revision.0 }, entry, atlas)
+}
+
 /// What to tell storage about one entry of `player`'s inbox.
-pub fn answer(player: Subject<'_>, entry: &wayhold_storage::Change, atlas: &dyn Atlas) -> Answer {
+pub fn answer(player: Subject<'_>, entry: &InboxEntry, atlas: &dyn Atlas) -> Answer {
     let (effect, outcome) = match Order::decode(&entry.body) {
         Ok(order) => order.apply(player, atlas),
         Err(newer @ DecodeError::Newer(_)) => (Effect::Wait, newer.outcome()),

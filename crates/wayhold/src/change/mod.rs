@@ -32,7 +32,7 @@ use wayhold_world::{Teleport, Waypoint};
 #[doc(hidden)]
 pub use self::apply::find_world;
 pub use self::apply::{Effect, Subject, homes_of};
-pub use self::inbox::{answer, deliver};
+pub use self::inbox::{answer, deliver, drain};
 pub use self::outcome::{Outcome, Status};
 pub use self::repair::{Ailment, ailments};
 use crate::player::{Gift, Part};

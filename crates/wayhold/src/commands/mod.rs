@@ -90,7 +90,11 @@ impl Universe {
     pub async fn run_command(&self, sender: impl Into<Sender>, line: &str) -> Vec<Message> {
         let replies = Arc::new(Mutex::new(Vec::new()));
         let collected = replies.clone();
-        join_all(table::dispatch(self, sender.into(), line, move |reply| collected.lock().push(reply)).await).await;
+        let sender = sender.into();
+        let running = async {
+            join_all(table::dispatch(self, sender, line, move |reply| collected.lock().push(reply)).await).await
+        };
+        self.wait_for(running).await;
         std::mem::take(&mut replies.lock())
     }
 }
@@ -104,6 +108,9 @@ pub(crate) async fn serve_chat(universe: Universe, player: PlayerRef, mut lines:
             biased;
             Some(()) = OptionFuture::from(under_way.front_mut()) => drop(under_way.pop_front()),
             Some(line) = lines.recv(), if under_way.len() < MAX_WAITING_COMMANDS => {
+                if !player.is_connected() {
+                    continue;
+                }
                 let chat = player.clone();
                 under_way.extend(table::dispatch(&universe, player.clone().into(), &line, move |reply| chat.send_message(reply)).await);
             }

@@ -1,22 +1,60 @@
 //! Describes a universe, then opens it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::runtime::Handle;
 use wayhold_storage::{Location, Options, Storage, StorageError};
-use wayhold_world::*;
+use wayhold_world::{AlreadyRegistered, Component, Name, Rules, Systems, TICK, Terrain, WorldConfig, Worlds};
 
-use super::driver::Driver;
+use super::hooks::{Hooks, JoinEvent, LeaveEvent};
+use super::player_task::Request;
+use super::roster::Roster;
+use super::scheduler::{OwnLoop, Scheduler};
 use super::{Shared, Universe};
 use crate::commands::{Command, CommandSettings, Commands, Permissions};
 use crate::folder::{FolderError, ServerFolder};
+use crate::servers::name_in_use;
 use crate::warps::Warps;
 use crate::{Clock, PlayerStorage, PlayerStorageProvider, PlayerStorageProviders, StoredPlayers, TokioClock};
 
 /// The name under which a server that was given none holds its leases.
 const UNNAMED_SERVER: &str = "main";
+
+/// Why a [`Universe`] did not open.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// The server's folder, or a settings file in it, cannot be used.
+    #[error(transparent)]
+    Folder(FolderError),
+    /// The storage cannot be opened, or there is no Tokio runtime to run it on.
+    #[error(transparent)]
+    Storage(#[from] StorageError),
+    /// Two servers of one name, in any letter case, would take each other's positions for their own.
+    #[error("a server named {0} is already running on this storage; stop it, or give this one another name")]
+    NameInUse(String),
+    /// [`UniverseBuilder::component`] was given a name or a type twice.
+    #[error(transparent)]
+    Component(#[from] AlreadyRegistered),
+    /// [`UniverseBuilder::terrain`] was given this name.
+    #[error("a terrain is given for {0:?}, which is no world")]
+    TerrainWithoutWorld(String),
+    /// The system gave no threads for the worlds.
+    #[error("the worlds' threads cannot be started: {0}")]
+    Threads(#[source] std::io::Error),
+}
+
+impl From<FolderError> for OpenError {
+    fn from(error: FolderError) -> Self {
+        match error {
+            // A provider reports its storage's errors in this form.
+            FolderError::Storage(error) => Self::Storage(error),
+            other => Self::Folder(other),
+        }
+    }
+}
 
 /// Describes a [`Universe`].
 #[must_use]
@@ -32,11 +70,13 @@ pub struct UniverseBuilder {
     command_settings: Option<CommandSettings>,
     permissions: Option<Permissions>,
     server_name: Option<String>,
-    driver: Option<Driver>,
+    hooks: Hooks,
+    scheduler: Option<Scheduler>,
     clock: Arc<dyn Clock>,
     save_interval: Duration,
     hand_over_deadline: Duration,
-    mistake: Option<String>,
+    /// The first component that could not be registered. `open` reports it.
+    duplicate_component: Option<AlreadyRegistered>,
 }
 
 enum Source {
@@ -59,11 +99,12 @@ impl Default for UniverseBuilder {
             command_settings: None,
             permissions: None,
             server_name: None,
-            driver: None,
+            hooks: Hooks::default(),
+            scheduler: None,
             clock: Arc::new(TokioClock),
             save_interval: Duration::from_secs(1),
             hand_over_deadline: Duration::from_secs(10),
-            mistake: None,
+            duplicate_component: None,
         }
     }
 }
@@ -123,13 +164,31 @@ impl UniverseBuilder {
     where
         T: Component + serde::Serialize + serde::de::DeserializeOwned,
     {
-        let mistake = self.rules.registry.register::<T>(name).err().map(|error| error.to_string());
-        Self { mistake: self.mistake.or(mistake), ..self }
+        if let Err(error) = self.rules.registry.register::<T>(name) {
+            self.duplicate_component.get_or_insert(error);
+        }
+        self
     }
 
     /// Adds systems and listeners.
     pub fn systems(mut self, add: impl FnOnce(&mut Systems)) -> Self {
         add(&mut self.rules.systems);
+        self
+    }
+
+    /// Runs `hook` in a player's world as soon as they have entered it, before any other task of theirs and before their
+    /// first save. It must not block.
+    pub fn on_join(mut self, hook: impl Fn(JoinEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.hooks.join.push(Arc::new(hook));
+        self
+    }
+
+    /// Runs `hook` before a player's last save on this server, however they leave. What it changes is in that save. It
+    /// must not block.
+    ///
+    /// If a hand-over fails and the player plays on, they do so without those changes, and it runs again when they leave.
+    pub fn on_leave(mut self, hook: impl Fn(LeaveEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.hooks.leave.push(Box::new(hook));
         self
     }
 
@@ -158,19 +217,21 @@ impl UniverseBuilder {
     /// Makes it one of several servers on one storage. Each player's position then belongs to the server that it is on.
     ///
     /// A server that opens PostgreSQL or MySQL itself, and is given no name, is called `main`. Opening fails while
-    /// another server of that name is running.
+    /// another server of that name, in any letter case, is running.
     pub fn server_name(self, name: &str) -> Self {
         Self { server_name: Some(name.to_owned()), ..self }
     }
 
     /// Leaves the worlds to your loop, which calls [`Universe::tick`]. Otherwise they run on threads of their own.
+    ///
+    /// The loop may block on the universe's methods between ticks. For other futures, see [`Universe::wait_for`].
     pub fn own_loop(self) -> Self {
-        Self { driver: Some(Driver::by_hand()), ..self }
+        Self { scheduler: Some(Scheduler::OwnLoop(OwnLoop::default())), ..self }
     }
 
     /// Runs the worlds as tasks of this runtime, in place of threads of their own.
     pub fn worlds_on(self, runtime: Handle) -> Self {
-        Self { driver: Some(Driver::On(runtime)), ..self }
+        Self { scheduler: Some(Scheduler::On(runtime)), ..self }
     }
 
     /// The time that ticks, deadlines and autosaves go by.
@@ -189,13 +250,14 @@ impl UniverseBuilder {
     }
 
     /// Opens the storage and starts the worlds. Saving runs on the Tokio runtime that this is called on.
-    pub async fn open(mut self) -> Result<Universe, FolderError> {
-        if let Some(mistake) = self.mistake.take() {
-            return Err(StorageError::Invalid(mistake).into());
+    pub async fn open(mut self) -> Result<Universe, OpenError> {
+        let runtime = Handle::try_current().map_err(|_| StorageError::NoRuntime)?;
+        if let Some(error) = self.duplicate_component.take() {
+            return Err(error.into());
         }
         let folder = self.folder.as_ref().map(|path| ServerFolder::open(path)?.set_up()).transpose()?;
         let settings = folder.as_ref().map(|folder| folder.settings().clone()).unwrap_or_default();
-        let stored_worlds = folder.as_ref().map(ServerFolder::worlds).transpose()?;
+        let stored_worlds = folder.as_ref().map(ServerFolder::worlds).transpose().map_err(FolderError::from)?;
         let trusts_world_names = matches!(stored_worlds, Some(None));
         let default_world = self.default_world.take().unwrap_or_else(|| settings.default_world.clone());
         let worlds = self.all_worlds(stored_worlds.flatten().unwrap_or_default(), &default_world)?;
@@ -205,31 +267,36 @@ impl UniverseBuilder {
             self.permissions.take(),
             folder.as_ref(),
         )?;
-        let driver = self.driver.take().map_or_else(Driver::pool, Ok).map_err(StorageError::unavailable)?;
+        let scheduler = match self.scheduler.take() {
+            Some(scheduler) => scheduler,
+            None => Scheduler::pool().map_err(OpenError::Threads)?,
+        };
 
-        let server_name = self
-            .server_name
-            .take()
-            .or_else(|| self.is_on_a_network(folder.as_ref()).then(|| UNNAMED_SERVER.to_owned()));
+        let mut server_name = self.server_name.take();
+        if server_name.is_none() && self.is_on_a_network(folder.as_ref()) {
+            server_name = Some(UNNAMED_SERVER.to_owned());
+        }
         let (storage, owns_storage) = self.open_storage(folder.as_ref()).await?;
-        if let Some((engine, name)) = storage.engine().zip(server_name.as_ref())
-            && engine.is_running(name).await?
+        if let (Some(engine), Some(name)) = (storage.engine(), &server_name)
+            && let Some(running) = name_in_use(engine, name).await?
         {
-            return Err(FolderError::NameInUse(name.clone()));
+            return Err(OpenError::NameInUse(running));
         }
         let run = match storage.engine() {
             Some(engine) => Some(engine.start_run(server_name.as_deref().unwrap_or(UNNAMED_SERVER)).await?),
             None => None,
         };
 
-        let this = listen(&mut self.rules.systems, server_name.is_some() && run.is_some());
+        let shared_storage = if server_name.is_some() { storage.engine().cloned() } else { None };
+        let roster = Arc::new(Roster::default());
+        route_to_players(&mut self.rules.systems, &roster, shared_storage.is_some());
         let universe = Universe(Arc::new(Shared {
             worlds: Worlds::new(&default_world, self.rules),
-            driver,
+            scheduler,
             opened: self.clock.now(),
             clock: self.clock,
-            runtime: Handle::current(),
-            warps: Warps::new(folder.as_ref(), storage.engine().filter(|_| server_name.is_some()).cloned()),
+            runtime,
+            warps: Warps::new(folder.as_ref(), shared_storage),
             storage,
             owns_storage,
             run,
@@ -241,27 +308,28 @@ impl UniverseBuilder {
             save_interval: self.save_interval,
             hand_over_deadline: self.hand_over_deadline,
             commands,
-            visits: Default::default(),
-            failed_visits: Default::default(),
+            hooks: self.hooks,
+            roster,
             tasks: Default::default(),
             stopping: Default::default(),
-            joining: Default::default(),
+            worlds_in_use: Default::default(),
             counters: Default::default(),
         }));
-        this.get_or_init(|| Arc::downgrade(&universe.0));
-
-        // The first of a name wins.
-        worlds.into_iter().for_each(|config| drop(universe.add_world(config)));
+        for config in worlds {
+            // Of several worlds with one name, the first wins.
+            _ = universe.add_world(config);
+        }
         Ok(universe)
     }
 
     /// The worlds to start, each with its terrain.
-    fn all_worlds(&mut self, stored: Vec<WorldConfig>, default_world: &str) -> Result<Vec<WorldConfig>, StorageError> {
+    fn all_worlds(&mut self, stored: Vec<WorldConfig>, default_world: &str) -> Result<Vec<WorldConfig>, OpenError> {
         let mut worlds: Vec<_> = self.worlds.drain(..).chain(stored).chain([WorldConfig::new(default_world)]).collect();
         for (name, terrain) in self.terrains.drain(..) {
-            let world = worlds.iter_mut().find(|world| world.name.to_lowercase() == name.to_lowercase());
-            let missing = || StorageError::Invalid(format!("a terrain is given for {name:?}, which is no world"));
-            world.ok_or_else(missing)?.terrain = Some(terrain);
+            match worlds.iter_mut().find(|world| Name::same(&world.name, &name)) {
+                Some(world) => world.terrain = Some(terrain),
+                None => return Err(OpenError::TerrainWithoutWorld(name)),
+            }
         }
         Ok(worlds)
     }
@@ -279,7 +347,7 @@ impl UniverseBuilder {
     async fn open_storage(
         &mut self,
         folder: Option<&ServerFolder>,
-    ) -> Result<(Arc<dyn PlayerStorage>, bool), FolderError> {
+    ) -> Result<(Arc<dyn PlayerStorage>, bool), OpenError> {
         let registry = &self.rules.registry;
         let on_engine = |engine| Arc::new(StoredPlayers::new(engine, registry.clone())) as Arc<dyn PlayerStorage>;
         Ok(match (self.storage.take(), folder) {
@@ -292,19 +360,22 @@ impl UniverseBuilder {
     }
 }
 
-/// Routes chat and hand-overs to the universe, which is to be put into the result once it exists.
-fn listen(systems: &mut Systems, hands_over: bool) -> Arc<OnceLock<Weak<Shared>>> {
-    let this = Arc::new(OnceLock::<Weak<Shared>>::new());
-    let visit_of =
-        |this: Arc<OnceLock<Weak<Shared>>>| move |player: &PlayerRef| Universe(this.get()?.upgrade()?).visit_of(player);
-    let (for_chat, for_hand_over) = (visit_of(this.clone()), visit_of(this.clone()));
-    systems.on_chat(move |player, line| for_chat(player).into_iter().for_each(|visit| visit.hear(line)));
+/// Passes typed commands, and teleports that lead to other servers, from the worlds to the players' tasks.
+fn route_to_players(systems: &mut Systems, roster: &Arc<Roster>, hands_over: bool) {
+    // The roster's players hold these systems, so a strong reference would keep both alive for ever.
+    let for_chat = Arc::downgrade(roster);
+    systems.on_chat(move |player, line| {
+        let (Some(roster), Some(command)) = (for_chat.upgrade(), line.strip_prefix('/')) else { return };
+        if let Some(Err(_)) = roster.with_handle(player, |handle| handle.commands.try_send(command.to_owned())) {
+            player.send_message("Too many commands are waiting, so that one was not run.");
+        }
+    });
     if hands_over {
+        let for_hand_overs = Arc::downgrade(roster);
         systems.on_hand_over(move |player, hand_over| {
-            if let Some(visit) = for_hand_over(player) {
-                visit.request(hand_over);
+            if let Some(roster) = for_hand_overs.upgrade() {
+                roster.send(player, Request::HandOver(Box::new(hand_over)));
             }
         });
     }
-    this
 }

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
-use wayhold_document::Document;
-use wayhold_storage::{Answer, Change, Notice, Run, StorageError};
-use wayhold_world::{ClientSink, Holder, Message, PlayerRef, Printable, WorldConfig};
+use wayhold_storage::{Notice, Revision, Run, StorageError};
+use wayhold_world::{Atlas, ClientSink, Holder, Message, PlayerRef, Printable, WorldConfig};
 
 use super::Universe;
-use super::keeper::Keeper;
-use super::seat::{PlainSeat, Seat};
-use super::visit::{Visit, VisitGuard};
-use crate::change::{Subject, answer};
+use super::player_task::PlayerTask;
+use super::roster::{Handle, Registration};
+use super::writer::{SaveQueue, Writer};
+use crate::commands::{MAX_WAITING_COMMANDS, serve_chat};
+use crate::online::{Admitted, Host, OnlinePlayer, admit};
 use crate::{decode_player, encode_player};
 
 /// The longest name that a player can join with, in bytes. The game's own limit is 16.
@@ -50,11 +52,11 @@ impl Login {
 }
 
 /// A player who is taken and loaded, but not yet playing.
-struct Taken {
-    seat: Seat,
+struct Loaded {
+    machine: OnlinePlayer,
+    writer: Writer,
     holder: Holder,
-    stored: Option<Document>,
-    waiting: Vec<Change>,
+    /// What to tell them once they have entered.
     notices: Vec<Message>,
 }
 
@@ -72,109 +74,110 @@ impl Universe {
                 "a name has 1 to {MAX_PLAYER_NAME_LENGTH} bytes, and no control characters"
             )));
         }
-        let visit = self.begin_visit(uuid).await?;
-        let taking = async {
+        let registration = self.wait_for(self.register(uuid)).await?;
+        let loading = async {
             match &self.0.run {
                 Some(run) => self.take(run, uuid, ticket.as_deref()).await,
                 None => self.load(uuid).await,
             }
         };
-        let taken = self.unless_stopping(taking).await?;
-        let Taken { seat, mut holder, stored, waiting, notices } = taken;
+        let Loaded { machine, writer, mut holder, notices } = self.wait_for(self.unless_stopping(loading)).await?;
         if let Some(server) = self.server_name() {
-            holder
-                .enter_server(server, None, self.atlas())
-                .map_err(|error| StorageError::Invalid(error.to_string()))?;
+            let entered = holder.enter_server(server, None, self.atlas());
+            entered.map_err(|error| StorageError::Invalid(error.to_string()))?;
         }
-        if let Some(world) = holder.world().filter(|_| self.0.trusts_world_names) {
-            drop(self.add_world(WorldConfig::new(world)));
+        if self.0.trusts_world_names
+            && let Some(world) = holder.world()
+        {
+            // It fails if the world is running already.
+            _ = self.add_world(WorldConfig::new(world));
         }
+
         let (player, departure) = PlayerRef::new(&self.0.worlds, uuid, &name, holder, client);
-        let keeper =
-            Keeper { universe: self.clone(), player: player.clone(), seat, saved: stored, settling: Vec::new() };
-        visit.start(keeper, departure, waiting);
-        player.enter();
-        if !notices.is_empty() {
-            // After they have entered, since a client shows no chat before that.
-            player.execute(move |store, entity| {
-                store.player(entity).map(|player| notices.into_iter().for_each(|notice| player.send_message(notice)))
-            });
+        // A player's tasks run in order, once they are in a world. So these come before anybody else's.
+        self.0.hooks.joined(&player, machine.document().is_none());
+        for notice in notices {
+            // A client shows no chat before it has entered.
+            let told = player.clone();
+            player.execute(move |_, _| told.send_message(notice));
         }
+        let session = writer.session().map(Arc::downgrade);
+        let (task, requests) =
+            PlayerTask::new(self.clone(), (player.clone(), departure), machine, writer, registration);
+        let (commands, lines) = mpsc::channel(MAX_WAITING_COMMANDS);
+        let eviction = task.registration().publish(Handle { player: player.clone(), requests, commands, session });
+        player.enter();
+        if let Some(reason) = eviction {
+            player.disconnect(reason);
+        }
+        self.0.runtime.spawn(serve_chat(self.clone(), player.clone(), lines));
+        self.0.tasks.spawn_on(task.run(), &self.0.runtime);
         Ok(player)
     }
 
-    /// Becomes the only visit of this player, after ending any other.
-    async fn begin_visit(&self, uuid: Uuid) -> Result<VisitGuard, StorageError> {
-        let deadline = tokio::time::Instant::now() + EVICTION_WAIT;
+    /// Becomes the only login of this player here, after ending any other and waiting for its last save.
+    async fn register(&self, uuid: Uuid) -> Result<Registration, StorageError> {
+        let deadline = Instant::now() + EVICTION_WAIT;
+        let reason = Message::translation("wayhold.disconnect.secondLogin", "You logged in from another place.");
         loop {
-            let earlier = {
-                let mut visits = self.0.visits.lock();
-                match visits.get(&uuid) {
-                    _ if self.0.stopping.is_cancelled() => return Err(self.stopping_error()),
-                    Some(earlier) => earlier.clone(),
-                    None => return Ok(VisitGuard::new(self, visits.entry(uuid).or_insert(Arc::new(Visit::new(uuid))))),
-                }
-            };
-            earlier.evict(Message::translation("wayhold.disconnect.secondLogin", "You logged in from another place."));
-            if tokio::time::timeout_at(deadline, earlier.ended()).await.is_err() {
+            if let Some(registration) = self.unless_stopping(async { Ok(self.0.roster.register(uuid)) }).await? {
+                return Ok(registration);
+            }
+            if let Some((_, mut last_save)) = self.0.roster.evict(uuid, &reason)
+                && timeout_at(deadline, last_save.ended()).await.is_err()
+            {
                 return Err(StorageError::unavailable(format!("the last visit of player {uuid} is not saved yet")));
             }
         }
     }
 
-    async fn load(&self, uuid: Uuid) -> Result<Taken, StorageError> {
+    /// From a user's own storage, which has no lease and no inbox.
+    async fn load(&self, uuid: Uuid) -> Result<Loaded, StorageError> {
         let holder = self.0.storage.load(uuid).await?;
-        let stored = (!holder.is_empty()).then(|| encode_player(self.registry(), uuid, &holder)).transpose()?;
-        let seat = Seat::Plain(PlainSeat::new(uuid, self.0.storage.clone(), &self.0.runtime));
-        Ok(Taken { seat, holder, stored, waiting: Vec::new(), notices: Vec::new() })
+        let stored = if holder.is_empty() { None } else { Some(encode_player(self.registry(), uuid, &holder)?) };
+        Ok(Loaded {
+            machine: OnlinePlayer::join(uuid, Host::Live, self.shared_atlas(), stored, Revision::NONE, Vec::new()),
+            writer: Writer::Own(SaveQueue::new(uuid, self.0.storage.clone(), &self.0.runtime)),
+            holder,
+            notices: Vec::new(),
+        })
     }
 
-    async fn take(&self, run: &Run, uuid: Uuid, ticket: Option<&[u8]>) -> Result<Taken, StorageError> {
-        'joining: loop {
-            let mut astray = None;
-            let joined = run
-                .join_placing(uuid, ticket, |document, destination| {
-                    self.place_arrival(document, destination, &mut astray)
-                })
-                .await?;
-            let mut notices = Vec::from_iter(astray);
-            for notice in &joined.notices {
-                tracing::warn!("player {uuid}: {notice}");
-                if matches!(notice, Notice::BackupUsed { .. } | Notice::HistoryUsed { .. }) {
-                    notices.push(Message::translation(
-                        "wayhold.login.olderSave",
-                        "Your last save was damaged, so an older one was loaded.",
-                    ));
-                }
+    /// From the storage engine: takes the player's lease, uses their ticket, and applies their inbox.
+    async fn take(&self, run: &Run, uuid: Uuid, ticket: Option<&[u8]>) -> Result<Loaded, StorageError> {
+        loop {
+            let mut arrival_notice = None;
+            let place = |stored, destination: &[u8]| {
+                let placed;
+                (placed, arrival_notice) = self.place_arrival(stored, destination);
+                placed
+            };
+            let joined = run.join_placing(uuid, ticket, place).await?;
+            let mut notices = Vec::from_iter(arrival_notice);
+            let is_older = |notice: &Notice| matches!(notice, Notice::BackupUsed { .. } | Notice::HistoryUsed { .. });
+            if joined.notices.iter().any(is_older) {
+                let text = "Your last save was damaged, so an older one was loaded.";
+                notices.push(Message::translation("wayhold.login.olderSave", text));
             }
-            // The inbox comes before play, and before decoding, since a change may be the repair.
-            let (session, mut stored, mut waiting) = (joined.session, joined.document, Vec::new());
-            for change in joined.changes {
-                let subject = Subject { uuid, document: stored.as_ref(), revision: session.revision().0 };
-                let answer = answer(subject, &change, self.atlas());
-                let saving = session.answer(&change, answer.clone());
-                match answer {
-                    Answer::Changed { document, .. } => stored = Some(document),
-                    Answer::Waiting { .. } => waiting.push(change),
-                    Answer::Unchanged { .. } => continue,
-                    Answer::Removed { .. } => {
-                        saving.first_attempt().await?;
-                        continue 'joining;
-                    }
-                }
-                // The next change may be based on the revision that this one makes.
-                saving.first_attempt().await?;
+            if let Some(Admitted { machine, session }) = admit(joined, Host::Live, self.shared_atlas()).await? {
+                let holder = decode_player(self.registry(), uuid, machine.document().cloned())?;
+                return Ok(Loaded { machine, writer: Writer::Session(session.into()), holder, notices });
             }
-            let holder = decode_player(self.registry(), uuid, stored.clone())?;
-            return Ok(Taken { seat: Seat::Leased(session.into()), holder, stored, waiting, notices });
         }
     }
 
+    fn shared_atlas(&self) -> Arc<dyn Atlas> {
+        Arc::new(self.0.worlds.clone())
+    }
+
     /// No step of `work` runs once the worlds have begun to stop, since it would place the player among none.
-    async fn unless_stopping<T>(&self, work: impl Future<Output = Result<T, StorageError>>) -> Result<T, StorageError> {
+    pub(super) async fn unless_stopping<T>(
+        &self,
+        work: impl Future<Output = Result<T, StorageError>>,
+    ) -> Result<T, StorageError> {
         let (mut stopping, mut work) = (pin!(self.0.stopping.cancelled()), pin!(work));
         poll_fn(|context| {
-            let _worlds_stay = self.0.joining.read();
+            let _worlds_stay = self.0.worlds_in_use.read();
             match stopping.as_mut().poll(context) {
                 Poll::Ready(()) => Poll::Ready(Err(self.stopping_error())),
                 Poll::Pending => work.as_mut().poll(context),

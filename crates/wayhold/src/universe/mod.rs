@@ -1,44 +1,48 @@
 //! The worlds, the connected players and their storage, as one server.
 //!
-//! `builder` opens it and `driver` runs its worlds. `join` starts a player's `visit`. While `visiting`, a task saves them
-//! through their `keeper` and `seat`, applies `changes` from outside, and carries out a `hand_over`.
+//! `builder` opens it, and `scheduler` runs its worlds. `join` enters a player in the `roster` and starts their
+//! `player_task`, which drives their [state machine](crate::online) until their last save. That task commits through a
+//! `writer`, and has `live_change` and `hand_over` do the longer steps. `save`, `trade` and teleports to other servers
+//! send it requests.
 
 mod builder;
-mod changes;
-mod driver;
 mod hand_over;
+mod hooks;
 mod join;
-mod keeper;
-mod seat;
-mod server_info;
+mod live_change;
+mod player_task;
+mod roster;
+mod scheduler;
+mod shutdown;
 mod stats;
-mod stopping;
 mod trade;
-mod visit;
-mod visiting;
+mod writer;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tokio_util::context::TokioContext;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 use wayhold_storage::{Run, Storage, StorageError};
 use wayhold_world::{Atlas, ComponentRegistry, Holder, PlayerRef, World, WorldConfig, WorldError, Worlds};
 
-pub use self::builder::UniverseBuilder;
-use self::driver::Driver;
+pub use self::builder::{OpenError, UniverseBuilder};
+use self::hooks::Hooks;
+pub use self::hooks::{JoinEvent, LeaveEvent};
 pub use self::join::{Login, MAX_PLAYER_NAME_LENGTH};
-pub use self::server_info::ServerInfo;
+use self::player_task::Request;
+use self::roster::Roster;
+use self::scheduler::Scheduler;
+pub use self::shutdown::NotSaved;
 use self::stats::Counters;
 pub use self::stats::{Histogram, Stats};
-pub use self::stopping::NotSaved;
 pub use self::trade::TradeError;
-use self::visit::Visit;
 use crate::commands::Commands;
 use crate::folder::{ServerFolder, Settings};
 use crate::warps::Warps;
@@ -53,7 +57,7 @@ pub struct Universe(Arc<Shared>);
 
 struct Shared {
     worlds: Worlds,
-    driver: Driver,
+    scheduler: Scheduler,
     clock: Arc<dyn Clock>,
     opened: Instant,
     runtime: Handle,
@@ -73,14 +77,13 @@ struct Shared {
     hand_over_deadline: Duration,
     commands: Commands,
     warps: Warps,
-    /// From the start of a join until the last save is confirmed.
-    visits: Mutex<BTreeMap<Uuid, Arc<Visit>>>,
-    /// Why a player's last save failed, until a later visit of theirs ends well. A `leave` can come after the end.
-    failed_visits: Mutex<BTreeMap<Uuid, StorageError>>,
+    hooks: Hooks,
+    roster: Arc<Roster>,
+    /// The players' tasks and the trades, which a shutdown waits for.
     tasks: TaskTracker,
     stopping: CancellationToken,
-    /// Read during each step of a join, and written while `stopping` is set.
-    joining: parking_lot::RwLock<()>,
+    /// Read during each step of work that places a stored player among the worlds, and written while `stopping` is set.
+    worlds_in_use: parking_lot::RwLock<()>,
     counters: Arc<Counters>,
 }
 
@@ -119,7 +122,7 @@ impl Universe {
         config.game_mode = config.game_mode.or_else(|| self.0.settings.default_game_mode.clone());
         let store = self.0.worlds.add(config, self.0.clock.now())?;
         let world = store.world().clone();
-        self.0.driver.drive(store, &self.0.clock, &self.0.counters);
+        self.0.scheduler.start(store, &self.0.clock, &self.0.counters);
         self.publish_info();
         Ok(world)
     }
@@ -132,52 +135,84 @@ impl Universe {
     pub fn remove_world(&self, name: &str) -> impl Future<Output = Result<Vec<Holder>, WorldError>> + use<> {
         let removal = self.0.worlds.remove(name);
         self.publish_info();
-        async { removal?.await.map_err(|_| WorldError::Stopping) }
+        let universe = self.clone();
+        async move { universe.wait_for(removal?).await.map_err(|_| WorldError::Stopping) }
     }
 
     /// Ticks every world once, for a universe that runs in [your own loop](UniverseBuilder::own_loop). Call it every
     /// [`TICK`](wayhold_world::TICK). It never waits for storage.
     pub fn tick(&self, now: Instant) {
-        self.0.driver.tick(now, &self.0.counters);
+        self.0.scheduler.tick(now, &self.0.counters);
+    }
+
+    /// Awaits something that needs a world or storage, such as [`PlayerRef::execute`], from anywhere: from an executor
+    /// that is not Tokio, or from [your own loop](UniverseBuilder::own_loop) between two ticks. The universe's own
+    /// methods do this themselves.
+    ///
+    /// While your loop waits here, the worlds' tasks run on its thread. Nothing ticks, so what needs ticks or an answer
+    /// from a client, such as a warm-up, does not end.
+    pub async fn wait_for<T>(&self, work: impl Future<Output = T>) -> T {
+        let work = async {
+            match &self.0.scheduler {
+                Scheduler::OwnLoop(own_loop) => tokio::select! {
+                    biased;
+                    result = work => result,
+                    never = own_loop.stand_in(&*self.0.clock) => never,
+                },
+                _ => work.await,
+            }
+        };
+        TokioContext::new(work, Handle::try_current().unwrap_or_else(|_| self.0.runtime.clone())).await
     }
 
     /// The connected player with this UUID.
     #[doc(alias = "getPlayer")]
     pub fn player(&self, uuid: Uuid) -> Option<PlayerRef> {
-        self.0.visits.lock().get(&uuid)?.connected_player()
+        self.0.roster.connected_player(uuid)
     }
 
     /// The connected players, by UUID.
     #[doc(alias = "getPlayers")]
     pub fn players(&self) -> Vec<PlayerRef> {
-        self.0.visits.lock().values().filter_map(|visit| visit.connected_player()).collect()
+        self.0.roster.connected_players()
     }
 
     /// Saves a connected player now, as the autosave would within a second, and resolves once that is confirmed.
     ///
-    /// It waits out an outage. Dropping the future cancels nothing that has begun.
+    /// It waits out an outage. Dropping the future cancels nothing that has begun. In a world that saves nobody, what is
+    /// confirmed is their state from before they entered it.
     pub async fn save(&self, player: &PlayerRef) -> Result<(), StorageError> {
-        let visit = self.visit_of(player).ok_or(StorageError::SessionEnded { player: player.uuid() })?;
-        let saving = visit.keeper().lock().await.save_now().await?;
-        saving.await
+        let (answer, saving) = oneshot::channel();
+        self.0.roster.send(player, Request::Save(answer));
+        let saved = async {
+            let mut saving = saving.await.unwrap_or(Err(StorageError::SessionEnded { player: player.uuid() }))?;
+            saving.result().await.map(drop)
+        };
+        self.wait_for(saved).await
     }
 
     /// Disconnects a player, and resolves once their last save is confirmed and any server can have them.
     ///
     /// For a player who has gone already, it tells how their last save went.
     pub async fn leave(&self, player: &PlayerRef) -> Result<(), StorageError> {
-        let visit = self.visit_of(player);
+        let last_save = self.0.roster.last_save(player);
         player.disconnect("You left the server.");
-        match visit {
-            Some(visit) => visit.ended().await,
-            None => self.0.failed_visits.lock().get(&player.uuid()).cloned().map_or(Ok(()), Err),
+        match last_save {
+            Some(mut last_save) => self.wait_for(last_save.ended()).await,
+            None => self.0.roster.earlier_result(player.uuid()),
         }
     }
 
     /// Whether this server certainly still has the player. Ask before doing what cannot be taken back: it is right at
     /// once even after the process was frozen for longer than its lease.
     pub fn may_play(&self, player: &PlayerRef) -> bool {
-        player.is_connected() && self.visit_of(player).is_some_and(|visit| visit.may_play())
+        let is_ours = match self.0.roster.with_handle(player, |handle| handle.session.clone()) {
+            Some(Some(session)) => session.upgrade().is_some_and(|session| session.may_play()),
+            // A user's own storage has no lease to lose.
+            Some(None) => true,
+            None => false,
+        };
+        is_ours && player.is_connected()
     }
 
     /// Where players are kept.
@@ -230,8 +265,14 @@ impl Universe {
         &self.0.commands
     }
 
-    fn visit_of(&self, player: &PlayerRef) -> Option<Arc<Visit>> {
-        self.0.visits.lock().get(&player.uuid()).filter(|visit| visit.player() == Some(player)).cloned()
+    /// A player's next autosave. Each has their own moment in the interval, so that a crowd is not saved in one burst.
+    fn next_autosave(&self, player: Uuid) -> Instant {
+        let now = self.now();
+        let interval = self.0.save_interval.as_nanos();
+        let (high, low) = player.as_u64_pair();
+        let offset = u128::from(fastrand::Rng::with_seed(high ^ low).u64(..));
+        let since_last = ((now - self.0.opened).as_nanos() + offset) % interval;
+        now + Duration::from_nanos_u128(interval - since_last)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use wayhold::change::{Change, Order, Outcome};
 use wayhold::testing::MockClient;
 use wayhold::*;
 use wayhold_testbed::sample;
@@ -75,4 +76,32 @@ pub async fn say(universe: &Universe, sender: impl Into<commands::Sender>, line:
     let replies: Vec<_> = universe.run_command(sender, line).await.iter().map(Message::to_string).collect();
     assert!(!replies.is_empty(), "{line:?} got no reply");
     replies.join("\n")
+}
+
+pub fn entry(id: &str, change: Change) -> storage::Change {
+    Order::from(change).entry(id, "operator")
+}
+
+/// Sends a change to the first sample player, as an operator would.
+pub async fn deliver(universe: &Universe, id: &str, change: Change) -> Outcome {
+    let (storage, entry, patience) = (universe.storage().unwrap(), entry(id, change), Duration::from_secs(60));
+    Outcome::from(&change::deliver(storage, sample::uuid(0), &entry, patience, universe.atlas()).await.unwrap())
+}
+
+pub async fn stored_document(universe: &Universe, index: u64) -> Document {
+    universe.storage().unwrap().load(sample::uuid(index)).await.unwrap().unwrap().document
+}
+
+/// A world that saves nobody.
+pub fn arena() -> WorldConfig {
+    let mut arena = WorldConfig::new("arena");
+    arena.is_saving_players = false;
+    arena
+}
+
+/// Takes a player into the arena with 5 gems, and gives them the match's 1,000.
+pub async fn enter_the_match(player: &PlayerRef) {
+    set_gems(player, 5).await;
+    player.teleport(Teleport::to_spawn().in_world("arena")).await.place().unwrap();
+    set_gems(player, 1000).await;
 }

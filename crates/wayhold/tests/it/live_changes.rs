@@ -1,33 +1,23 @@
 //! Changes from outside, to players who are online.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use wayhold::change::{Change, Order, Outcome, Status};
 use wayhold::player::{Gift, Inventory, ItemKind, Part};
+use wayhold::storage::backends::MemoryBackend;
 use wayhold::*;
 use wayhold_testbed::sample;
 
 use crate::harness::*;
-
-fn entry(id: &str, change: Change) -> storage::Change {
-    Order::from(change).entry(id, "operator")
-}
-
-async fn deliver(universe: &Universe, id: &str, change: Change) -> Outcome {
-    let (storage, entry, patience) = (universe.storage().unwrap(), entry(id, change), Duration::from_secs(60));
-    Outcome::from(&change::deliver(storage, sample::uuid(0), &entry, patience, universe.atlas()).await.unwrap())
-}
+use crate::tap::{Fault, Tap};
 
 fn gift(id: &str, count: u32) -> Change {
     Change::Give(Gift { item: ItemKind { stack_size: 1, ..ItemKind::unseen(id) }, count })
 }
 
-async fn stored_document(universe: &Universe) -> Document {
-    universe.storage().unwrap().load(sample::uuid(0)).await.unwrap().unwrap().document
-}
-
 async fn owned(universe: &Universe, id: &str) -> Option<i64> {
-    Inventory::of(&stored_document(universe).await).totals().get(id).copied()
+    Inventory::of(&stored_document(universe, 0).await).totals().get(id).copied()
 }
 
 #[tokio::test(start_paused = true)]
@@ -49,7 +39,7 @@ async fn each_change_leaves_the_same_document_online_and_offline() {
         let outcomes = [deliver(&online, id, change.clone()).await, deliver(&offline, id, change).await];
         assert_eq!(outcomes[0].status, outcomes[1].status, "{outcomes:?}");
         pass(2.0).await;
-        assert_eq!(stored_document(&online).await.differences(&stored_document(&offline).await), [], "{id}");
+        assert_eq!(stored_document(&online, 0).await.differences(&stored_document(&offline, 0).await), [], "{id}");
         assert_eq!(
             (client.world().unwrap().to_string(), client.pose().unwrap().position.into()),
             place_of(&player).await
@@ -133,4 +123,49 @@ async fn an_edit_that_the_servers_own_component_cannot_read_is_refused() {
     set_gems(&player, 5).await;
     let outcome = deliver(&universe, "unset", Change::Unset { path: "Gems.count".into() }).await;
     assert_eq!((outcome.status, gems(&player.holder().await.unwrap())), (Status::Refused, Some(5)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn of_two_edits_based_on_one_revision_one_is_applied() {
+    let cable = Tap::on(Arc::new(MemoryBackend::new()));
+    let storage = Storage::new(cable.clone(), Default::default());
+    storage.save(sample::uuid(0), sample::player(0)).await.unwrap();
+    let universe = server().storage(storage.clone()).save_interval(Duration::from_secs(60)).open().await.unwrap();
+    let (player, _) = join(&universe, 0).await;
+    let revision = storage.load(player.uuid()).await.unwrap().unwrap().revision;
+    // A player who has changed since their last save is no conflict: the caller saw all that was stored.
+    set_gems(&player, 1).await;
+    cable.set(Fault::HoldCommits);
+    for gold in [1, 2] {
+        let change = Change::Set { path: "Mod.Gold".into(), value: gold.into() };
+        let order = Order { change, based_on: Some(revision.0) };
+        storage.submit(player.uuid(), &order.entry(&gold.to_string(), "operator")).await.unwrap();
+    }
+    pass(0.5).await;
+    cable.set(Fault::None);
+    pass(0.5).await;
+
+    let mut statuses = Vec::new();
+    for id in ["1", "2"] {
+        statuses.push(Outcome::from(&storage.change_status(player.uuid(), id).await.unwrap().unwrap()).status);
+    }
+    assert_eq!(statuses, [Status::Changed, Status::Conflict]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trade_leaves_each_player_at_their_own_revision() {
+    let universe = server().storage(stocked(2).await).open().await.unwrap();
+    let ((player, _), (partner, _)) = (join(&universe, 0).await, join(&universe, 1).await);
+    for count in 0..5 {
+        set_gems(&partner, count).await;
+        universe.save(&partner).await.unwrap();
+    }
+    universe.trade(&partner, &player, |_, _| Ok::<_, ()>(())).await.unwrap();
+
+    let storage = universe.storage().unwrap();
+    let revision = storage.load(player.uuid()).await.unwrap().unwrap().revision;
+    let order = Order { change: gift("Gem", 1), based_on: Some(revision.0) };
+    let entry = order.entry("gift", "operator");
+    let status = change::deliver(storage, player.uuid(), &entry, Duration::from_secs(9), universe.atlas()).await;
+    assert_eq!(Outcome::from(&status.unwrap()).status, Status::Changed);
 }

@@ -2,10 +2,15 @@
 
 mod change;
 mod chat_commands;
+mod components;
 mod crowd;
 mod folder;
 mod harness;
+mod hooks;
 mod live_changes;
+mod online;
+mod out_of_play;
+mod own_loop;
 mod own_storage;
 mod player;
 mod plugin_commands;

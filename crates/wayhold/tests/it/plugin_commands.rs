@@ -156,3 +156,19 @@ async fn whoever_asked_to_travel_hears_why_they_stay() {
     }
     assert_eq!(client.messages().pop().unwrap().to_string(), "Ada can teleport again in 60 seconds.");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_cool_down_starts_even_if_whoever_accepted_the_request_logs_out() {
+    let (warm_up, cool_down) = (Duration::from_secs(3), Duration::from_secs(60));
+    let universe = with(CommandSettings { warm_up, cool_down, ..Default::default() }).open().await.unwrap();
+    let ((ada, _), (bo, _)) = (join_as(&universe, 0, "Ada").await, join_as(&universe, 1, "Bo").await);
+    bo.teleport(Teleport::to([5.0, 70.0, 5.0])).await;
+    say(&universe, &ada, "/tpa Bo").await;
+    bo.receive(ClientEvent::Chat("/tpaccept".into()));
+    pass(1.0).await;
+    universe.leave(&bo).await.unwrap();
+    pass(3.0).await;
+
+    assert_eq!(place_of(&ada).await, at("default", [5.0, 70.0, 5.0]));
+    assert!(say(&universe, &ada, "/back").await.starts_with("Ada can teleport again in"));
+}

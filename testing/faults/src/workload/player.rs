@@ -93,8 +93,13 @@ impl<N: Network> Player<N> {
 
     /// Whether the server answered that it is done.
     async fn command(&mut self, name: &str, argument: &str) -> bool {
-        let (number, deadline) = (self.cast.next_number(), Instant::now() + self.cast.lease * 2);
-        self.online.iter().for_each(|(_, connection)| connection.chat(format!("/{name} {number} {argument}")));
+        let number = self.cast.next_number();
+        // An impatient player gives up on a silent server while it may still come back with a stale save of theirs.
+        let is_impatient = !self.cast.calm.is_cancelled() && self.rng.u32(..4) == 0;
+        let deadline = Instant::now() + if is_impatient { self.cast.lease * 3 / 4 } else { self.cast.lease * 2 };
+        if let Some((_, connection)) = &self.online {
+            connection.chat(format!("/{name} {number} {argument}"));
+        }
         let mut hop = (name == "hop").then_some(number);
         while let Some((_, connection)) = &mut self.online {
             match timeout_at(deadline, connection.hear()).await.ok().flatten() {

@@ -221,3 +221,14 @@ async fn worlds_do_not_stop_while_an_arriving_player_is_being_placed() {
     let holder = stored(&a, 0).await;
     assert!(holder.server() == Some("a") || place(&holder) == at("hub", THERE), "{:?}", holder.world());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_match_kit_does_not_follow_a_player_to_another_server() {
+    let (a, b, _) = network().await;
+    a.universe.add_world(arena()).unwrap();
+    let (player, client) = a.host(0, 1.0).await;
+    enter_the_match(&player).await;
+    pass(2.0).await;
+    player.teleport(to_b());
+    assert_eq!(gems_of(&b.receive(0, &client).await.0).await, Some(5));
+}

@@ -132,10 +132,17 @@ async fn a_thousand_trades_in_both_directions_end_and_keep_the_total() {
 async fn a_name_is_refused_while_its_server_runs_and_free_soon_after_it_dies() {
     let (a, _b, storage) = network().await;
     let twin = || server().storage(storage.clone()).server_name("a").open();
-    assert!(matches!(twin().await, Err(folder::FolderError::NameInUse(name)) if name == "a"));
+    assert!(matches!(twin().await, Err(OpenError::NameInUse(name)) if name == "a"));
 
     a.cable.set(Fault::Outage);
     let died = Instant::now();
     twin().await.unwrap();
     assert!(died.elapsed() < Duration::from_secs(4));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_is_in_use_in_every_letter_case() {
+    let (_a, _b, storage) = network().await;
+    let refusal = server().storage(storage).server_name("A").open().await.unwrap_err();
+    assert!(refusal.to_string().starts_with("a server named a is already running"), "{refusal}");
 }

@@ -32,30 +32,35 @@ impl Universe {
 
     /// As [`shutdown`](Self::shutdown), with what players are told and how long it may take.
     pub async fn shutdown_with(&self, reason: impl Into<Message>, within: Duration) -> Result<(), NotSaved> {
-        let (reason, deadline) = (reason.into(), Instant::now() + within);
-        let visits: Vec<_> = {
-            let _no_join_runs = self.0.joining.write();
-            let visits = self.0.visits.lock();
+        self.wait_for(self.stop(reason.into(), within)).await
+    }
+
+    async fn stop(&self, reason: Message, within: Duration) -> Result<(), NotSaved> {
+        let deadline = Instant::now() + within;
+        {
+            let _no_join_runs = self.0.worlds_in_use.write();
             self.0.stopping.cancel();
-            visits.values().cloned().collect()
-        };
-        visits.iter().for_each(|visit| visit.evict(reason.clone()));
+        }
+        let roster = &self.0.roster;
+        let mut leaving: Vec<_> = roster.uuids().into_iter().filter_map(|uuid| roster.evict(uuid, &reason)).collect();
         drop(self.0.worlds.stop(reason));
         // The user's loop may be the very one that waits for this, and the last saves must not wait for it.
         self.tick(self.now());
 
         self.0.tasks.close();
         let everybody_left = async {
-            for visit in &visits {
-                drop(visit.ended().await);
+            for (_, last_save) in &mut leaving {
+                _ = last_save.ended().await;
             }
             self.0.tasks.wait().await;
         };
-        drop(timeout_at(deadline, everybody_left).await);
+        _ = timeout_at(deadline, everybody_left).await;
 
         let mut not_saved = NotSaved { players: Vec::new(), cause: None };
-        for (visit, player) in visits.iter().filter_map(|visit| Some((visit, visit.player()?))) {
-            match visit.result() {
+        for (player, last_save) in leaving {
+            // One who was still being loaded has not played, so there is nothing to lose.
+            let Some(player) = player else { continue };
+            match last_save.result() {
                 Some(Ok(())) => continue,
                 Some(Err(error)) => not_saved.cause = Some(error),
                 None => {}

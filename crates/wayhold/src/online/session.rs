@@ -1,0 +1,51 @@
+//! The steps between the machine and a storage session that every driver takes alike. Only this file does I/O.
+
+use std::sync::Arc;
+
+use wayhold_storage::{Joined, Saving, Session, StorageError};
+use wayhold_world::Atlas;
+
+use super::{Action, Commit, Host, Input, OnlinePlayer};
+
+/// A player whose inbox has been applied, and who can start to play.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Admitted {
+    /// Their owner from now on. Its [`document`](OnlinePlayer::document) is what they start with.
+    pub machine: OnlinePlayer,
+    /// Where its commits go.
+    pub session: Session,
+}
+
+/// Applies the inbox of a player who has just been taken. That comes before decoding them, since a change may be the
+/// repair that lets them be decoded.
+///
+/// `None` means that a change removed the player, which ends a session: take them again. After an error, the player is
+/// released.
+pub async fn admit(joined: Joined, host: Host, worlds: Arc<dyn Atlas>) -> Result<Option<Admitted>, StorageError> {
+    let Joined { session, document, notices, changes, .. } = joined;
+    for notice in notices {
+        tracing::warn!("player {}: {notice}", session.player());
+    }
+    let mut machine = OnlinePlayer::join(session.player(), host, worlds, document, session.revision(), changes);
+    loop {
+        match machine.poll_action() {
+            Some(Action::Commit { id, commit, .. }) => {
+                // A login does not wait out an outage.
+                let result = commit.send(&session).first_attempt().await;
+                machine.handle(Input::Committed(id, result));
+            }
+            Some(Action::Admit) => return Ok(Some(Admitted { machine, session })),
+            Some(Action::JoinAgain) => return Ok(None),
+            Some(Action::Finished(Err(error))) => return Err(error),
+            other => unreachable!("a joining player asked for {other:?}"),
+        }
+    }
+}
+
+impl Commit {
+    /// Gives this to the session. It takes its place in order now, and goes ahead whether or not the result is awaited.
+    pub fn send(self, session: &Session) -> Saving {
+        if self.releases { session.leave(self) } else { session.save(self) }
+    }
+}

@@ -1,0 +1,166 @@
+//! The servers that share a storage: what they know of each other, and how one is found by name.
+
+use serde::{Deserialize, Serialize};
+use wayhold_storage::{Server, Storage, StorageError};
+use wayhold_world::{Name, Printable};
+
+const INFO_VERSION: u32 = 1;
+
+/// What a server tells the others that share its storage.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ServerInfo {
+    version: u32,
+    /// The host and port at which clients reach it.
+    pub address: Option<(String, u16)>,
+    /// Its worlds, unless there are very many.
+    pub worlds: Option<Vec<String>>,
+    /// Whether it is a stock server behind a gateway. Changes to its players wait until they leave.
+    pub stock: bool,
+}
+
+impl ServerInfo {
+    /// What a gateway says for a stock server.
+    pub fn of_stock_server() -> Self {
+        Self { version: INFO_VERSION, stock: true, ..Self::default() }
+    }
+
+    pub(crate) fn new(address: (String, u16), worlds: Option<Vec<String>>) -> Self {
+        Self { version: INFO_VERSION, address: Some(address), worlds, stock: false }
+    }
+
+    /// The bytes for [`Run::set_info`](wayhold_storage::Run::set_info).
+    pub fn encode(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("every key is a string")
+    }
+
+    /// Reads [`Server::info`]. What is not understood says nothing.
+    pub fn decode(info: &[u8]) -> Self {
+        serde_json::from_slice(info).ok().filter(|info: &Self| info.version == INFO_VERSION).unwrap_or_default()
+    }
+}
+
+/// The servers that were running on a storage when it was asked.
+#[derive(Debug, Clone)]
+pub struct RunningServers(Vec<Server>);
+
+impl RunningServers {
+    /// Asks `storage`.
+    pub async fn read(storage: &Storage) -> Result<Self, StorageError> {
+        let mut servers = storage.servers().await?;
+        servers.retain(|server| server.alive);
+        // Just after a crash, a name has two runs. Storage lists the one that was heard last first.
+        servers.dedup_by(|later, first| later.name == first.name);
+        Ok(Self(servers))
+    }
+
+    /// Their names, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|server| server.name.as_str())
+    }
+
+    /// The server with this name, in any letter case. Use its own spelling from then on.
+    pub fn find(&self, name: &str) -> Result<&Server, NoSuchServer> {
+        let spelling = Name::find(name, self.names());
+        let found = self.0.iter().find(|server| Some(server.name.as_str()) == spelling);
+        found.ok_or_else(|| NoSuchServer { name: name.to_owned(), running: self.names().map(str::to_owned).collect() })
+    }
+
+    /// Where a player on the server `from` must connect to reach `server`, if it can take them into `world`.
+    pub fn address_of(&self, server: &str, world: Option<&str>, from: &str) -> Result<ServerAddress, HandOverError> {
+        let server = self.find(server)?;
+        if server.name == from {
+            return Err(HandOverError::SameServer);
+        }
+        let info = ServerInfo::decode(&server.info);
+        if let (Some(wanted), Some(worlds)) = (world, &info.worlds)
+            && !worlds.iter().any(|world| Name::same(world, wanted))
+        {
+            return Err(HandOverError::WorldNotFound(wanted.to_owned()));
+        }
+        let (host, port) = info.address.ok_or(HandOverError::NoAddress)?;
+        Ok(ServerAddress { name: server.name.clone(), host, port })
+    }
+}
+
+/// The spelling under which a server of this name is running, if one is. A new server must not take that name in any
+/// letter case. As with [`Storage::is_running`], the answer can take a third of a lease.
+pub async fn name_in_use(storage: &Storage, name: &str) -> Result<Option<String>, StorageError> {
+    for spelling in RunningServers::read(storage).await?.names() {
+        if Name::same(spelling, name) && storage.is_running(spelling).await? {
+            return Ok(Some(spelling.to_owned()));
+        }
+    }
+    Ok(None)
+}
+
+/// A server, and where clients reach it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ServerAddress {
+    /// Its name, as it spells it.
+    pub name: String,
+    /// A host name or an IP address.
+    pub host: String,
+    /// Its UDP port.
+    pub port: u16,
+}
+
+/// No running server has this name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("no server {} is running ({})", Printable(.name), list(.running))]
+pub struct NoSuchServer {
+    /// As it was asked for.
+    pub name: String,
+    /// The names of those that are running.
+    pub running: Vec<String>,
+}
+
+fn list(servers: &[String]) -> String {
+    if servers.is_empty() {
+        return "nor is any other".to_owned();
+    }
+    format!("the servers are {}", Printable(&servers.join(", ")))
+}
+
+/// Why a player was not sent to another server.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum HandOverError {
+    /// The player plays on.
+    #[error(transparent)]
+    NoSuchServer(#[from] NoSuchServer),
+    /// The player plays on.
+    #[error("they are on it already")]
+    SameServer,
+    /// The other server has no world of this name. The player plays on.
+    #[error("world not found: {}", Printable(.0))]
+    WorldNotFound(String),
+    /// The other server has not said where clients reach it. The player plays on.
+    #[error("it takes no clients")]
+    NoAddress,
+    /// The server that the player is on cannot send anybody away. They play on.
+    #[error("their server cannot hand players over")]
+    NotSupported,
+    /// The earlier hand-over goes on.
+    #[error("they are on their way to a server already")]
+    AlreadyUnderWay,
+    /// The operator's teleport goes on.
+    #[error("an operator is moving them")]
+    MovedByOperator,
+    /// They logged out before the hand-over was committed.
+    #[error("the player has left")]
+    PlayerLeft,
+    /// Storage did not answer in time, or the lease is in doubt. Nothing was committed.
+    #[error("storage cannot be reached")]
+    StorageUnreachable,
+    /// The ticket expired. The player is where they left.
+    #[error("they did not arrive in time")]
+    DidNotArrive,
+    /// The player is at their last place on the server that they joined.
+    #[error("they logged in again without the ticket")]
+    JoinedWithoutTicket,
+    /// Storage refused or failed.
+    #[error(transparent)]
+    Storage(#[from] StorageError),
+}
