@@ -191,7 +191,7 @@ fn unlock_and_wake(mut mailbox: MutexGuard<'_, Mailbox>) {
     }
 }
 
-/// A world stands for its name, as in [`Teleport::in_world`].
+/// A world stands for its name, as in [`Teleport::in_world`](crate::Teleport::in_world).
 impl From<&World> for Arc<str> {
     #[inline]
     fn from(world: &World) -> Self {

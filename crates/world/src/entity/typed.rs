@@ -16,7 +16,8 @@ const VERSION_KEY: &str = "Version";
 ///
 /// Adding a field with a default, or renaming one with `#[serde(alias)]`, needs no version. Use this for the rest: a
 /// new unit, a field that splits, another type. Register it with
-/// [`register_versioned`](crate::ComponentRegistry::register_versioned).
+/// [`register_versioned`](crate::ComponentRegistry::register_versioned). A `Universe` has its registry in the
+/// [`Rules`](crate::Rules) that `UniverseBuilder::rules` gives.
 ///
 /// The version is stored under `Version`, so the type must be a struct with no field of that name. A component that was
 /// stored without one is version 1. A version above [`VERSION`](Self::VERSION) refuses the player, so that an older

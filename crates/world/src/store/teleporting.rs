@@ -166,9 +166,10 @@ impl Store {
         self.notify_added(entity, &teleport, &mut commands);
         self.notify_removed(entity, &teleport, &mut commands);
         // Only a client can keep a teleport waiting from here on, so other entities need no deadline.
-        let deadline = match self.player(entity) {
-            Some(_) => Some(deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now))),
-            None => None,
+        let deadline = if self.player(entity).is_some() {
+            Some(deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now)))
+        } else {
+            None
         };
         match plan {
             Plan::ThisServer(landing) => match &landing.world {
