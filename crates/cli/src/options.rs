@@ -55,27 +55,27 @@ impl Global {
 
 /// The options of every command that changes something.
 #[derive(Args, Default)]
-pub struct Changing {
+pub struct WriteOptions {
     /// Say what would change, and change nothing
     #[arg(long, short = 'n', global = true)]
     pub dry_run: bool,
 }
 
-impl Changing {
+impl WriteOptions {
     pub fn access(&self) -> Access {
         if self.dry_run { Access::Read } else { Access::Write }
     }
 
-    pub fn delivery(&self) -> Delivery {
+    pub fn to_delivery(&self) -> Delivery {
         Delivery { dry_run: self.dry_run, ..Delivery::default() }
     }
 }
 
 /// The options of a change that goes through one player's inbox.
 #[derive(Args)]
-pub struct Sending {
+pub struct DeliveryOptions {
     #[command(flatten)]
-    pub changing: Changing,
+    pub write: WriteOptions,
     /// Make the change once, however often the command is repeated with this key
     #[arg(long, value_name = "KEY", global = true)]
     id: Option<String>,
@@ -88,13 +88,13 @@ pub struct Sending {
     wait: u64,
 }
 
-impl Sending {
-    pub fn delivery(&self) -> Delivery {
+impl DeliveryOptions {
+    pub fn to_delivery(&self) -> Delivery {
         Delivery {
             id: self.id.clone(),
             based_on: self.based_on.map(Revision),
             timeout: Duration::from_secs(self.wait),
-            ..self.changing.delivery()
+            ..self.write.to_delivery()
         }
     }
 }

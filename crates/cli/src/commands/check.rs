@@ -6,7 +6,7 @@ use clap::Args;
 use wayhold_operator::{Access, CheckReport, Delivery};
 
 use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
-use crate::options::{Changing, Global};
+use crate::options::{Global, WriteOptions};
 use crate::report::{print_warnings, print_with_undo};
 use crate::terminal::{line, progress};
 use crate::text::counted;
@@ -19,23 +19,23 @@ pub struct Check {
     #[arg(long)]
     repair: bool,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Check {
     fn access(&self) -> Access {
-        if self.repair { self.changing.access() } else { Access::Read }
+        if self.repair { self.write.access() } else { Access::Read }
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let bar = progress("players checked");
         let mut found = context.operator.checks().run(move || bar.inc(1)).await?;
         if self.repair {
-            let repair = async |how: &Delivery| {
+            let repair = async |delivery: &Delivery| {
                 let bar = progress("players repaired");
-                context.operator.checks().repair(&found, how, || bar.inc(1)).await
+                context.operator.checks().repair(&found, delivery, || bar.inc(1)).await
             };
-            found = context.guarded(ALL_OFFLINE, self.changing.delivery(), repair).await?;
+            found = context.guarded(ALL_OFFLINE, self.write.to_delivery(), repair).await?;
         }
         for report in &found.repairs {
             if report.outcome.status.is_failure() {

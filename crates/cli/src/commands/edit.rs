@@ -8,7 +8,7 @@ use wayhold::document::{DocumentError, Value};
 use wayhold_operator::{Access, Delivery, GiveRequest};
 
 use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
-use crate::options::Sending;
+use crate::options::DeliveryOptions;
 
 /// Set one value of a player
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub struct Set {
     #[arg(value_parser = value)]
     value: Value,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 /// What starts like JSON must be JSON: a mistyped object is not stored as text.
@@ -38,12 +38,12 @@ fn value(text: &str) -> Result<Value, DocumentError> {
 
 impl PlayerCommand for Set {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let change = Change::Set { path: self.path.clone(), value: self.value.clone() };
-        context.send(context.player(&self.player).await?, change, self.how.delivery()).await
+        context.send(context.player(&self.player).await?, change, self.delivery.to_delivery()).await
     }
 }
 
@@ -56,17 +56,17 @@ pub struct Unset {
     /// Dotted, below Components
     path: String,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 impl PlayerCommand for Unset {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let change = Change::Unset { path: self.path.clone() };
-        context.send(context.player(&self.player).await?, change, self.how.delivery()).await
+        context.send(context.player(&self.player).await?, change, self.delivery.to_delivery()).await
     }
 }
 
@@ -88,19 +88,19 @@ pub struct Give {
     #[arg(long, value_name = "N")]
     durability: Option<u32>,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 impl PlayerCommand for Give {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let player = context.player(&self.player).await?;
         let request =
             GiveRequest { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
-        let give = async |how: &Delivery| context.operator.changes().give(player, &request, how).await;
-        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), give).await?)
+        let give = async |delivery: &Delivery| context.operator.changes().give(player, &request, delivery).await;
+        context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), give).await?)
     }
 }

@@ -27,9 +27,9 @@ impl PlayerCommand for Export {
         for player in &self.players {
             players.push(context.player(player).await?);
         }
-        let export = async |how: &Delivery| {
+        let export = async |delivery: &Delivery| {
             let bar = progress("players written");
-            context.operator.transfers().export(&self.folder, &players, how, move || bar.inc(1)).await
+            context.operator.transfers().export(&self.folder, &players, delivery, move || bar.inc(1)).await
         };
         let exported = context.guarded(ALL_OFFLINE, Delivery::default(), export).await?;
         print_failures("warning", &exported.notices);

@@ -7,7 +7,7 @@ use wayhold::change::Change;
 use wayhold_operator::{Access, Delivery};
 
 use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
-use crate::options::{Changing, Sending};
+use crate::options::{DeliveryOptions, WriteOptions};
 use crate::terminal::ask;
 
 /// Remove a player, and keep their history so that it can be undone
@@ -17,16 +17,16 @@ pub struct Remove {
     /// A name or a UUID
     player: String,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 impl PlayerCommand for Remove {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
-        context.send(context.player(&self.player).await?, Change::Remove, self.how.delivery()).await
+        context.send(context.player(&self.player).await?, Change::Remove, self.delivery.to_delivery()).await
     }
 }
 
@@ -37,22 +37,22 @@ pub struct Erase {
     /// A name or a UUID
     player: String,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Erase {
     fn access(&self) -> Access {
-        self.changing.access()
+        self.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let player = context.player(&self.player).await?;
-        let is_meant = context.global.yes || self.changing.dry_run;
+        let is_meant = context.global.yes || self.write.dry_run;
         if !is_meant && ask(format_args!("Erase {} and their history for good?", self.player))? != Some(true) {
             bail!("erasing cannot be undone, so it needs a yes, or --yes; nothing was changed");
         }
-        let erase = async |how: &Delivery| context.operator.identities().erase(player, how).await;
-        context.report(&context.guarded(IS_OFFLINE, self.changing.delivery(), erase).await?)
+        let erase = async |delivery: &Delivery| context.operator.identities().erase(player, delivery).await;
+        context.report(&context.guarded(IS_OFFLINE, self.write.to_delivery(), erase).await?)
     }
 }
 
@@ -65,17 +65,18 @@ pub struct Rekey {
     /// The UUID that they log in with now
     new_uuid: Uuid,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Rekey {
     fn access(&self) -> Access {
-        self.changing.access()
+        self.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let player = context.player(&self.player).await?;
-        let rekey = async |how: &Delivery| context.operator.identities().rekey(player, self.new_uuid, how).await;
-        context.report(&context.guarded(ALL_OFFLINE, self.changing.delivery(), rekey).await?)
+        let rekey =
+            async |delivery: &Delivery| context.operator.identities().rekey(player, self.new_uuid, delivery).await;
+        context.report(&context.guarded(ALL_OFFLINE, self.write.to_delivery(), rekey).await?)
     }
 }

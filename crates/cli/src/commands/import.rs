@@ -8,7 +8,7 @@ use clap::Args;
 use wayhold_operator::{Access, Delivery, ImportRequest, Imported, When};
 
 use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
-use crate::options::Changing;
+use crate::options::WriteOptions;
 use crate::report::print_failures;
 use crate::terminal::{line, progress};
 use crate::text::counted;
@@ -27,12 +27,12 @@ pub struct Import {
     #[arg(long)]
     history_only: bool,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Import {
     fn access(&self) -> Access {
-        if self.changing.dry_run { Access::Read } else { Access::Create }
+        if self.write.dry_run { Access::Read } else { Access::Create }
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
@@ -42,13 +42,13 @@ impl PlayerCommand for Import {
             None => None,
         };
         let request = ImportRequest { sources: self.sources.clone(), date, history_only: self.history_only };
-        let import = async |how: &Delivery| {
+        let import = async |delivery: &Delivery| {
             let bar = progress("files read");
-            context.operator.transfers().import(&request, how, || bar.inc(1)).await
+            context.operator.transfers().import(&request, delivery, || bar.inc(1)).await
         };
-        let imported = context.guarded(ALL_OFFLINE, self.changing.delivery(), import).await?;
+        let imported = context.guarded(ALL_OFFLINE, self.write.to_delivery(), import).await?;
         print_failures("passed over", &imported.failed);
-        context.print(&imported, || print_totals(&imported, self.changing.dry_run))?;
+        context.print(&imported, || print_totals(&imported, self.write.dry_run))?;
         exit_code(imported.failed.is_empty())
     }
 }

@@ -4,7 +4,7 @@ use clap::Args;
 use wayhold_operator::{Access, Delivery};
 
 use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand, exit_code};
-use crate::options::Changing;
+use crate::options::WriteOptions;
 use crate::terminal::{line, table};
 
 /// List the changes that wait for a player, and retry or cancel them
@@ -20,7 +20,7 @@ pub struct Inbox {
     #[arg(long, value_name = "ID")]
     cancel: Option<String>,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl Inbox {
@@ -31,14 +31,14 @@ impl Inbox {
 
 impl PlayerCommand for Inbox {
     fn access(&self) -> Access {
-        if self.is_changing() { self.changing.access() } else { Access::Read }
+        if self.is_changing() { self.write.access() } else { Access::Read }
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let inbox = context.operator.inbox(context.player(&self.player).await?);
         if self.is_changing() {
-            let retry = async |how: &Delivery| inbox.retry(self.cancel.as_deref(), how).await;
-            context.guarded(IS_OFFLINE, self.changing.delivery(), retry).await?;
+            let retry = async |delivery: &Delivery| inbox.retry(self.cancel.as_deref(), delivery).await;
+            context.guarded(IS_OFFLINE, self.write.to_delivery(), retry).await?;
         }
         let pending = inbox.list().await?;
         context.print(&pending, || {

@@ -20,9 +20,9 @@ pub struct Migrate {
 
 impl PlayerCommand for Migrate {
     async fn run(&self, context: &Context<'_>) -> Ended {
-        let migrate = async |how: &Delivery| {
+        let migrate = async |delivery: &Delivery| {
             let bar = progress("players copied");
-            context.operator.transfers().migrate(self.to.parse()?, how, |done| bar.set_position(done as u64)).await
+            context.operator.transfers().migrate(self.to.parse()?, delivery, |done| bar.set_position(done as u64)).await
         };
         let migrated = context.guarded(ALL_OFFLINE, Delivery::default(), migrate).await?;
         print_failures("error", &migrated.failed);

@@ -6,7 +6,7 @@ use wayhold_operator::{Access, Delivery, NamedPlace};
 use wayhold_world::{Rotation, Transform, Waypoint};
 
 use crate::context::{Context, Ended, PlayerCommand, exit_code};
-use crate::options::{Changing, Sending};
+use crate::options::{DeliveryOptions, WriteOptions};
 use crate::terminal::{line, table};
 use crate::text::or_dash;
 
@@ -68,8 +68,8 @@ impl Spot {
     }
 }
 
-fn access(action: Option<&Action>, changing: &Changing) -> Access {
-    if matches!(action, None | Some(Action::List)) { Access::Read } else { changing.access() }
+fn access(action: Option<&Action>, write: &WriteOptions) -> Access {
+    if matches!(action, None | Some(Action::List)) { Access::Read } else { write.access() }
 }
 
 fn list(context: &Context<'_>, places: &[NamedPlace], if_none: &str) -> Ended {
@@ -93,12 +93,12 @@ pub struct Warps {
     #[command(subcommand)]
     action: Option<Action>,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Warps {
     fn access(&self) -> Access {
-        access(self.action.as_ref(), &self.changing)
+        access(self.action.as_ref(), &self.write)
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
@@ -109,16 +109,17 @@ impl PlayerCommand for Warps {
             Some(Action::Set(spot)) => {
                 let place =
                     spot.place(context, None).await?.ok_or(anyhow::anyhow!("a warp needs X Y Z, or --at PLAYER"))?;
-                let set =
-                    async |how: &Delivery| context.operator.places().set_warp(&spot.name, place.clone(), how).await;
-                ("set", context.guarded(WILL_RELOAD, self.changing.delivery(), set).await?)
+                let set = async |delivery: &Delivery| {
+                    context.operator.places().set_warp(&spot.name, place.clone(), delivery).await
+                };
+                ("set", context.guarded(WILL_RELOAD, self.write.to_delivery(), set).await?)
             }
             Some(Action::Remove { name }) => {
-                let remove = async |how: &Delivery| context.operator.places().remove_warp(name, how).await;
-                ("removed", context.guarded(WILL_RELOAD, self.changing.delivery(), remove).await?)
+                let remove = async |delivery: &Delivery| context.operator.places().remove_warp(name, delivery).await;
+                ("removed", context.guarded(WILL_RELOAD, self.write.to_delivery(), remove).await?)
             }
         };
-        let dry_run = if self.changing.dry_run { " (dry run: nothing was changed)" } else { "" };
+        let dry_run = if self.write.dry_run { " (dry run: nothing was changed)" } else { "" };
         context.print(&warp, || {
             line(format_args!("warp {} {verb}: {} ({}){dry_run}", warp.name, warp.world, or_dash(warp.position)))
         })?;
@@ -137,12 +138,12 @@ pub struct Homes {
     #[command(subcommand)]
     action: Option<Action>,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 impl PlayerCommand for Homes {
     fn access(&self) -> Access {
-        access(self.action.as_ref(), &self.how.changing)
+        access(self.action.as_ref(), &self.delivery.write)
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
@@ -157,6 +158,6 @@ impl PlayerCommand for Homes {
             }
             Some(Action::Remove { name }) => Change::RemoveHome { name: name.clone() },
         };
-        context.send(player, change, self.how.delivery()).await
+        context.send(player, change, self.delivery.to_delivery()).await
     }
 }

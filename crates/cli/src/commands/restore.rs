@@ -7,7 +7,7 @@ use wayhold::player::Part;
 use wayhold_operator::{Access, Delivery, When};
 
 use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
-use crate::options::Sending;
+use crate::options::DeliveryOptions;
 use crate::terminal::{note, progress};
 
 /// Bring back all or part of an earlier state, as a new revision
@@ -28,21 +28,22 @@ pub struct Restore {
     #[arg(long, value_name = "PART")]
     only: Option<Part>,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 impl PlayerCommand for Restore {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
         let part = self.only.clone().unwrap_or_default();
         let Some(player) = &self.player else { return self.restore_everybody(context, &part).await };
         let player = context.player(player).await?;
-        let restore =
-            async |how: &Delivery| context.operator.changes().restore(player, self.at, part.clone(), how).await;
-        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), restore).await?)
+        let restore = async |delivery: &Delivery| {
+            context.operator.changes().restore(player, self.at, part.clone(), delivery).await
+        };
+        context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), restore).await?)
     }
 }
 
@@ -52,11 +53,11 @@ impl Restore {
             bail!("each player has their own revision numbers, so --all needs a time");
         };
         let just_before = Timestamp::now() - SignedDuration::from_millis(1);
-        let restore = async |how: &Delivery| {
+        let restore = async |delivery: &Delivery| {
             let bar = progress("players restored");
-            context.operator.changes().restore_all(time, part.clone(), how, || bar.inc(1)).await
+            context.operator.changes().restore_all(time, part.clone(), delivery, || bar.inc(1)).await
         };
-        let reports = context.guarded(ALL_OFFLINE, self.how.delivery(), restore).await?;
+        let reports = context.guarded(ALL_OFFLINE, self.delivery.to_delivery(), restore).await?;
         let ended = context.report_all(&reports);
         if reports.iter().any(|report| report.revision.is_some()) {
             note(format_args!("undo: {} restore --all --at {just_before:.3}", context.global.invocation()));

@@ -4,7 +4,7 @@ use clap::Args;
 use wayhold_operator::{Access, Delivery, ServerEntry};
 
 use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
-use crate::options::Changing;
+use crate::options::WriteOptions;
 use crate::terminal::{line, progress, table};
 use crate::text::local;
 
@@ -40,19 +40,19 @@ pub struct Drain {
     #[arg(long, value_name = "NAME")]
     to: String,
     #[command(flatten)]
-    changing: Changing,
+    write: WriteOptions,
 }
 
 impl PlayerCommand for Drain {
     fn access(&self) -> Access {
-        self.changing.access()
+        self.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
-        let drain = async |how: &Delivery| {
+        let drain = async |delivery: &Delivery| {
             let bar = progress("players moved");
-            context.operator.changes().drain(&self.name, &self.to, how, || bar.inc(1)).await
+            context.operator.changes().drain(&self.name, &self.to, delivery, || bar.inc(1)).await
         };
-        context.report_all(&context.guarded(ALL_OFFLINE, self.changing.delivery(), drain).await?)
+        context.report_all(&context.guarded(ALL_OFFLINE, self.write.to_delivery(), drain).await?)
     }
 }

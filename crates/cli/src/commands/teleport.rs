@@ -5,7 +5,7 @@ use wayhold_operator::{Access, Delivery, Target, TeleportRequest};
 use wayhold_world::{Coordinate, Destination, InvalidNumber, Turn};
 
 use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
-use crate::options::Sending;
+use crate::options::DeliveryOptions;
 
 const TARGETS: [&str; 7] = ["point", "spawn", "warp", "home", "to", "back", "forward"];
 
@@ -57,7 +57,7 @@ pub struct Tp {
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
     #[command(flatten)]
-    how: Sending,
+    delivery: DeliveryOptions,
 }
 
 /// NaN is spelled like a number, so it is a refused destination and not wrong usage.
@@ -90,7 +90,7 @@ impl Tp {
 
 impl PlayerCommand for Tp {
     fn access(&self) -> Access {
-        self.how.changing.access()
+        self.delivery.write.access()
     }
 
     async fn run(&self, context: &Context<'_>) -> Ended {
@@ -102,7 +102,8 @@ impl PlayerCommand for Tp {
             pitch: self.pitch,
         };
         let player = context.player(&self.player).await?;
-        let teleport = async |how: &Delivery| context.operator.changes().teleport(player, &request, how).await;
-        context.report(&context.guarded(IS_OFFLINE, self.how.delivery(), teleport).await?)
+        let teleport =
+            async |delivery: &Delivery| context.operator.changes().teleport(player, &request, delivery).await;
+        context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), teleport).await?)
     }
 }

@@ -10,7 +10,7 @@ use wayhold::player;
 use wayhold_operator::{CheckReport, Failure, Match, Problem, Report};
 
 use super::history::Restoring;
-use super::request::{Answer, Author, Changing, Limit, Object, time_of};
+use super::request::{Answer, Author, Limit, Object, WriteOptions, time_of};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -108,28 +108,28 @@ async fn check(State(console): State<Console>, Query(page): Query<Paging>) -> An
 }
 
 /// Mend what is safe to mend in every player
-#[utoipa::path(post, path = "/api/repair", tag = "All players", params(Changing), responses((status = OK, body = CheckReport, description = "What was found and done.")))]
+#[utoipa::path(post, path = "/api/repair", tag = "All players", params(WriteOptions), responses((status = OK, body = CheckReport, description = "What was found and done.")))]
 async fn repair_all(
     State(console): State<Console>,
     Author(operator): Author,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
 ) -> Answer<CheckReport> {
     let _turn = console.sweeps.acquire().await;
     let found = operator.checks().run(|| ()).await?;
-    Ok(Json(operator.checks().repair(&found, &how.into(), || ()).await?))
+    Ok(Json(operator.checks().repair(&found, &options.into(), || ()).await?))
 }
 
 /// Roll every player back to a time
-#[utoipa::path(post, path = "/api/restore", tag = "All players", params(Changing), request_body = Restoring, responses(
+#[utoipa::path(post, path = "/api/restore", tag = "All players", params(WriteOptions), request_body = Restoring, responses(
     (status = OK, body = Vec<Report>, description = "A report for each player, without the plain values that differ.")
 ))]
 async fn restore_all(
     State(console): State<Console>,
     Author(operator): Author,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
     Object(asked): Object<Restoring>,
 ) -> Answer<Vec<Report>> {
     let time = time_of(asked.at.when()?)?;
     let _turn = console.sweeps.acquire().await;
-    Ok(Json(operator.changes().restore_all(time, asked.only.unwrap_or_default(), &how.into(), || ()).await?))
+    Ok(Json(operator.changes().restore_all(time, asked.only.unwrap_or_default(), &options.into(), || ()).await?))
 }

@@ -13,7 +13,7 @@ use wayhold::change::Change;
 use wayhold::{Angle, Coordinate, Destination, Turn, Value};
 use wayhold_operator::{GiveRequest, PendingChange, Report, Target, TeleportRequest};
 
-use super::request::{Answer, Author, Changing, Envelope, Object, Player, Sending, Sent};
+use super::request::{Answer, Author, DeliveryOptions, Object, Player, PlayerChange, Sent, WriteOptions};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -93,8 +93,8 @@ struct Teleporting {
 }
 
 /// Teleport a player, online or offline
-#[utoipa::path(post, path = "/api/players/{player}/teleport", tag = "Changes", params(Player, Sending), request_body = Teleporting, responses(Sent))]
-async fn teleport(to: Envelope, Object(asked): Object<Teleporting>) -> Result<Sent, HttpError> {
+#[utoipa::path(post, path = "/api/players/{player}/teleport", tag = "Changes", params(Player, DeliveryOptions), request_body = Teleporting, responses(Sent))]
+async fn teleport(change: PlayerChange, Object(asked): Object<Teleporting>) -> Result<Sent, HttpError> {
     let turn_to = |degrees| Turn::To(Angle::from_degrees(degrees));
     let request = TeleportRequest {
         target: asked.to.into(),
@@ -103,7 +103,7 @@ async fn teleport(to: Envelope, Object(asked): Object<Teleporting>) -> Result<Se
         yaw: asked.yaw.map(turn_to),
         pitch: asked.pitch.map(turn_to),
     };
-    to.operator.changes().teleport(to.player, &request, &to.delivery).await?.try_into()
+    change.operator.changes().teleport(change.player, &request, &change.delivery).await?.try_into()
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -118,9 +118,9 @@ struct Setting {
 }
 
 /// Set one value of a player
-#[utoipa::path(post, path = "/api/players/{player}/set", tag = "Changes", params(Player, Sending), request_body = Setting, responses(Sent))]
-async fn set_value(to: Envelope, Object(Setting { path, value }): Object<Setting>) -> Result<Sent, HttpError> {
-    to.send(Change::Set { path, value }).await
+#[utoipa::path(post, path = "/api/players/{player}/set", tag = "Changes", params(Player, DeliveryOptions), request_body = Setting, responses(Sent))]
+async fn set_value(change: PlayerChange, Object(Setting { path, value }): Object<Setting>) -> Result<Sent, HttpError> {
+    change.send(Change::Set { path, value }).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -132,9 +132,9 @@ struct Unsetting {
 }
 
 /// Take one value out of a player
-#[utoipa::path(post, path = "/api/players/{player}/unset", tag = "Changes", params(Player, Sending), request_body = Unsetting, responses(Sent))]
-async fn unset_value(to: Envelope, Object(Unsetting { path }): Object<Unsetting>) -> Result<Sent, HttpError> {
-    to.send(Change::Unset { path }).await
+#[utoipa::path(post, path = "/api/players/{player}/unset", tag = "Changes", params(Player, DeliveryOptions), request_body = Unsetting, responses(Sent))]
+async fn unset_value(change: PlayerChange, Object(Unsetting { path }): Object<Unsetting>) -> Result<Sent, HttpError> {
+    change.send(Change::Unset { path }).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -155,31 +155,47 @@ struct Giving {
 /// Give a player items
 ///
 /// A gift that does not fit waits for room.
-#[utoipa::path(post, path = "/api/players/{player}/give", tag = "Changes", params(Player, Sending), request_body = Giving, responses(Sent))]
-async fn give(to: Envelope, Object(asked): Object<Giving>) -> Result<Sent, HttpError> {
+#[utoipa::path(post, path = "/api/players/{player}/give", tag = "Changes", params(Player, DeliveryOptions), request_body = Giving, responses(Sent))]
+async fn give(change: PlayerChange, Object(asked): Object<Giving>) -> Result<Sent, HttpError> {
     let Giving { item, count, stack, durability } = asked;
     let request = GiveRequest { item, count: count.map_or(1, NonZeroU32::get), stack, durability };
-    to.operator.changes().give(to.player, &request, &to.delivery).await?.try_into()
+    change.operator.changes().give(change.player, &request, &change.delivery).await?.try_into()
 }
 
 /// Mend what is safe to mend in one player
-#[utoipa::path(post, path = "/api/players/{player}/repair", tag = "Changes", params(Player, Sending), responses(Sent))]
-async fn repair_player(to: Envelope) -> Result<Sent, HttpError> {
-    to.send(Change::Repair).await
+#[utoipa::path(
+    post,
+    path = "/api/players/{player}/repair",
+    tag = "Changes",
+    params(Player, DeliveryOptions),
+    responses(Sent)
+)]
+async fn repair_player(change: PlayerChange) -> Result<Sent, HttpError> {
+    change.send(Change::Repair).await
 }
 
 /// Remove a player, and keep their history
-#[utoipa::path(post, path = "/api/players/{player}/remove", tag = "Changes", params(Player, Sending), responses(Sent))]
-async fn remove_player(to: Envelope) -> Result<Sent, HttpError> {
-    to.send(Change::Remove).await
+#[utoipa::path(
+    post,
+    path = "/api/players/{player}/remove",
+    tag = "Changes",
+    params(Player, DeliveryOptions),
+    responses(Sent)
+)]
+async fn remove_player(change: PlayerChange) -> Result<Sent, HttpError> {
+    change.send(Change::Remove).await
 }
 
 /// Erase a player with their history
 ///
 /// This cannot be undone.
-#[utoipa::path(post, path = "/api/players/{player}/erase", tag = "Changes", params(Player, Changing), responses((status = OK, body = Report, description = "They are gone.")))]
-async fn erase_player(Author(operator): Author, Query(how): Query<Changing>, Player(player): Player) -> Answer<Report> {
-    Ok(Json(operator.identities().erase(player, &how.into()).await?))
+#[utoipa::path(post, path = "/api/players/{player}/erase", tag = "Changes", params(Player, WriteOptions), responses((status = OK, body = Report, description = "They are gone.")))]
+async fn erase_player(
+    Author(operator): Author,
+    Query(options): Query<WriteOptions>,
+    Player(player): Player,
+) -> Answer<Report> {
+    Ok(Json(operator.identities().erase(player, &options.into()).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -190,14 +206,14 @@ struct Rekeying {
 }
 
 /// Move a player and their history to another UUID
-#[utoipa::path(post, path = "/api/players/{player}/rekey", tag = "Changes", params(Player, Changing), request_body = Rekeying, responses((status = OK, body = Report, description = "They have moved.")))]
+#[utoipa::path(post, path = "/api/players/{player}/rekey", tag = "Changes", params(Player, WriteOptions), request_body = Rekeying, responses((status = OK, body = Report, description = "They have moved.")))]
 async fn rekey_player(
     Author(operator): Author,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
     Player(player): Player,
     Object(asked): Object<Rekeying>,
 ) -> Answer<Report> {
-    Ok(Json(operator.identities().rekey(player, asked.to, &how.into()).await?))
+    Ok(Json(operator.identities().rekey(player, asked.to, &options.into()).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -208,13 +224,13 @@ struct Retrying {
 }
 
 /// Try the inbox of a player who is offline again
-#[utoipa::path(post, path = "/api/players/{player}/retry", tag = "Changes", params(Player, Changing), request_body = Retrying, responses((status = OK, body = Vec<PendingChange>, description = "What still waits.")))]
+#[utoipa::path(post, path = "/api/players/{player}/retry", tag = "Changes", params(Player, WriteOptions), request_body = Retrying, responses((status = OK, body = Vec<PendingChange>, description = "What still waits.")))]
 async fn retry_inbox(
     Author(operator): Author,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
     Player(player): Player,
     Object(asked): Object<Retrying>,
 ) -> Answer<Vec<PendingChange>> {
-    operator.inbox(player).retry(asked.cancel.as_deref(), &how.into()).await?;
+    operator.inbox(player).retry(asked.cancel.as_deref(), &options.into()).await?;
     Ok(Json(operator.inbox(player).list().await?))
 }

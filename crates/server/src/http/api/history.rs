@@ -11,7 +11,7 @@ use wayhold::storage::Revision;
 use wayhold_operator::{Blame, Diff, HistoryPage, TimelinePoint};
 
 use super::players::ValuePath;
-use super::request::{Answer, At, Envelope, Limit, Object, Player, Sending, Sent, optional_moment};
+use super::request::{Answer, At, DeliveryOptions, Limit, Object, Player, PlayerChange, Sent, optional_moment};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -102,9 +102,14 @@ pub(super) struct Restoring {
 }
 
 /// Bring back all or part of an earlier state
-#[utoipa::path(post, path = "/api/players/{player}/restore", tag = "History", params(Player, Sending), request_body = Restoring, responses(Sent))]
-async fn restore(to: Envelope, Object(Restoring { at, only }): Object<Restoring>) -> Result<Sent, HttpError> {
-    to.operator.changes().restore(to.player, at.when()?, only.unwrap_or_default(), &to.delivery).await?.try_into()
+#[utoipa::path(post, path = "/api/players/{player}/restore", tag = "History", params(Player, DeliveryOptions), request_body = Restoring, responses(Sent))]
+async fn restore(change: PlayerChange, Object(Restoring { at, only }): Object<Restoring>) -> Result<Sent, HttpError> {
+    change
+        .operator
+        .changes()
+        .restore(change.player, at.when()?, only.unwrap_or_default(), &change.delivery)
+        .await?
+        .try_into()
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -13,7 +13,7 @@ use utoipa::IntoParams;
 use uuid::Uuid;
 use wayhold_operator::{ImportRequest, Imported};
 
-use super::request::{Answer, Author, Changing, optional_moment, time_of};
+use super::request::{Answer, Author, WriteOptions, optional_moment, time_of};
 use crate::http::{Console, HttpError};
 
 /// A backup holds terrain too. A larger one is imported with the command line.
@@ -55,9 +55,9 @@ pub(super) async fn import(
     save_upload(body, &path).await?;
 
     let request = ImportRequest { sources: vec![path], date, history_only: asked.history_only == Some(true) };
-    let how = Changing { dry_run: asked.dry_run, assume_offline: asked.assume_offline };
+    let options = WriteOptions { dry_run: asked.dry_run, assume_offline: asked.assume_offline };
     let _turn = console.sweeps.acquire().await;
-    let mut imported = operator.transfers().import(&request, &how.into(), || ()).await?;
+    let mut imported = operator.transfers().import(&request, &options.into(), || ()).await?;
     // The temporary folder means nothing to the caller.
     let temporary_folder = folder.path().join("").display().to_string();
     for failure in &mut imported.failed {

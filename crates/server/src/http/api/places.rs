@@ -12,7 +12,7 @@ use wayhold::{Name, Rotation, Transform, Waypoint, WorldConfig};
 use wayhold_operator::NamedPlace;
 
 use super::changes::Point;
-use super::request::{Answer, Author, Changing, Envelope, Object, Player, Sending, Sent};
+use super::request::{Answer, Author, DeliveryOptions, Object, Player, PlayerChange, Sent, WriteOptions};
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -98,24 +98,24 @@ async fn list_warps(State(console): State<Console>) -> Answer<Vec<NamedPlace>> {
 }
 
 /// Set a warp
-#[utoipa::path(put, path = "/api/warps/{name}", tag = "Places", params(Named, Changing), request_body = Spot, responses((status = OK, body = NamedPlace, description = "The warp.")))]
+#[utoipa::path(put, path = "/api/warps/{name}", tag = "Places", params(Named, WriteOptions), request_body = Spot, responses((status = OK, body = NamedPlace, description = "The warp.")))]
 async fn set_warp(
     Author(operator): Author,
     Path(warp): Path<Named>,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
     Object(spot): Object<Spot>,
 ) -> Answer<NamedPlace> {
-    Ok(Json(operator.places().set_warp(&warp.name, spot.try_into()?, &how.into()).await?))
+    Ok(Json(operator.places().set_warp(&warp.name, spot.try_into()?, &options.into()).await?))
 }
 
 /// Remove a warp
-#[utoipa::path(delete, path = "/api/warps/{name}", tag = "Places", params(Named, Changing), responses((status = OK, body = NamedPlace, description = "Where it led.")))]
+#[utoipa::path(delete, path = "/api/warps/{name}", tag = "Places", params(Named, WriteOptions), responses((status = OK, body = NamedPlace, description = "Where it led.")))]
 async fn remove_warp(
     Author(operator): Author,
     Path(warp): Path<Named>,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
 ) -> Answer<NamedPlace> {
-    Ok(Json(operator.places().remove_warp(&warp.name, &how.into()).await?))
+    Ok(Json(operator.places().remove_warp(&warp.name, &options.into()).await?))
 }
 
 /// List a player's homes
@@ -132,13 +132,13 @@ struct Home {
 }
 
 /// Set a player's home
-#[utoipa::path(put, path = "/api/players/{player}/homes/{name}", tag = "Places", params(Player, Named, Sending), request_body = Home, responses(Sent))]
+#[utoipa::path(put, path = "/api/players/{player}/homes/{name}", tag = "Places", params(Player, Named, DeliveryOptions), request_body = Home, responses(Sent))]
 async fn set_home(
-    to: Envelope,
+    change: PlayerChange,
     Path(Named { name }): Path<Named>,
     Object(home): Object<Home>,
 ) -> Result<Sent, HttpError> {
-    to.send(Change::SetHome { name, place: home.place.map(TryInto::try_into).transpose()? }).await
+    change.send(Change::SetHome { name, place: home.place.map(TryInto::try_into).transpose()? }).await
 }
 
 /// Remove a player's home
@@ -146,9 +146,9 @@ async fn set_home(
     delete,
     path = "/api/players/{player}/homes/{name}",
     tag = "Places",
-    params(Player, Named, Sending),
+    params(Player, Named, DeliveryOptions),
     responses(Sent)
 )]
-async fn remove_home(to: Envelope, Path(Named { name }): Path<Named>) -> Result<Sent, HttpError> {
-    to.send(Change::RemoveHome { name }).await
+async fn remove_home(change: PlayerChange, Path(Named { name }): Path<Named>) -> Result<Sent, HttpError> {
+    change.send(Change::RemoveHome { name }).await
 }

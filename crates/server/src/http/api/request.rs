@@ -147,7 +147,7 @@ fn make_whole(value: &mut serde_json::Value) {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Sending {
+pub(super) struct DeliveryOptions {
     /// A player gets the change with this id once, however often it is sent.
     #[param(min_length = 1, max_length = 190, pattern = "^[ -~]+$")]
     id: Option<String>,
@@ -159,19 +159,19 @@ pub(super) struct Sending {
     assume_offline: Option<bool>,
 }
 
-/// [`Sending`], for what does not go through one player's inbox.
+/// [`DeliveryOptions`], for what does not go through one player's inbox.
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Changing {
+pub(super) struct WriteOptions {
     /// Tells what would change, and changes nothing.
     pub dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: go ahead beside the stock server that runs on this folder.
     pub assume_offline: Option<bool>,
 }
 
-impl From<Changing> for Delivery {
-    fn from(Changing { dry_run, assume_offline }: Changing) -> Self {
+impl From<WriteOptions> for Delivery {
+    fn from(WriteOptions { dry_run, assume_offline }: WriteOptions) -> Self {
         Self { dry_run: dry_run.unwrap_or(false), assume_offline: assume_offline.unwrap_or(false), ..Self::default() }
     }
 }
@@ -189,17 +189,17 @@ impl FromRequestParts<Console> for Author {
 }
 
 /// Everything about a change of one player but the change itself.
-pub(super) struct Envelope {
+pub(super) struct PlayerChange {
     pub operator: Operator,
     pub player: Uuid,
     pub delivery: Delivery,
 }
 
-impl FromRequestParts<Console> for Envelope {
+impl FromRequestParts<Console> for PlayerChange {
     type Rejection = HttpError;
 
     async fn from_request_parts(parts: &mut Parts, console: &Console) -> Result<Self, HttpError> {
-        let Query(Sending { id, based_on, dry_run, assume_offline }) =
+        let Query(DeliveryOptions { id, based_on, dry_run, assume_offline }) =
             Query::try_from_uri(&parts.uri).map_err(HttpError::invalid)?;
         if id.as_deref().is_some_and(|id| !is_valid_id(id)) {
             return Err(HttpError::invalid(format!("an id is 1 to {MAX_KEY_BYTES} printable ASCII characters")));
@@ -208,7 +208,7 @@ impl FromRequestParts<Console> for Envelope {
         Ok(Self {
             operator: Author::from_request_parts(parts, console).await?.0,
             player: Player::from_request_parts(parts, console).await?.0,
-            delivery: Delivery { id, based_on, ..Changing { dry_run, assume_offline }.into() },
+            delivery: Delivery { id, based_on, ..WriteOptions { dry_run, assume_offline }.into() },
         })
     }
 }
@@ -217,7 +217,7 @@ fn is_valid_id(id: &str) -> bool {
     (1..=MAX_KEY_BYTES).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
-impl Envelope {
+impl PlayerChange {
     pub async fn send(&self, change: Change) -> Result<Sent, HttpError> {
         self.operator.changes().submit(self.player, change, &self.delivery).await?.try_into()
     }

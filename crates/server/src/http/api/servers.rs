@@ -12,7 +12,7 @@ use wayhold::storage::os::{StockServer, stock_server};
 use wayhold::{Histogram, Universe};
 use wayhold_operator::{Report, ServerEntry};
 
-use super::request::{Answer, Author, Changing, Object};
+use super::request::{Answer, Author, Object, WriteOptions};
 use crate::http::metrics::teleports_by_outcome;
 use crate::http::{Console, Role};
 
@@ -108,11 +108,11 @@ struct Draining {
 }
 
 /// Move every player from one server to another
-#[utoipa::path(post, path = "/api/drain", tag = "Server", params(Changing), request_body = Draining, responses((status = OK, body = Vec<Report>, description = "A report for each player.")))]
+#[utoipa::path(post, path = "/api/drain", tag = "Server", params(WriteOptions), request_body = Draining, responses((status = OK, body = Vec<Report>, description = "A report for each player.")))]
 async fn drain(
     Author(operator): Author,
-    Query(how): Query<Changing>,
+    Query(options): Query<WriteOptions>,
     Object(asked): Object<Draining>,
 ) -> Answer<Vec<Report>> {
-    Ok(Json(operator.changes().drain(&asked.from, &asked.to, &how.into(), || ()).await?))
+    Ok(Json(operator.changes().drain(&asked.from, &asked.to, &options.into(), || ()).await?))
 }
