@@ -10,6 +10,7 @@ use wayhold_world::TeleportError;
 
 use crate::when::When;
 use wayhold::folder::{FileError, FolderError};
+use wayhold::servers::NoSuchServer;
 use wayhold::warps::WarpError;
 
 pub(crate) type Result<T, E = OperatorError> = std::result::Result<T, E>;
@@ -78,8 +79,8 @@ pub enum NotFound {
     #[error("the player's inbox has no change {0}")]
     PendingChange(String),
     /// No running server has this name.
-    #[error("{}", no_such_server(name, running))]
-    Server { name: String, running: Vec<String> },
+    #[error(transparent)]
+    Server(NoSuchServer),
     /// There is nothing to import here.
     #[error("{} holds no players or backups", .0.display())]
     Backups(PathBuf),
@@ -173,6 +174,12 @@ impl From<FileError> for OperatorError {
     }
 }
 
+impl From<NoSuchServer> for OperatorError {
+    fn from(error: NoSuchServer) -> Self {
+        Self::NotFound(NotFound::Server(error))
+    }
+}
+
 fn suggestions(near: &[String]) -> String {
     if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
 }
@@ -185,13 +192,5 @@ fn keys_of(nearest: &Option<(String, Vec<String>)>) -> String {
     match nearest {
         Some((parent, keys)) => format!("; {parent} has {}", keys.join(", ")),
         None => String::new(),
-    }
-}
-
-fn no_such_server(name: &str, running: &[String]) -> String {
-    if running.is_empty() {
-        format!("no server is running, {name} included")
-    } else {
-        format!("no server {name} is running; these are: {}", running.join(", "))
     }
 }

@@ -2,12 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use wayhold::ServerInfo;
-use wayhold_storage::Server;
-use wayhold_world::Name;
 
 use crate::context::Context;
-use crate::error::{NotFound, Result};
+use crate::error::Result;
 
 /// One run of a server.
 #[derive(Debug, Clone, Serialize)]
@@ -51,25 +48,5 @@ impl<'a> Servers<'a> {
             });
         }
         Ok(entries)
-    }
-
-    /// The running server with this name. The error lists those that there are.
-    pub(crate) async fn running(self, name: &str) -> Result<Server> {
-        let mut running = self.context.storage.servers().await?;
-        running.retain(|server| server.alive);
-        let found = Name::find(name, running.iter().map(|server| server.name.as_str()));
-        match running.iter().position(|server| Some(server.name.as_str()) == found) {
-            Some(index) => Ok(running.swap_remove(index)),
-            None => {
-                let running = running.into_iter().map(|server| server.name).collect();
-                Err(NotFound::Server { name: name.to_owned(), running }.into())
-            }
-        }
-    }
-
-    /// Whether the server with this name is a stock one, which hears of no change while it has the player.
-    pub(crate) async fn is_stock(self, name: &str) -> Result<bool> {
-        let servers = self.context.storage.servers().await?;
-        Ok(servers.iter().any(|server| server.alive && server.name == name && ServerInfo::decode(&server.info).stock))
     }
 }

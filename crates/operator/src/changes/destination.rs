@@ -1,12 +1,12 @@
 //! Turns the teleport that an operator asks for into a [`Teleport`], by looking up what only storage knows.
 
+use wayhold::servers::RunningServers;
 use wayhold_world::{Coordinate, Destination, Teleport, Turn};
 
 use crate::context::Context;
 use crate::error::{InvalidRequest, Result};
 use crate::places::Places;
 use crate::players::Players;
-use crate::servers::Servers;
 
 /// What the player's teleport history says about the move.
 const HISTORY_LABEL: &str = "Teleported by an operator";
@@ -76,7 +76,8 @@ impl TeleportRequest {
             teleport = teleport.in_world(world.as_str());
         }
         if let Some(server) = &self.server {
-            teleport = teleport.on_server(Servers::new(context).running(server).await?.name);
+            let running = RunningServers::read(&context.storage).await?;
+            teleport = teleport.on_server(running.find(server)?.name.as_str());
         }
         Ok(teleport)
     }

@@ -8,9 +8,9 @@ use std::num::NonZeroU32;
 
 use jiff::Timestamp;
 use uuid::Uuid;
-use wayhold::ServerInfo;
 use wayhold::change::{Change, Outcome, Status};
 use wayhold::player::{Gift, ItemKind, Part};
+use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold_storage::StorageError;
 use wayhold_world::{Destination, Teleport};
 
@@ -22,7 +22,6 @@ use crate::error::{InvalidRequest, OperatorError, Result};
 use crate::history::History;
 use crate::players::Players;
 use crate::report::Report;
-use crate::servers::Servers;
 use crate::when::When;
 
 /// A gift as an operator asks for it.
@@ -143,19 +142,19 @@ impl<'a> Changes<'a> {
 
     /// Moves every player who is on the server `from` to their last place on `to`.
     pub async fn drain(self, from: &str, to: &str, delivery: &Delivery, progress: impl Fn()) -> Result<Vec<Report>> {
-        let servers = Servers::new(self.context);
-        let from = servers.running(from).await?;
-        let to = servers.running(to).await?;
+        let running = RunningServers::read(&self.context.storage).await?;
+        let from = running.find(from)?;
+        let to = running.find(to)?;
         if from.run == to.run {
-            return Err(InvalidRequest::DrainToItself(to.name).into());
+            return Err(InvalidRequest::DrainToItself(to.name.clone()).into());
         }
-        for server in [&from, &to] {
+        for server in [from, to] {
             if ServerInfo::decode(&server.info).stock {
                 return Err(InvalidRequest::DrainOfStockServer(server.name.clone()).into());
             }
         }
         let players = self.context.storage.players_of(from.run).await?;
-        let change = Change::Teleport(Teleport::to(Destination::LastPlace).on_server(to.name));
+        let change = Change::Teleport(Teleport::to(Destination::LastPlace).on_server(to.name.as_str()));
         let sender = Sender::new(self.context, delivery)?;
         sender.for_each(players, progress, |player| sender.send(player, change.clone())).await
     }

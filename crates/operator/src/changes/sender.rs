@@ -7,6 +7,7 @@ use futures_util::stream::{self, StreamExt};
 use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
 use wayhold::change::{Change, Effect, Order, Outcome, Status, Subject, deliver};
+use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold_storage::{ChangeStatus, Revision, Save, StorageError};
 use wayhold_world::Atlas;
 
@@ -15,7 +16,6 @@ use crate::delivery::Delivery;
 use crate::error::{OperatorError, Result};
 use crate::history::History;
 use crate::report::Report;
-use crate::servers::Servers;
 
 /// A server takes a player back who has not arrived within ten seconds, so by now a hand-over has ended either way.
 const HAND_OVER_TIMEOUT: Duration = Duration::from_secs(12);
@@ -145,7 +145,7 @@ impl<'a> Sender<'a> {
         let player = report.uuid;
         let mut stock_server = None;
         match &report.server {
-            Some(server) if Servers::new(context).is_stock(server).await? => stock_server = Some(server.clone()),
+            Some(server) if self.is_stock(server).await? => stock_server = Some(server.clone()),
             Some(_) => {}
             // A stock server without the plugin takes no lease, so its players look offline.
             None => context.refuse_stock_server(delivery)?,
@@ -179,6 +179,12 @@ impl<'a> Sender<'a> {
             report.outcome.message = format!("they are online on the stock server {server}; it waits until they leave");
         }
         Ok(())
+    }
+
+    /// Whether this server is a stock one, which hears of no change while it has the player.
+    async fn is_stock(&self, name: &str) -> Result<bool> {
+        let running = RunningServers::read(&self.context.storage).await?;
+        Ok(running.find(name).is_ok_and(|server| ServerInfo::decode(&server.info).stock))
     }
 
     async fn record_status(&self, report: &mut Report, status: &ChangeStatus) -> Result<()> {

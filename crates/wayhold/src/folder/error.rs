@@ -25,9 +25,6 @@ pub enum FolderError {
     /// Both files configure the player storage.
     #[error("{} and {} configure different player storages; keep one of them", .0.display(), .1.display())]
     TwoStorages(PathBuf, PathBuf),
-    /// Two servers of one name would take each other's positions for their own.
-    #[error("a server named {0} is already running on this storage; stop it, or give this one another name")]
-    NameInUse(String),
     /// The storage's own settings are wrong.
     #[error("player storage: {0}")]
     StorageSettings(#[from] DocumentError),
