@@ -53,8 +53,8 @@ async fn the_start_of_a_uuid_is_read_with_or_without_dashes_and_may_be_ambiguous
     let server = sample::server(1);
     let operator = operator(&server).await;
     let lowest = Uuid::nil();
-    let twins = [0xabcdef01_0000_u128, 0xabcdef01_ffff].map(|start| Uuid::from_u128(start << 80));
-    let neighbours = [(0xabcdef01_u128 << 96) - 1, 0xabcdef02 << 96].map(Uuid::from_u128);
+    let twins = [0xabcd_ef01_0000_u128, 0xabcd_ef01_ffff].map(|start| Uuid::from_u128(start << 80));
+    let neighbours = [(0xabcd_ef01_u128 << 96) - 1, 0xabcd_ef02 << 96].map(Uuid::from_u128);
     for player in twins.into_iter().chain(neighbours).chain([lowest, Uuid::max()]) {
         operator.storage().save(player, sample::player(1)).await.unwrap();
     }
