@@ -42,6 +42,7 @@ pub mod bson_util;
 pub mod change;
 mod clock;
 pub mod commands;
+pub mod destinations;
 pub mod folder;
 pub mod online;
 pub mod player;

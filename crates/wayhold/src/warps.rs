@@ -1,11 +1,13 @@
 //! Named places that belong to the server: the game's `warps.json`, and those that servers share.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use wayhold_document::{Document, DocumentError, Value};
 use wayhold_storage::{Storage, StorageError};
-use wayhold_world::{Angle, AngleUnit, Printable, Teleport, Transform, Turn, Vector3d};
+use wayhold_world::{Angle, AngleUnit, Name, Printable, Teleport, Transform, Turn, Vector3d};
 
 use crate::bson_util::{FileError, write_document};
 use crate::folder::keys::{read_in, refuse_typos, string_in, with_known_keys};
@@ -48,16 +50,25 @@ pub struct Warp {
 impl Warp {
     /// A warp of one server, made now.
     pub fn new(name: &str, world: &str, Transform { position, rotation }: Transform, creator: &str) -> Self {
-        let (name, world, creator) = (name.to_owned(), world.to_owned(), creator.to_owned());
-        let angles = [rotation.pitch, rotation.yaw, rotation.roll].map(Some);
-        Self { name, server: None, world, position, angles, creator, created: Some(Timestamp::now()) }
+        Self {
+            name: name.to_owned(),
+            server: None,
+            world: world.to_owned(),
+            position,
+            angles: [rotation.pitch, rotation.yaw, rotation.roll].map(Some),
+            creator: creator.to_owned(),
+            created: Some(Timestamp::now()),
+        }
     }
 
     /// The teleport that leads there, and is recorded in the history.
     pub fn teleport(&self) -> Teleport {
         let [pitch, yaw, roll] = self.angles.map(|angle| angle.map(Turn::To));
-        let teleport = Teleport::to(self.position).in_world(&*self.world).turning(pitch, yaw, roll);
-        self.server.iter().fold(teleport, Teleport::on_server).recorded_as(format!("Warp {}", self.name))
+        let mut teleport = Teleport::to(self.position).in_world(&*self.world).turning(pitch, yaw, roll);
+        if let Some(server) = &self.server {
+            teleport = teleport.on_server(server);
+        }
+        teleport.recorded_as(format!("Warp {}", self.name))
     }
 
     fn read(entry: &Value) -> Result<Self, DocumentError> {
@@ -75,6 +86,7 @@ impl Warp {
                 .filter(|radians| radians.is_finite())
                 .map(|radians| Angle::from_radians(radians as f32))
         };
+        // The game has written the date under two keys, and as text or as milliseconds.
         let date = entry.get("CreationDate").or(entry.get("Date"));
         let from_milliseconds = || Timestamp::from_millisecond(date?.as_i64().or(date?.as_date())?).ok();
         Ok(Self {
@@ -90,12 +102,16 @@ impl Warp {
 
     fn write(&self) -> Value {
         let mut entry = Document::new().with("Id", &*self.name).with("World", &*self.world);
-        self.server.iter().for_each(|server| drop(entry.insert("Server", &**server)));
+        if let Some(server) = &self.server {
+            entry.insert("Server", server.as_str());
+        }
         entry.insert("Creator", &*self.creator);
         entry.insert("CreationDate", self.created.unwrap_or_default().to_string());
         let mut entry = entry.with("X", self.position.x).with("Y", self.position.y).with("Z", self.position.z);
         for (key, angle) in ANGLES.into_iter().zip(self.angles) {
-            angle.iter().for_each(|angle| drop(entry.insert(key, angle.radians())));
+            if let Some(angle) = angle {
+                entry.insert(key, angle.radians());
+            }
         }
         entry.into()
     }
@@ -122,12 +138,16 @@ pub enum WarpError {
     Shared(#[from] DocumentError),
 }
 
+/// A warp or a home cannot have that name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("a name has 1 to {MAX_NAME_LENGTH} characters, and no control characters")]
+#[non_exhaustive]
+pub struct InvalidName;
+
 /// Checks the name of a new warp or home.
-pub(crate) fn check_name(name: &str) -> Result<(), String> {
-    match (1..=MAX_NAME_LENGTH).contains(&name.chars().count()) && Printable(name).to_string() == name {
-        true => Ok(()),
-        false => Err(format!("a name has 1 to {MAX_NAME_LENGTH} characters, and no control characters")),
-    }
+pub(crate) fn check_name(name: &str) -> Result<(), InvalidName> {
+    let is_printable = Printable(name).to_string() == name;
+    if is_printable && (1..=MAX_NAME_LENGTH).contains(&name.chars().count()) { Ok(()) } else { Err(InvalidName) }
 }
 
 /// One list of warps, with everything else that its document holds.
@@ -152,20 +172,27 @@ impl TryFrom<&Document> for WarpList {
 impl WarpList {
     /// Of two whose names collide, the later wins.
     fn get(&self, name: &str) -> Option<&Warp> {
-        let name = name.to_lowercase();
-        self.warps.iter().rfind(|warp| warp.name.to_lowercase() == name)
+        self.warps.iter().rfind(|warp| Name::same(&warp.name, name))
     }
 
     /// The document with `warp` in place of any named `name`. `None` if there is nothing to change.
     fn with(&self, name: &str, warp: Option<&Warp>) -> Result<Option<Document>, WarpError> {
         let entries = self.document.get("Warps").and_then(Value::as_array).unwrap_or_default();
-        let others =
-            entries.iter().zip(&*self.warps).filter(|(_, each)| each.name.to_lowercase() != name.to_lowercase());
-        let changed: Vec<_> = others.map(|(entry, _)| entry.clone()).chain(warp.map(Warp::write)).collect();
+        // The other warps' entries are copied as they are, with any keys that Wayhold does not know.
+        let mut changed = Vec::new();
+        for (entry, other) in entries.iter().zip(&*self.warps) {
+            if !Name::same(&other.name, name) {
+                changed.push(entry.clone());
+            }
+        }
+        changed.extend(warp.map(Warp::write));
         if changed.len() > MAX_WARPS.max(entries.len()) {
             return Err(WarpError::Refused(format!("there are {MAX_WARPS} warps already")));
         }
-        Ok((warp.is_some() || changed.len() < entries.len()).then(|| self.document.clone().with("Warps", changed)))
+        if warp.is_none() && changed.len() == entries.len() {
+            return Ok(None);
+        }
+        Ok(Some(self.document.clone().with("Warps", changed)))
     }
 }
 
@@ -197,19 +224,25 @@ impl Warps {
 
     /// Every warp, newest first. This reads the file afresh.
     pub async fn list(&self) -> Result<Vec<Warp>, WarpError> {
-        self.file.iter().for_each(LiveFile::forget);
+        self.forget_file();
         let own = self.own(&*self.in_memory.lock().await)?;
-        let (shared, mut seen) = (self.read_shared().await?.0, std::collections::HashSet::new());
-        let all = shared.warps.iter().chain(&*own.warps).rev();
-        let mut warps: Vec<_> = all.filter(|warp| seen.insert(warp.name.to_lowercase())).cloned().collect();
-        warps.sort_by_key(|warp| std::cmp::Reverse(warp.created));
+        let (shared, _) = self.read_shared().await?;
+        // Backwards, so that of each name the warp is kept that `get` would give.
+        let mut seen = HashSet::new();
+        let mut warps = Vec::new();
+        for warp in shared.warps.iter().chain(&*own.warps).rev() {
+            if seen.insert(Name::new(warp.name.as_str())) {
+                warps.push(warp.clone());
+            }
+        }
+        warps.sort_by_key(|warp| Reverse(warp.created));
         Ok(warps)
     }
 
     /// Sets a warp, in place of any of its name. One that names a server goes into the shared list.
     pub async fn set(&self, warp: &Warp) -> Result<(), WarpError> {
-        check_name(&warp.name).map_err(WarpError::Refused)?;
-        if RESERVED_NAMES.contains(&&*warp.name.to_lowercase()) {
+        check_name(&warp.name).map_err(|invalid| WarpError::Refused(invalid.to_string()))?;
+        if Name::find(&warp.name, RESERVED_NAMES).is_some() {
             return Err(WarpError::Refused(format!("{} is a subcommand of /warp, so it cannot be a name", warp.name)));
         }
         if !wayhold_world::is_in_bounds(warp.position) {
@@ -229,10 +262,16 @@ impl Warps {
     /// Removes the warp that [`get`](Self::get) would give.
     pub async fn remove(&self, name: &str) -> Result<(), WarpError> {
         let mut removed = self.change_own(name, None).await?;
-        if let Some(storage) = self.shared.as_ref().filter(|_| !removed) {
+        if !removed && let Some(storage) = &self.shared {
             removed = self.change_shared(storage, name, None).await?;
         }
         if removed { Ok(()) } else { Err(WarpError::NotFound(name.to_owned())) }
+    }
+
+    fn forget_file(&self) {
+        if let Some(file) = &self.file {
+            file.forget();
+        }
     }
 
     fn own(&self, in_memory: &WarpList) -> Result<WarpList, FileError> {
@@ -241,13 +280,17 @@ impl Warps {
 
     async fn change_own(&self, name: &str, warp: Option<&Warp>) -> Result<bool, WarpError> {
         let mut in_memory = self.in_memory.clone().lock_owned().await;
-        self.file.iter().for_each(LiveFile::forget);
+        self.forget_file();
         let Some(changed) = self.own(&in_memory)?.with(name, warp)? else { return Ok(false) };
         match &self.file {
             Some(file) => {
                 let path = file.path().to_owned();
                 // The lock goes along, since the write goes on if this future is dropped.
-                crate::blocking(move || (write_document(path, &changed), in_memory).0).await?;
+                let write = move || {
+                    let _lock = in_memory;
+                    write_document(path, &changed)
+                };
+                crate::blocking(write).await?;
                 file.forget();
             }
             None => *in_memory = WarpList::try_from(&changed)?,

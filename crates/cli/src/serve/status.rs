@@ -20,8 +20,9 @@ const WORLDS_SHOWN: usize = 4;
 /// The `status` command.
 pub fn command() -> Command {
     Command::new("status", "Tells how the server has done since it started", |context| async move {
-        let stats = context.universe().stats();
-        let line = describe(context.universe(), &stats, &stats.save_time, &stats.tick_time);
+        let universe = context.universe()?;
+        let stats = universe.stats();
+        let line = describe(universe, &stats, &stats.save_time, &stats.tick_time);
         context.reply(format!("Since the start: {line}"));
         Ok(())
     })

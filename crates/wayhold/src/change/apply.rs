@@ -4,11 +4,10 @@ use std::fmt::Display;
 
 use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value, split_path};
-use wayhold_world::{Atlas, ComponentRegistry, Holder, Homes, TeleportError, Waypoint, is_in_bounds};
+use wayhold_world::{Atlas, ComponentRegistry, Homes, TeleportError, Waypoint, is_in_bounds};
 
-use super::{Change, Order, Outcome, Status, repair};
+use super::{Change, HomeChange, Order, Outcome, Status, repair};
 use crate::player::{self, Differences, NoRoom, Part, Place, RestoreError, full_path, value_at};
-use crate::warps::check_name;
 
 /// The player whom a change is applied to.
 #[derive(Debug, Clone, Copy)]
@@ -37,29 +36,18 @@ pub enum Effect {
 impl Order {
     /// Works out what this does to a player among the worlds of `atlas`. It does no I/O.
     pub fn apply(&self, player: Subject<'_>, atlas: &dyn Atlas) -> (Effect, Outcome) {
-        let changed =
-            self.conflict(player.revision).map_or_else(|| self.change.apply(player, atlas), |it| Err(it.into()));
-        let before = player.document.cloned().unwrap_or_default();
-        match changed.map_err(|NotDone(outcome)| *outcome) {
-            Err(outcome) if outcome.status == Status::Waiting => (Effect::Wait, outcome),
-            Err(outcome) => (Effect::Nothing, outcome),
+        if let Some(conflict) = self.conflict(player.revision) {
+            return (Effect::Nothing, conflict);
+        }
+        match self.change.apply(player, atlas) {
+            Err(NotDone(outcome)) if outcome.status == Status::Waiting => (Effect::Wait, *outcome),
+            Err(NotDone(outcome)) => (Effect::Nothing, *outcome),
             Ok(None) => (Effect::Remove, Outcome::new(Status::Removed, "removed")),
             Ok(Some(after)) if player.document == Some(&after) && !self.change.saves_an_equal_player() => {
                 (Effect::Nothing, Outcome::new(Status::Unchanged, "nothing to change"))
             }
             Ok(Some(after)) => {
-                let mut outcome = Outcome::changed(Differences::between(&before, &after));
-                match (&self.change, outcome.differences.values.as_slice()) {
-                    _ if player.document.is_none() => outcome.message = "brought back".to_owned(),
-                    (_, []) => outcome.message = "saved afresh".to_owned(),
-                    // "lost 1 Tool_Hatchet" says more than "an object -> nothing".
-                    (Change::Unset { .. }, _) if !outcome.differences.items.is_empty() => {}
-                    (Change::Set { .. } | Change::Unset { .. }, [only]) => outcome.message = only.to_string(),
-                    (Change::SetHome { name, .. }, _) => outcome.message = format!("home {name} set"),
-                    (Change::RemoveHome { name }, _) => outcome.message = format!("home {name} removed"),
-                    _ => {}
-                }
-                outcome.warnings = self.change.warnings(&before, &after, atlas);
+                let outcome = self.change.describe(player.document, &after, atlas);
                 (Effect::Save(after), outcome)
             }
         }
@@ -105,7 +93,7 @@ impl Change {
         };
         let mut after = before.clone();
         match self {
-            Self::Teleport(teleport) => drop(teleport.apply_offline(&mut after, atlas)?),
+            Self::Teleport(teleport) => _ = teleport.apply_offline(&mut after, atlas)?,
             Self::Set { path, value } => {
                 set(&mut after, path, value)?;
                 check_edit(before, &after, Some(path), atlas)?;
@@ -135,13 +123,34 @@ impl Change {
                     player::set_identity(&mut after, subject.uuid, Some(was));
                 }
             }
-            Self::SetHome { name, place } => after = set_home(before, name, place.as_ref(), atlas)?,
-            Self::RemoveHome { name } => after = remove_home(before, name)?,
+            Self::SetHome { name, place } => {
+                let change = HomeChange::Set { name: name.clone(), place: place.clone(), limit: None };
+                after = change_homes(before, change, atlas)?;
+            }
+            Self::RemoveHome { name } => after = change_homes(before, HomeChange::Remove(name.clone()), atlas)?,
             Self::Repair => repair::mend(&mut after, subject.uuid, atlas)?,
             Self::Remove => {}
         }
         after.to_json_checked()?;
         Ok(Some(after))
+    }
+
+    /// The outcome of having changed a player. `stored` is `None` if there was none.
+    fn describe(&self, stored: Option<&Document>, after: &Document, atlas: &dyn Atlas) -> Outcome {
+        let before = stored.cloned().unwrap_or_default();
+        let mut outcome = Outcome::changed(Differences::between(&before, after));
+        match (self, outcome.differences.values.as_slice()) {
+            _ if stored.is_none() => outcome.message = "brought back".to_owned(),
+            (_, []) => outcome.message = "saved afresh".to_owned(),
+            // "lost 1 Tool_Hatchet" says more than "an object -> nothing".
+            (Self::Unset { .. }, _) if !outcome.differences.items.is_empty() => {}
+            (Self::Set { .. } | Self::Unset { .. }, [only]) => outcome.message = only.to_string(),
+            (Self::SetHome { name, .. }, _) => outcome.message = format!("home {name} set"),
+            (Self::RemoveHome { name }, _) => outcome.message = format!("home {name} removed"),
+            _ => {}
+        }
+        outcome.warnings = self.warnings(&before, after, atlas);
+        outcome
     }
 
     /// What was loaded may have come from a `.bak`, or from a file that the game cannot read.
@@ -155,8 +164,8 @@ impl Change {
                 vec![format!("{path} is new; the game keeps unknown components, and drops unknown keys in its own")]
             }
             Self::Restore { .. } => {
-                let ailments = repair::ailments(after, None, atlas);
-                ailments.iter().map(|ailment| format!("the restored state has a problem: {ailment}")).collect()
+                let problems = repair::ailments(after, None, atlas);
+                problems.iter().map(|problem| format!("the restored state has a problem: {problem}")).collect()
             }
             _ => Vec::new(),
         }
@@ -183,18 +192,18 @@ fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dy
     if let Some(fault) = player::faults_of_edit(before, after, set).first() {
         return Err(format!("the game would not load the player: {fault}").into());
     }
-    let (was, is) = (Place::of(before), Place::of(after));
-    if let Some(world) = is.world.as_ref().filter(|_| is.world != was.world) {
+    // A player who was in an impossible place already can still be edited.
+    let was = Place::of(before);
+    let is = Place::of(after);
+    if let Some(world) = &is.world
+        && is.world != was.world
+    {
         find_world(world, atlas)?;
     }
     let is_possible = |place: &Place| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
     if is_possible(&was) && !is_possible(&is) {
-        return Err(if is.position.is_some_and(|at| at.is_finite()) {
-            TeleportError::OutOfBounds
-        } else {
-            TeleportError::NotFinite
-        }
-        .into());
+        let is_finite = is.position.is_some_and(|at| at.is_finite());
+        return Err(if is_finite { TeleportError::OutOfBounds } else { TeleportError::NotFinite }.into());
     }
     let read = |player: &Document| ComponentRegistry::new().deserialize(player.clone());
     match read(after) {
@@ -215,37 +224,10 @@ pub fn homes_of(player: &Document) -> Result<Vec<(String, Waypoint)>, DocumentEr
     Ok(homes.map(|(name, place)| (name.to_owned(), place)).collect())
 }
 
-fn set_home(player: &Document, name: &str, place: Option<&Waypoint>, atlas: &dyn Atlas) -> Result<Document, NotDone> {
-    check_name(name)?;
-    change_holder(player, |holder| {
-        let here = || Waypoint::of(holder, holder.world().unwrap_or(atlas.default_world()));
-        let mut place = place.cloned().unwrap_or_else(here);
-        place.server = place.server.or_else(|| holder.server().map(str::to_owned));
-        if place.server.as_deref() == holder.server() {
-            place.world = find_world(&place.world, atlas)?;
-        }
-        if !is_in_bounds(place.position.ok_or(TeleportError::NoPosition)?) {
-            return Err(TeleportError::OutOfBounds.into());
-        }
-        holder.ensure_and_get_component::<Homes>().set(name, &place);
-        Ok(())
-    })
-}
-
-fn remove_home(player: &Document, name: &str) -> Result<Document, NotDone> {
-    change_holder(player, |holder| {
-        let homes = holder.ensure_and_get_component::<Homes>();
-        let known = homes.names().map(str::to_owned).collect();
-        Ok(homes.remove(name).then_some(()).ok_or(TeleportError::HomeNotFound { name: name.to_owned(), known })?)
-    })
-}
-
-fn change_holder(
-    player: &Document,
-    change: impl FnOnce(&mut Holder) -> Result<(), NotDone>,
-) -> Result<Document, NotDone> {
+fn change_homes(player: &Document, change: HomeChange, atlas: &dyn Atlas) -> Result<Document, NotDone> {
     let registry = ComponentRegistry::new();
     let mut holder = registry.deserialize(player.clone())?;
-    change(&mut holder)?;
+    let homes = change.apply(&holder, holder.world().unwrap_or(atlas.default_world()), atlas)?;
+    holder.put_component(homes);
     Ok(registry.serialize(&holder)?)
 }

@@ -19,6 +19,7 @@
 //! ```
 
 mod apply;
+mod homes;
 mod inbox;
 mod outcome;
 mod repair;
@@ -32,9 +33,10 @@ use wayhold_world::{Teleport, Waypoint};
 #[doc(hidden)]
 pub use self::apply::find_world;
 pub use self::apply::{Effect, Subject, homes_of};
+pub use self::homes::{HomeChange, HomeError};
 pub use self::inbox::{answer, deliver, drain};
 pub use self::outcome::{Outcome, Status};
-pub use self::repair::{Ailment, ailments};
+pub use self::repair::{PlayerProblem, ailments};
 use crate::player::{Gift, Part};
 
 /// The version of an order, and of an outcome, in the inbox.
@@ -86,7 +88,7 @@ pub enum Change {
         /// Its name.
         name: String,
     },
-    /// Mends each [`Ailment`] that is safe to mend, and saves the player even if there is none, for a clean file.
+    /// Mends each [`PlayerProblem`] that is safe to mend, and saves the player even if there is none, for a clean file.
     Repair,
 }
 

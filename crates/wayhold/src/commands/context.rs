@@ -4,19 +4,19 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use uuid::Uuid;
-use wayhold_world::{Message, Player, PlayerRef, Ref, Store, TeleportError, Waypoint, World};
+use wayhold_world::{Message, Name, Waypoint};
 
 use super::form::Arguments;
 use super::permissions::creative_mode_grants;
-use crate::Universe;
+use super::{CommandHost, CommandSettings, Commands, PlayerInfo, WorldInfo};
+use crate::player::parse_uuid;
 
-/// How long a command waits for a player who is in no world, before it says so.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// A reply names this many of the players that a name could mean.
+const MAX_NAMED_CANDIDATES: usize = 5;
 
 /// Who gave a command.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,19 +24,7 @@ pub enum Sender {
     /// The operator, who has every permission and no position.
     Console,
     /// A connected player.
-    Player(PlayerRef),
-}
-
-impl From<PlayerRef> for Sender {
-    fn from(player: PlayerRef) -> Self {
-        Self::Player(player)
-    }
-}
-
-impl From<&PlayerRef> for Sender {
-    fn from(player: &PlayerRef) -> Self {
-        player.clone().into()
-    }
+    Player(PlayerInfo),
 }
 
 /// The reply of a command that failed. `?` makes one of any error.
@@ -73,7 +61,8 @@ pub struct CommandContext {
 }
 
 struct Shared {
-    universe: Universe,
+    commands: Commands,
+    host: Arc<dyn CommandHost>,
     sender: Sender,
     reply: Box<dyn Fn(Message) + Send + Sync>,
     has_replied: AtomicBool,
@@ -81,9 +70,15 @@ struct Shared {
 }
 
 impl CommandContext {
-    pub(super) fn new(universe: Universe, sender: Sender, reply: impl Fn(Message) + Send + Sync + 'static) -> Self {
+    pub(super) fn new(
+        commands: Commands,
+        host: Arc<dyn CommandHost>,
+        sender: Sender,
+        reply: impl Fn(Message) + Send + Sync + 'static,
+    ) -> Self {
         let shared = Shared {
-            universe,
+            commands,
+            host,
             sender,
             reply: Box::new(reply),
             has_replied: false.into(),
@@ -96,9 +91,18 @@ impl CommandContext {
         Self { shared: self.shared.clone(), arguments: arguments.into() }
     }
 
-    /// The server.
-    pub fn universe(&self) -> &Universe {
-        &self.shared.universe
+    /// The server that the command runs on.
+    pub fn host(&self) -> &dyn CommandHost {
+        &*self.shared.host
+    }
+
+    /// How the teleport commands are set up there.
+    pub fn settings(&self) -> &CommandSettings {
+        &self.commands().settings
+    }
+
+    pub(super) fn commands(&self) -> &super::Shared {
+        &self.shared.commands.0
     }
 
     /// Who gave the command.
@@ -107,7 +111,7 @@ impl CommandContext {
     }
 
     /// The player who gave the command. The console is told to name one.
-    pub fn player(&self) -> CommandResult<&PlayerRef> {
+    pub fn player(&self) -> CommandResult<&PlayerInfo> {
         match self.sender() {
             Sender::Player(player) => Ok(player),
             Sender::Console => Err(CommandError::new("Only a player can use that form, since the console is nowhere.")),
@@ -151,64 +155,53 @@ impl CommandContext {
     }
 
     /// The connected player with this name or UUID, else the only one whose name starts so. Case is ignored.
-    pub fn find_player(&self, name: &str) -> CommandResult<PlayerRef> {
-        let missing =
-            || Message::translation("server.commands.errors.noSuchPlayer", "No player named {name} is online.");
-        self.look_for_player(name)?.ok_or_else(|| CommandError(missing().param("name", name)))
+    pub fn find_player(&self, name: &str) -> CommandResult<PlayerInfo> {
+        if let Some(player) = self.player_named_exactly(name)? {
+            return Ok(player);
+        }
+        let start = Name::fold(name);
+        let found =
+            self.only_player(name, |player| !start.is_empty() && Name::fold(player.name()).starts_with(&*start))?;
+        found.ok_or_else(|| {
+            let text = "No player named {name} is online.";
+            CommandError(Message::translation("server.commands.errors.noSuchPlayer", text).param("name", name))
+        })
     }
 
-    pub(super) fn look_for_player(&self, name: &str) -> CommandResult<Option<PlayerRef>> {
-        if let Ok(uuid) = Uuid::try_parse(name) {
-            return Ok(self.universe().player(uuid));
+    /// The connected player with this UUID or this whole name.
+    pub(super) fn player_named_exactly(&self, name: &str) -> CommandResult<Option<PlayerInfo>> {
+        match parse_uuid(name) {
+            Some(uuid) => Ok(self.host().player(uuid)),
+            None => self.only_player(name, |player| Name::same(player.name(), name)),
         }
-        let (wanted, mut matches) = (name.to_lowercase(), self.universe().players());
-        matches.retain(|player| !wanted.is_empty() && player.name().to_lowercase().starts_with(&wanted));
-        if matches.iter().any(|player| player.name().to_lowercase() == wanted) {
-            matches.retain(|player| player.name().to_lowercase() == wanted);
+    }
+
+    fn only_player(&self, typed: &str, is_meant: impl Fn(&PlayerInfo) -> bool) -> CommandResult<Option<PlayerInfo>> {
+        let mut candidates = self.host().players();
+        candidates.retain(is_meant);
+        if candidates.len() > 1 {
+            return Err(ambiguous(typed, candidates.iter().map(|player| (player.name(), player.uuid()))));
         }
-        match matches.len() {
-            0 | 1 => Ok(matches.pop()),
-            _ => Err(ambiguous(name, matches.iter().map(|player| (player.name(), player.uuid())))),
-        }
+        Ok(candidates.pop())
     }
 
     /// The world with this name, in any letter case.
-    pub fn find_world(&self, name: &str) -> CommandResult<World> {
-        Ok(self.universe().world(name).ok_or_else(|| self.universe().atlas().not_found(name))?)
-    }
-
-    /// Runs `task` with a player's entity, in their world.
-    pub async fn with_player<T: Send + 'static>(
-        &self,
-        player: &PlayerRef,
-        task: impl FnOnce(&mut Store, Ref) -> T + Send + 'static,
-    ) -> CommandResult<T> {
-        // A task that the command has given up on must not run later.
-        let waiting = Arc::new(());
-        let is_wanted = Arc::downgrade(&waiting);
-        let result = player.execute(move |store, entity| is_wanted.upgrade().map(|_| task(store, entity)));
-        let result = tokio::time::timeout(PATIENCE, result).await.unwrap_or(Ok(None))?;
-        result.ok_or_else(|| CommandError::new(format!("{} is in no world right now.", player.name())))
+    pub fn find_world(&self, name: &str) -> CommandResult<WorldInfo> {
+        let atlas = self.host().atlas();
+        Ok(WorldInfo(atlas.find(name).ok_or_else(|| atlas.not_found(name))?))
     }
 
     /// Where a player stands and looks.
-    pub async fn place_of(&self, player: &PlayerRef) -> CommandResult<Waypoint> {
-        let place =
-            self.with_player(player, |store, entity| Some(Waypoint::of(store.holder(entity)?, store.world().name())));
-        Ok(place.await?.ok_or(TeleportError::EntityGone)?)
+    pub async fn place_of(&self, player: &PlayerInfo) -> CommandResult<Waypoint> {
+        Ok(self.host().state_of(player).await?.place)
     }
 
     /// Whether the sender was granted `node`, in `permissions.json` or by being in creative mode.
     #[doc(alias = "hasPermission")]
     pub async fn has_permission(&self, node: &str) -> CommandResult<bool> {
         let Sender::Player(player) = self.sender() else { return Ok(true) };
-        match self.universe().commands().permissions.get().await.decide(player.uuid(), node) {
-            None if creative_mode_grants(node) => {
-                let mode = |store: &mut Store, entity| {
-                    store.get_component::<Player>(entity).and_then(Player::game_mode) == Some("Creative")
-                };
-                self.with_player(player, mode).await
-            }
+        match self.commands().permissions.get().await.decide(player.uuid(), node) {
+            None if creative_mode_grants(node) => Ok(self.host().state_of(player).await?.is_creative),
             decision => Ok(decision == Some(true)),
         }
     }
@@ -216,12 +209,14 @@ impl CommandContext {
     /// Goes on with `rest` without holding up the sender's next command.
     pub fn follow_up(&self, rest: impl Future<Output = CommandResult> + Send + 'static) {
         let context = self.clone();
-        self.shared
-            .follow_ups
-            .lock()
-            .push(Box::pin(async move { rest.await.unwrap_or_else(|CommandError(reply)| context.reply(reply)) }));
+        self.shared.follow_ups.lock().push(Box::pin(async move {
+            if let Err(CommandError(reply)) = rest.await {
+                context.reply(reply);
+            }
+        }));
     }
 
+    /// Makes sure that the sender gets a reply, and gives what is left to do.
     pub(super) fn conclude(&self, result: CommandResult) -> Vec<FollowUp> {
         let follow_ups = std::mem::take(&mut *self.shared.follow_ups.lock());
         match result {
@@ -234,8 +229,7 @@ impl CommandContext {
 }
 
 pub(super) fn ambiguous<'a>(name: &str, players: impl Iterator<Item = (&'a str, Uuid)>) -> CommandError {
-    const MOST_NAMED: usize = 5;
-    let players: Vec<_> = players.take(MOST_NAMED).map(|(name, uuid)| format!("{name} ({uuid})")).collect();
+    let players: Vec<_> = players.take(MAX_NAMED_CANDIDATES).map(|(name, uuid)| format!("{name} ({uuid})")).collect();
     let ambiguous = Message::translation(
         "wayhold.commands.ambiguousPlayer",
         "{name} could be {players}. Give a whole name or a UUID.",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// One form of a command, such as `tp <x> <y> <z> [--yaw D]`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Form {
     pub usage: String,
     /// The words that it starts with, each with its spellings.
@@ -11,6 +11,8 @@ pub(super) struct Form {
     /// The names of the arguments that go by position, of which the first `required` must be given.
     positions: Vec<String>,
     required: usize,
+    /// Whether the last of them takes the rest of the line.
+    takes_rest: bool,
     /// Each option's name, and how many values it takes.
     options: Vec<(String, usize)>,
 }
@@ -20,15 +22,14 @@ pub(super) type Arguments = BTreeMap<String, Vec<String>>;
 
 /// Why words do not fit a form.
 #[derive(Debug)]
-pub(super) enum Misfit {
+pub(super) enum Mismatch {
     Count,
     Option(String),
 }
 
 impl Form {
     pub fn new(usage: &str) -> Self {
-        let mut form =
-            Self { usage: String::new(), words: Vec::new(), positions: Vec::new(), required: 0, options: Vec::new() };
+        let mut form = Self::default();
         let mut shown = Vec::new();
         for part in usage.trim_start_matches('/').split_whitespace() {
             let name = part.trim_matches(['<', '>', '[', ']']).to_owned();
@@ -38,7 +39,8 @@ impl Form {
                 (None, None) if name == part => form.words.push(part.split('|').map(str::to_owned).collect()),
                 (None, None) => {
                     form.required += usize::from(part.starts_with('<'));
-                    form.positions.push(name);
+                    form.takes_rest = name.ends_with("...");
+                    form.positions.push(name.trim_end_matches("...").to_owned());
                 }
             }
             shown.push(part.split('|').next().unwrap_or(part));
@@ -56,52 +58,115 @@ impl Form {
             && self.required == other.required
     }
 
-    /// How many of `typed` are this form's own words, if they all are.
-    pub fn matched_words(&self, typed: &[String]) -> Option<usize> {
-        let is_typed =
-            |(spellings, typed): (&Vec<String>, &String)| spellings.iter().any(|word| word.eq_ignore_ascii_case(typed));
-        (typed.len() >= self.words.len() && self.words.iter().zip(typed).all(is_typed)).then_some(self.words.len())
+    /// How many words this form starts with, if the line starts with them too.
+    pub fn matched_words(&self, line: &TypedLine<'_>) -> Option<usize> {
+        let typed = line.words.get(..self.words.len())?;
+        for (spellings, word) in self.words.iter().zip(typed) {
+            if !spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(&word.text)) {
+                return None;
+            }
+        }
+        Some(typed.len())
     }
 
     pub fn is_named(&self, name: &str) -> bool {
         self.words.first().is_some_and(|spellings| spellings.iter().any(|word| word.eq_ignore_ascii_case(name)))
     }
 
-    pub fn read(&self, typed: &[String]) -> Result<Arguments, Misfit> {
-        let (mut arguments, mut positions) = (Arguments::new(), Vec::new());
-        let mut rest = typed[self.words.len()..].iter();
-        while let Some(word) = rest.next() {
-            let Some(option) = word.strip_prefix("--") else {
-                positions.push(vec![word.clone()]);
-                continue;
-            };
-            let (given, first) =
-                option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value.to_owned())));
-            let known = self.options.iter().find(|(name, _)| name.eq_ignore_ascii_case(given));
-            let (name, count) = known.ok_or_else(|| Misfit::Option(format!("There is no option --{given} here.")))?;
-            let values: Vec<_> = first.clone().into_iter().chain(rest.by_ref().cloned()).take(*count).collect();
-            if values.len() != *count || (*count == 0 && first.is_some()) {
-                return Err(Misfit::Option(format!(
-                    "--{name} takes {count} value{}.",
-                    if *count == 1 { "" } else { "s" }
-                )));
+    /// The arguments of a line that starts with this form's words.
+    pub fn read(&self, line: &TypedLine<'_>) -> Result<Arguments, Mismatch> {
+        let mut arguments = Arguments::new();
+        let mut positions = Vec::new();
+        let mut words = line.words[self.words.len()..].iter();
+        while let Some(word) = words.next() {
+            let option = word.text.strip_prefix("--");
+            // The rest of the line begins at the first word that is not one of this form's options.
+            let is_at_rest = self.takes_rest && positions.len() + 1 == self.positions.len();
+            match option.map(|option| self.read_option(option, &mut words)) {
+                Some(Ok(Some((name, values)))) => _ = arguments.insert(name, values),
+                Some(Err(mismatch)) => return Err(mismatch),
+                _ if is_at_rest => {
+                    positions.push(line.text[word.start..].to_owned());
+                    break;
+                }
+                Some(Ok(None)) => {
+                    let name = word.text.split('=').next().unwrap_or_default();
+                    return Err(Mismatch::Option(format!("There is no option {name} here.")));
+                }
+                None => positions.push(word.text.clone()),
             }
-            arguments.insert(name.clone(), values);
         }
         if !(self.required..=self.positions.len()).contains(&positions.len()) {
-            return Err(Misfit::Count);
+            return Err(Mismatch::Count);
         }
-        arguments.extend(self.positions.iter().cloned().zip(positions));
+        for (name, value) in self.positions.iter().zip(positions) {
+            arguments.insert(name.clone(), vec![value]);
+        }
         Ok(arguments)
+    }
+
+    /// Reads `name` or `name=value`, and takes its other values from `words`. `None` if the form has no such option.
+    fn read_option<'a>(
+        &self,
+        option: &str,
+        words: &mut impl Iterator<Item = &'a Word>,
+    ) -> Result<Option<(String, Vec<String>)>, Mismatch> {
+        let (typed, mut values) = match option.split_once('=') {
+            Some((typed, first)) => (typed, vec![first.to_owned()]),
+            None => (option, Vec::new()),
+        };
+        let Some((name, count)) = self.options.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)) else {
+            return Ok(None);
+        };
+        let missing = count.saturating_sub(values.len());
+        values.extend(words.take(missing).map(|word| word.text.clone()));
+        if values.len() != *count {
+            let plural = if *count == 1 { "" } else { "s" };
+            return Err(Mismatch::Option(format!("--{name} takes {count} value{plural}.")));
+        }
+        Ok(Some((name.clone(), values)))
     }
 }
 
-/// Splits at white space, except inside double quotes. An apostrophe is a letter: people name places "Ada's".
-pub(super) fn split_words(line: &str) -> Vec<String> {
-    let mut is_quoted = false;
-    let separates = move |c: char| {
-        is_quoted ^= c == '"';
-        c.is_whitespace() && !is_quoted
-    };
-    line.split(separates).filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
+/// A line that somebody typed, without its `/`, and split into words.
+pub(super) struct TypedLine<'a> {
+    text: &'a str,
+    words: Vec<Word>,
+}
+
+struct Word {
+    /// Without its quotes.
+    text: String,
+    /// Where it begins in the line, in bytes.
+    start: usize,
+}
+
+impl<'a> TypedLine<'a> {
+    /// Splits at white space, except inside double quotes. An apostrophe is a letter: people name places "Ada's".
+    pub fn new(line: &'a str) -> Self {
+        let line = line.trim();
+        let text = line.strip_prefix('/').unwrap_or(line);
+        let mut words = Vec::new();
+        let mut word = None;
+        let mut is_quoted = false;
+        for (start, letter) in text.char_indices() {
+            if letter.is_whitespace() && !is_quoted {
+                words.extend(word.take());
+                continue;
+            }
+            let word = word.get_or_insert(Word { text: String::new(), start });
+            if letter == '"' {
+                is_quoted = !is_quoted;
+            } else {
+                word.text.push(letter);
+            }
+        }
+        words.extend(word);
+        Self { text, words }
+    }
+
+    /// The first word.
+    pub fn name(&self) -> &str {
+        self.words.first().map_or("", |word| &word.text)
+    }
 }

@@ -1,5 +1,8 @@
 //! Chat and console commands, on one table.
 //!
+//! A command turns a line, and what its [host](CommandHost) tells of players and worlds, into replies and changes. It
+//! holds no entity, so the same table serves a [`Universe`](crate::Universe) and any other host.
+//!
 //! ```
 //! use wayhold::commands::{Command, Sender};
 //! use wayhold::Universe;
@@ -22,28 +25,32 @@
 mod built_in;
 mod context;
 mod form;
+mod host;
 mod permissions;
 mod settings;
 mod table;
 mod travel;
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, join_all};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
-use wayhold_world::{Message, PlayerRef};
+use uuid::Uuid;
+use wayhold_world::Message;
 
 use self::built_in::Requests;
 pub use self::context::{CommandContext, CommandError, CommandResult, Sender};
+pub use self::host::{CommandHost, Landing, PlayerInfo, PlayerState, WorldInfo};
 pub use self::permissions::Permissions;
 use self::permissions::PermissionsSource;
 pub use self::settings::CommandSettings;
 pub use self::table::Command;
+use self::table::Table;
 use self::travel::CoolDowns;
-use crate::Universe;
-use crate::folder::{FolderError, ServerFolder};
+use crate::folder::{FileError, ServerFolder};
 
 /// How many of a player's commands may wait their turn. One more is answered, and not run.
 pub const MAX_WAITING_COMMANDS: usize = 1024;
@@ -51,70 +58,101 @@ pub const MAX_WAITING_COMMANDS: usize = 1024;
 /// The longest command, in bytes.
 pub const MAX_COMMAND_LENGTH: usize = 1024;
 
-/// A universe's commands, and what they remember.
-pub(crate) struct Commands {
-    table: Vec<Command>,
+/// One server's commands, and what they remember between lines. A clone is another handle to the same.
+#[derive(Clone)]
+pub struct Commands(Arc<Shared>);
+
+struct Shared {
+    table: Table,
     settings: CommandSettings,
     permissions: PermissionsSource,
     requests: Requests,
     cool_downs: CoolDowns,
-    /// Held while a world's spawn is changed, in its file and in memory.
-    setting_spawn: Mutex<()>,
 }
 
 impl Commands {
+    /// The built-in commands. Settings and permissions that are not given come from `folder`, or else are the defaults.
     pub fn new(
-        own: Vec<Command>,
         settings: Option<CommandSettings>,
         permissions: Option<Permissions>,
         folder: Option<&ServerFolder>,
-    ) -> Result<Self, FolderError> {
-        let mut table = built_in::all();
-        table.retain(|built_in| !own.iter().any(|own| own.form.replaces(&built_in.form)));
-        table.extend(own);
-        Ok(Self {
-            table,
-            settings: settings
-                .map_or_else(|| folder.map(CommandSettings::read).transpose().map(Option::unwrap_or_default), Ok)?,
+    ) -> Result<Self, FileError> {
+        let settings = match (settings, folder) {
+            (Some(settings), _) => settings,
+            (None, Some(folder)) => CommandSettings::read(folder)?,
+            (None, None) => CommandSettings::default(),
+        };
+        Ok(Self(Arc::new(Shared {
+            table: Table::new(built_in::all()),
+            settings,
             permissions: PermissionsSource::new(permissions, folder)?,
             requests: Requests::default(),
             cool_downs: CoolDowns::default(),
-            setting_spawn: Mutex::default(),
-        })
+        })))
     }
-}
 
-impl Universe {
-    /// Runs a command, with or without its `/`, and gives the replies once its teleports have happened. There is always
-    /// at least one.
-    pub async fn run_command(&self, sender: impl Into<Sender>, line: &str) -> Vec<Message> {
+    /// Adds a command, at any time. It replaces any that has the same words and needs as many arguments.
+    pub fn add(&self, command: Command) {
+        self.add_all(vec![command]);
+    }
+
+    /// As [`add`](Self::add), except that these do not replace each other.
+    pub fn add_all(&self, commands: Vec<Command>) {
+        self.0.table.add(commands);
+    }
+
+    /// Removes every form of the command that starts with this word, and tells whether there was one.
+    pub fn remove(&self, name: &str) -> bool {
+        self.0.table.remove(name)
+    }
+
+    /// Runs a line, with or without its `/`, and gives the replies once its teleports have happened. There is always at
+    /// least one.
+    pub async fn run(&self, host: Arc<dyn CommandHost>, sender: Sender, line: &str) -> Vec<Message> {
         let replies = Arc::new(Mutex::new(Vec::new()));
         let collected = replies.clone();
-        let sender = sender.into();
-        let running = async {
-            join_all(table::dispatch(self, sender, line, move |reply| collected.lock().push(reply)).await).await
-        };
-        self.wait_for(running).await;
+        let context = CommandContext::new(self.clone(), host, sender, move |reply| collected.lock().push(reply));
+        join_all(table::dispatch(&context, line).await).await;
         std::mem::take(&mut replies.lock())
+    }
+
+    /// Runs the lines that one player types, in order, and tells them the replies. No line waits for the teleport of the
+    /// one before, and teleports are reported in order too.
+    ///
+    /// Drop the sender of `lines` when the player leaves. Lines that have not begun by then are not run.
+    pub async fn serve_chat(self, host: Arc<dyn CommandHost>, player: PlayerInfo, mut lines: mpsc::Receiver<String>) {
+        let mut under_way = VecDeque::new();
+        loop {
+            let has_room = under_way.len() < MAX_WAITING_COMMANDS;
+            let line = tokio::select! {
+                biased;
+                Some(()) = OptionFuture::from(under_way.front_mut()) => {
+                    under_way.pop_front();
+                    continue;
+                }
+                Some(line) = lines.recv(), if has_room => line,
+                else => return,
+            };
+            if lines.is_closed() || host.player(player.uuid()).is_none() {
+                continue;
+            }
+            let reply = {
+                let (host, player) = (host.clone(), player.clone());
+                move |message| host.tell(&player, message)
+            };
+            let context = CommandContext::new(self.clone(), host.clone(), Sender::Player(player.clone()), reply);
+            under_way.extend(table::dispatch(&context, &line).await);
+        }
+    }
+
+    /// Closes the requests to and from a player who has left. Their cool-down goes on.
+    pub fn player_left(&self, player: Uuid) {
+        self.0.requests.close_all_of(player);
     }
 }
 
-/// Starts a player's commands in the order typed. None waits for the teleport of the one before, and teleports are
-/// reported in that order too.
-pub(crate) async fn serve_chat(universe: Universe, player: PlayerRef, mut lines: mpsc::Receiver<String>) {
-    let mut under_way = VecDeque::new();
-    loop {
-        tokio::select! {
-            biased;
-            Some(()) = OptionFuture::from(under_way.front_mut()) => drop(under_way.pop_front()),
-            Some(line) = lines.recv(), if under_way.len() < MAX_WAITING_COMMANDS => {
-                if !player.is_connected() {
-                    continue;
-                }
-                let chat = player.clone();
-                under_way.extend(table::dispatch(&universe, player.clone().into(), &line, move |reply| chat.send_message(reply)).await);
-            }
-            else => return,
-        }
+impl fmt::Debug for Commands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.table.commands().iter()).finish()
     }
 }

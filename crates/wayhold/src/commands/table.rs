@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::RwLock;
 use wayhold_world::Message;
 
 use super::context::FollowUp;
-use super::form::{Form, Misfit, split_words};
-use super::{CommandContext, CommandError, CommandResult, MAX_COMMAND_LENGTH, Sender};
-use crate::Universe;
+use super::form::{Arguments, Form, Mismatch, TypedLine};
+use super::{CommandContext, CommandError, CommandResult, MAX_COMMAND_LENGTH};
 
 type Handler = dyn Fn(CommandContext) -> BoxFuture<'static, CommandResult> + Send + Sync;
 
@@ -27,7 +27,8 @@ pub struct Command {
 
 impl Command {
     /// `usage` is both the help and the grammar: words (`tp|teleport` gives two spellings), then `<required>` and
-    /// `[optional]` arguments, then options such as `[--yaw D]`, `[--position X Y Z]` or `[--shared]`.
+    /// `[optional]` arguments, then options such as `[--yaw D]`, `[--position X Y Z]` or `[--shared]`. A last argument
+    /// written as `<text...>` or `[text...]` is the rest of the line, just as it was typed.
     ///
     /// Players need the permission `wayhold.command.` and its first word, unless you name another.
     pub fn new<F>(usage: &str, summary: &str, handler: impl Fn(CommandContext) -> F + Send + Sync + 'static) -> Self
@@ -69,15 +70,36 @@ impl fmt::Debug for Command {
     }
 }
 
+/// Every command. A line is run against the list as it was when the line began, so a command may change the table.
+pub(super) struct Table(RwLock<Arc<Vec<Command>>>);
+
+impl Table {
+    pub fn new(commands: Vec<Command>) -> Self {
+        Self(RwLock::new(Arc::new(commands)))
+    }
+
+    pub fn commands(&self) -> Arc<Vec<Command>> {
+        self.0.read().clone()
+    }
+
+    pub fn add(&self, added: Vec<Command>) {
+        let mut table = self.0.write();
+        let commands = Arc::make_mut(&mut table);
+        commands.retain(|old| !added.iter().any(|new| new.form.replaces(&old.form)));
+        commands.extend(added);
+    }
+
+    pub fn remove(&self, name: &str) -> bool {
+        let mut table = self.0.write();
+        let count = table.len();
+        Arc::make_mut(&mut table).retain(|command| !command.form.is_named(name));
+        table.len() < count
+    }
+}
+
 /// Runs a line until its teleports are asked for. What is left is to wait for them, and reply.
-pub(super) async fn dispatch(
-    universe: &Universe,
-    sender: Sender,
-    line: &str,
-    reply: impl Fn(Message) + Send + Sync + 'static,
-) -> Vec<FollowUp> {
-    let context = CommandContext::new(universe.clone(), sender, reply);
-    let result = AssertUnwindSafe(run(&context, line)).catch_unwind().await;
+pub(super) async fn dispatch(context: &CommandContext, line: &str) -> Vec<FollowUp> {
+    let result = AssertUnwindSafe(run(context, line)).catch_unwind().await;
     let result = result.unwrap_or_else(|_| Err(CommandError::new("The command failed. The server's log says why.")));
     context.conclude(result)
 }
@@ -86,41 +108,45 @@ async fn run(context: &CommandContext, line: &str) -> CommandResult {
     if line.len() > MAX_COMMAND_LENGTH {
         return Err(CommandError::new(format!("A command has at most {MAX_COMMAND_LENGTH} bytes.")));
     }
-    let line = line.trim();
-    let typed = split_words(line.strip_prefix('/').unwrap_or(line));
-    let table = &context.universe().commands().table;
-    let name = typed.first().map_or("", String::as_str);
-    // `/tp world` lacks a name: it does not mean a player called "world".
-    let most_words = table.iter().filter_map(|command| command.form.matched_words(&typed)).max();
-    let candidates: Vec<_> = match most_words {
-        Some(_) => table.iter().filter(|command| command.form.matched_words(&typed) == most_words).collect(),
-        None => table.iter().filter(|command| command.form.is_named(name)).collect(),
-    };
-    if candidates.is_empty() {
-        let unknown =
-            Message::translation("server.modules.command.notFound", "There is no command /{command}. Try /help.");
-        return Err(CommandError(unknown.param("command", name)));
+    let table = context.commands().table.commands();
+    let (command, arguments) = choose(&table, &TypedLine::new(line))?;
+    if let Some(node) = command.missing_permission(context).await? {
+        let text = "You lack the permission {permission}.";
+        let denied = Message::translation("server.commands.parsing.error.noPermissionForCommand", text);
+        return Err(CommandError(denied.param("permission", node)));
     }
-    let mut problems = Vec::new();
-    for command in candidates.iter().filter(|_| most_words.is_some()) {
-        match command.form.read(&typed) {
-            Ok(arguments) => {
-                if let Some(node) = command.missing_permission(context).await? {
-                    let denied = Message::translation(
-                        "server.commands.parsing.error.noPermissionForCommand",
-                        "You lack the permission {permission}.",
-                    );
-                    return Err(CommandError(denied.param("permission", node)));
-                }
-                return (command.handler)(context.with_arguments(arguments)).await;
-            }
-            Err(Misfit::Option(problem)) => problems.push(problem + " "),
-            Err(Misfit::Count) => {}
+    (command.handler)(context.with_arguments(arguments)).await
+}
+
+/// The command that a line means, with its arguments.
+fn choose<'a>(table: &'a [Command], line: &TypedLine<'_>) -> CommandResult<(&'a Command, Arguments)> {
+    // Only the forms that match the most words are tried. `/tp world` lacks a name: it does not mean a player "world".
+    let Some(most_words) = table.iter().filter_map(|command| command.form.matched_words(line)).max() else {
+        let named: Vec<_> = table.iter().filter(|command| command.form.is_named(line.name())).collect();
+        if named.is_empty() {
+            let text = "There is no command /{command}. Try /help.";
+            return Err(CommandError(
+                Message::translation("server.modules.command.notFound", text).param("command", line.name()),
+            ));
+        }
+        return Err(usage(&named, None));
+    };
+    let candidates: Vec<_> =
+        table.iter().filter(|command| command.form.matched_words(line) == Some(most_words)).collect();
+    let mut first_problem = None;
+    for command in &candidates {
+        match command.form.read(line) {
+            Ok(arguments) => return Ok((command, arguments)),
+            Err(Mismatch::Option(problem)) => first_problem = first_problem.or(Some(problem)),
+            Err(Mismatch::Count) => {}
         }
     }
-    let usages: Vec<_> = candidates.iter().map(|command| command.form.usage.as_str()).collect();
+    Err(usage(&candidates, first_problem))
+}
+
+fn usage(commands: &[&Command], problem: Option<String>) -> CommandError {
+    let forms: Vec<_> = commands.iter().map(|command| command.form.usage.as_str()).collect();
+    let problem = problem.map(|problem| problem + " ").unwrap_or_default();
     let usage = Message::translation("wayhold.commands.usage", "{problem}Usage: {usage}");
-    Err(CommandError(
-        usage.param("problem", problems.into_iter().next().unwrap_or_default()).param("usage", usages.join(", or ")),
-    ))
+    CommandError(usage.param("problem", problem).param("usage", forms.join(", or ")))
 }

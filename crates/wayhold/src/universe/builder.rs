@@ -198,7 +198,8 @@ impl UniverseBuilder {
         self
     }
 
-    /// Adds a chat and console command, in place of a built-in one of the same form.
+    /// Adds a chat and console command, in place of a built-in one of the same form. Once the universe is open, use
+    /// [`Universe::commands`].
     pub fn command(mut self, command: Command) -> Self {
         self.commands.push(command);
         self
@@ -261,12 +262,9 @@ impl UniverseBuilder {
         let trusts_world_names = matches!(stored_worlds, Some(None));
         let default_world = self.default_world.take().unwrap_or_else(|| settings.default_world.clone());
         let worlds = self.all_worlds(stored_worlds.flatten().unwrap_or_default(), &default_world)?;
-        let commands = Commands::new(
-            std::mem::take(&mut self.commands),
-            self.command_settings.take(),
-            self.permissions.take(),
-            folder.as_ref(),
-        )?;
+        let commands = Commands::new(self.command_settings.take(), self.permissions.take(), folder.as_ref());
+        let commands = commands.map_err(FolderError::from)?;
+        commands.add_all(std::mem::take(&mut self.commands));
         let scheduler = match self.scheduler.take() {
             Some(scheduler) => scheduler,
             None => Scheduler::pool().map_err(OpenError::Threads)?,
@@ -308,6 +306,7 @@ impl UniverseBuilder {
             save_interval: self.save_interval,
             hand_over_deadline: self.hand_over_deadline,
             commands,
+            setting_spawn: Default::default(),
             hooks: self.hooks,
             roster,
             tasks: Default::default(),

@@ -16,7 +16,7 @@ use super::Universe;
 use super::player_task::PlayerTask;
 use super::roster::{Handle, Registration};
 use super::writer::{SaveQueue, Writer};
-use crate::commands::{MAX_WAITING_COMMANDS, serve_chat};
+use crate::commands::MAX_WAITING_COMMANDS;
 use crate::online::{Admitted, Host, OnlinePlayer, admit};
 use crate::{decode_player, encode_player};
 
@@ -110,7 +110,7 @@ impl Universe {
         if let Some(reason) = eviction {
             player.disconnect(reason);
         }
-        self.0.runtime.spawn(serve_chat(self.clone(), player.clone(), lines));
+        self.0.runtime.spawn(self.0.commands.clone().serve_chat(self.command_host(), (&player).into(), lines));
         self.0.tasks.spawn_on(task.run(), &self.0.runtime);
         Ok(player)
     }

@@ -3,9 +3,10 @@
 //! `builder` opens it, and `scheduler` runs its worlds. `join` enters a player in the `roster` and starts their
 //! `player_task`, which drives their [state machine](crate::online) until their last save. That task commits through a
 //! `writer`, and has `live_change` and `hand_over` do the longer steps. `save`, `trade` and teleports to other servers
-//! send it requests.
+//! send it requests. `command_host` lets the commands see the players and worlds.
 
 mod builder;
+mod command_host;
 mod hand_over;
 mod hooks;
 mod join;
@@ -76,6 +77,8 @@ struct Shared {
     save_interval: Duration,
     hand_over_deadline: Duration,
     commands: Commands,
+    /// Held while a world's spawn is changed, in its file and in memory.
+    setting_spawn: Mutex<()>,
     warps: Warps,
     hooks: Hooks,
     roster: Arc<Roster>,
@@ -259,10 +262,6 @@ impl Universe {
     /// The time by its clock.
     pub fn now(&self) -> Instant {
         self.0.clock.now()
-    }
-
-    pub(crate) fn commands(&self) -> &Commands {
-        &self.0.commands
     }
 
     /// A player's next autosave. Each has their own moment in the interval, so that a crowd is not saved in one burst.

@@ -303,7 +303,10 @@ impl PlayerTask {
                 }
                 self.player.disconnect(reason);
             }
-            Action::Finished(result) => self.registration.end(result),
+            Action::Finished(result) => {
+                self.universe.0.commands.player_left(self.player.uuid());
+                self.registration.end(result);
+            }
             // Boxed, or every player's task would be as large as this rare step.
             Action::DrainInbox => Box::pin(self.drain_inbox()).await,
         }

@@ -10,6 +10,7 @@ mod hooks;
 mod live_changes;
 mod online;
 mod out_of_play;
+mod own_commands;
 mod own_loop;
 mod own_storage;
 mod player;

@@ -74,7 +74,8 @@ impl Deeds {
     ) -> Command {
         let deeds = self.clone();
         let start = move |context: CommandContext| {
-            let (player, number) = (context.player()?.clone(), context.required("number").parse()?);
+            let player = context.player_ref(context.player()?)?;
+            let number = context.required("number").parse()?;
             let deed = deed(deeds.clone(), context.clone(), player.clone(), number);
             deeds.under_way.spawn(async move {
                 player.send_message(format!("{number} {}", if deed.await.is_some() { "done" } else { "failed" }));
@@ -88,16 +89,16 @@ impl Deeds {
 
     async fn note(self, context: CommandContext, player: PlayerRef, deed: i64) -> Option<()> {
         note_unsaved(&player, deed).await?;
-        context.universe().save(&player).await.ok()?;
+        context.universe().ok()?.save(&player).await.ok()?;
         self.journal.note(Fact::Saved { player: player.uuid(), deed });
         Some(())
     }
 
     async fn trade(self, context: CommandContext, player: PlayerRef, deed: i64) -> Option<()> {
-        let mut others = context.universe().players();
+        let mut others = context.universe().ok()?.players();
         others.retain(|other| *other != player && other.world() == player.world());
         let other = others.get(deed as usize % others.len().max(1))?;
-        let trade = context.universe().trade(&player, other, move |payer, payee| {
+        let trade = context.universe().ok()?.trade(&player, other, move |payer, payee| {
             belongings::trade(payer, -deed);
             belongings::trade(payee, deed);
             Ok::<_, ()>(())

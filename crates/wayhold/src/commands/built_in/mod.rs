@@ -1,4 +1,4 @@
-//! The commands that every universe has.
+//! The commands that every server has.
 
 mod homes;
 mod requests;
@@ -8,10 +8,10 @@ mod subject;
 mod teleport;
 mod warps;
 
-use wayhold_world::{Transform, World};
+use wayhold_world::{Transform, Waypoint};
 
 pub(super) use self::requests::Requests;
-use super::{Command, CommandContext, CommandResult, Sender};
+use super::{Command, CommandContext, CommandResult, Sender, WorldInfo};
 
 pub(super) fn all() -> Vec<Command> {
     [
@@ -31,15 +31,18 @@ fn game(node: &str) -> String {
 }
 
 /// The world that the command is about, and where its sender stands if that is there.
-async fn world_meant(context: &CommandContext) -> CommandResult<(World, Option<Transform>)> {
+async fn world_meant(context: &CommandContext) -> CommandResult<(WorldInfo, Option<Transform>)> {
     let sender = match context.sender() {
         Sender::Player(player) => Some(context.place_of(player).await?),
         Sender::Console => None,
     };
     let named = context.argument("world").or(sender.as_ref().map(|place| place.world.as_str()));
-    let world = context.find_world(named.unwrap_or(context.universe().atlas().default_world()))?;
-    let here = sender
-        .filter(|place| place.world == world.name())
-        .and_then(|place| Some(Transform::new(place.position?, place.rotation)));
+    let world = context.find_world(named.unwrap_or(context.host().atlas().default_world()))?;
+    let here = match sender {
+        Some(Waypoint { world: own, position: Some(position), rotation, .. }) if own == world.name() => {
+            Some(Transform::new(position, rotation))
+        }
+        _ => None,
+    };
     Ok((world, here))
 }

@@ -3,116 +3,128 @@
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use wayhold_world::{Message, PlayerRef, Teleport, Waypoint};
+use uuid::Uuid;
+use wayhold_world::Message;
 
 use crate::commands::travel::teleported;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, PlayerInfo};
+use crate::destinations;
+
+/// A player who must say whom they answer is shown this many of those who have asked.
+const MAX_NAMED_ASKERS: usize = 10;
 
 /// The open requests, oldest first. A player has one at most, so there are never more than players.
 #[derive(Default)]
 pub(in crate::commands) struct Requests(Mutex<Vec<Request>>);
 
 struct Request {
-    from: PlayerRef,
-    to: PlayerRef,
+    from: PlayerInfo,
+    to: PlayerInfo,
     /// Whether it is the asked player who would move.
     is_invitation: bool,
     expires: Instant,
 }
 
+impl Requests {
+    /// Opens a request in place of the asker's earlier one, unless it is the same. Tells whether it did.
+    fn open(&self, request: Request, now: Instant) -> bool {
+        let mut requests = self.0.lock();
+        requests.retain(|open| open.expires > now);
+        if let Some(index) = requests.iter().position(|open| open.from == request.from) {
+            let earlier = &requests[index];
+            if earlier.to == request.to && earlier.is_invitation == request.is_invitation {
+                return false;
+            }
+            requests.remove(index);
+        }
+        requests.push(request);
+        true
+    }
+
+    /// Closes the request that `to` means. With several open they must name one, or a late one could catch their yes.
+    fn take(&self, to: &PlayerInfo, from: Option<&PlayerInfo>, now: Instant) -> CommandResult<Request> {
+        let mut requests = self.0.lock();
+        requests.retain(|open| open.expires > now);
+        let is_meant = |request: &Request| request.to == *to && from.is_none_or(|from| request.from == *from);
+        let meant: Vec<_> = (0..requests.len()).filter(|index| is_meant(&requests[*index])).collect();
+        match meant[..] {
+            [] => {
+                let text = "You have no such request. It may have expired.";
+                Err(CommandError(Message::translation("wayhold.requests.none", text)))
+            }
+            [only] => Ok(requests.remove(only)),
+            _ => {
+                let askers: Vec<_> =
+                    meant.iter().take(MAX_NAMED_ASKERS).map(|index| requests[*index].from.name()).collect();
+                Err(CommandError::new(format!("Name whom you answer: {}.", askers.join(", "))))
+            }
+        }
+    }
+
+    pub fn close_all_of(&self, player: Uuid) {
+        self.0.lock().retain(|request| request.from.uuid() != player && request.to.uuid() != player);
+    }
+}
+
 pub(super) fn commands() -> Vec<Command> {
-    let asking = [
-        Command::new("tpa <target>", "Asks to go to a player", |context| ask(context, false)),
-        Command::new("tpahere <target>", "Asks a player to come to you", |context| ask(context, true)),
-    ];
-    // Whoever may be asked may answer.
-    let answering = [
-        Command::new("tpaccept [asker]", "Accepts a request", accept),
-        Command::new("tpdeny [asker]", "Declines a request", deny),
-    ];
-    asking
-        .map(|command| command.permission("wayhold.command.tpa"))
-        .into_iter()
-        .chain(answering.map(Command::for_everyone))
-        .collect()
+    vec![
+        Command::new("tpa <target>", "Asks to go to a player", |context| ask(context, false))
+            .permission("wayhold.command.tpa"),
+        Command::new("tpahere <target>", "Asks a player to come to you", |context| ask(context, true))
+            .permission("wayhold.command.tpa"),
+        // Whoever may be asked may answer.
+        Command::new("tpaccept [asker]", "Accepts a request", accept).for_everyone(),
+        Command::new("tpdeny [asker]", "Declines a request", deny).for_everyone(),
+    ]
 }
 
 async fn ask(context: CommandContext, is_invitation: bool) -> CommandResult {
-    let (from, to) = (context.player()?.clone(), context.find_player(context.required("target"))?);
-    if from == to {
+    let from = context.player()?;
+    let to = context.find_player(context.required("target"))?;
+    if *from == to {
         return Err(CommandError::new("You are with yourself already."));
     }
-    let (commands, now) = (context.universe().commands(), context.universe().now());
-    let mut requests = commands.requests.0.lock();
-    requests.retain(|request| request.expires > now && request.from.is_connected() && request.to.is_connected());
+    let now = context.host().now();
+    let time_to_answer = context.settings().request_time;
+    let request = Request { from: from.clone(), to: to.clone(), is_invitation, expires: now + time_to_answer };
     // Asking again must not flood the other player's chat.
-    if requests.iter().any(|open| open.from == from && open.to == to && open.is_invitation == is_invitation) {
+    if !context.commands().requests.open(request, now) {
         return Err(CommandError::new(format!("{} has not answered your last request yet.", to.name())));
     }
-    requests.retain(|open| open.from != from);
-    let question = match is_invitation {
-        true => Message::translation(
-            "wayhold.requests.invited",
-            "{player} asks you to come to them. Answer with /tpaccept or /tpdeny.",
-        ),
-        false => Message::translation(
-            "wayhold.requests.asked",
-            "{player} asks to come to you. Answer with /tpaccept or /tpdeny.",
-        ),
+    let question = if is_invitation {
+        let text = "{player} asks you to come to them. Answer with /tpaccept or /tpdeny.";
+        Message::translation("wayhold.requests.invited", text)
+    } else {
+        let text = "{player} asks to come to you. Answer with /tpaccept or /tpdeny.";
+        Message::translation("wayhold.requests.asked", text)
     };
-    to.send_message(question.param("player", from.name()));
+    context.host().tell(&to, question.param("player", from.name()));
     let sent = Message::translation("wayhold.requests.sent", "{player} has {seconds} seconds to answer.");
-    context.reply(sent.param("player", to.name()).param("seconds", commands.settings.request_time.as_secs_f64()));
-    requests.push(Request { from, to, is_invitation, expires: now + commands.settings.request_time });
+    context.reply(sent.param("player", to.name()).param("seconds", time_to_answer.as_secs_f64()));
     Ok(())
 }
 
-/// The request that the sender means. With several open they must name one, or a late one could catch their yes.
+/// The request that the sender answers.
 fn take(context: &CommandContext) -> CommandResult<Request> {
-    let (to, now) = (context.player()?, context.universe().now());
+    let to = context.player()?;
     let from = context.argument("asker").map(|name| context.find_player(name)).transpose()?;
-    let mut requests = context.universe().commands().requests.0.lock();
-    requests.retain(|request| request.expires > now && request.from.is_connected());
-    let is_meant = |request: &Request| request.to == *to && from.as_ref().is_none_or(|from| request.from == *from);
-    match requests
-        .iter()
-        .enumerate()
-        .filter(|(_, request)| is_meant(request))
-        .map(|(index, _)| index)
-        .collect::<Vec<_>>()[..]
-    {
-        [] => Err(CommandError(Message::translation(
-            "wayhold.requests.none",
-            "You have no such request. It may have expired.",
-        ))),
-        [only] => Ok(requests.remove(only)),
-        ref several => {
-            let askers: Vec<_> = several.iter().take(10).map(|index| requests[*index].from.name()).collect();
-            Err(CommandError::new(format!("Name whom you answer: {}.", askers.join(", "))))
-        }
-    }
+    context.commands().requests.take(to, from.as_ref(), context.host().now())
 }
 
 async fn accept(context: CommandContext) -> CommandResult {
     let Request { from, to, is_invitation, .. } = take(&context)?;
-    from.send_message(
-        Message::translation("wayhold.requests.accepted", "{player} accepted your request.").param("player", to.name()),
-    );
-    let (traveller, host) = if is_invitation { (to, from) } else { (from, to) };
-    let place = context.place_of(&host).await?;
-    let teleport = Teleport::to(Waypoint { body_rotation: place.rotation.upright(), ..place })
-        .recorded_as(format!("To {}", host.name()));
+    let accepted = Message::translation("wayhold.requests.accepted", "{player} accepted your request.");
+    context.host().tell(&from, accepted.param("player", to.name()));
+    let (traveller, target) = if is_invitation { (to, from) } else { (from, to) };
+    let teleport = destinations::to_player(target.name(), context.place_of(&target).await?);
     context.travel(&traveller, context.landing_safely(teleport), teleported("wayhold.requests.teleported"), true).await
 }
 
 async fn deny(context: CommandContext) -> CommandResult {
     let Request { from, to, .. } = take(&context)?;
-    from.send_message(
-        Message::translation("wayhold.requests.denied", "{player} declined your request.").param("player", to.name()),
-    );
-    context.reply(
-        Message::translation("wayhold.requests.youDenied", "You declined the request of {player}.")
-            .param("player", from.name()),
-    );
+    let denied = Message::translation("wayhold.requests.denied", "{player} declined your request.");
+    context.host().tell(&from, denied.param("player", to.name()));
+    let reply = Message::translation("wayhold.requests.youDenied", "You declined the request of {player}.");
+    context.reply(reply.param("player", from.name()));
     Ok(())
 }

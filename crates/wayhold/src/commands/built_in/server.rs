@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU16;
 
-use uuid::Uuid;
-use wayhold_storage::Server;
-use wayhold_world::{Destination, Message, ServerEvent, Teleport};
+use wayhold_world::Message;
 
 use super::game;
 use super::subject::Subject;
 use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::destinations;
+use crate::player::parse_uuid;
+use crate::servers::RunningServers;
 
 /// The most that the packet can carry.
 const MAX_HOST_LENGTH: usize = 256;
@@ -41,82 +42,83 @@ fn listing(what: &str, names: Vec<String>) -> String {
     format!("{what} ({}): {}{more}", names.len(), names[..names.len().min(MOST_LISTED)].join(", "))
 }
 
-/// This server's name, and every server that shares its storage.
-async fn network(context: &CommandContext) -> CommandResult<(&str, Vec<Server>)> {
-    let (own, storage) = (context.universe().server_name(), context.universe().storage());
-    let (own, storage) =
-        own.zip(storage).ok_or_else(|| CommandError::new("This server shares its storage with no other."))?;
-    Ok((own, storage.servers().await?))
+/// This server's name, and the servers that share its storage.
+async fn network(context: &CommandContext) -> CommandResult<(&str, RunningServers)> {
+    let (Some(own), Some(storage)) = (context.host().server_name(), context.host().storage()) else {
+        return Err(CommandError::new("This server shares its storage with no other."));
+    };
+    Ok((own, RunningServers::read(storage).await?))
 }
 
 async fn list_servers(context: CommandContext) -> CommandResult {
     let (own, servers) = network(&context).await?;
-    let mut names: Vec<_> = servers.into_iter().filter(|server| server.alive).map(|server| server.name).collect();
-    names.dedup();
-    context.reply(format!("This is {own}. {}", listing("Servers", names)));
+    context.reply(format!("This is {own}. {}", listing("Servers", servers.names().map(str::to_owned).collect())));
     Ok(())
 }
 
 async fn change_server(context: CommandContext) -> CommandResult {
-    let (typed, (own, servers)) = (context.required("name"), network(&context).await?);
+    let typed = context.required("name");
+    let (own, servers) = network(&context).await?;
     // Nothing else checks the name for a player who is offline.
-    let server = servers.iter().find(|server| server.alive && server.name.eq_ignore_ascii_case(typed));
-    let name =
-        &server.ok_or_else(|| CommandError::new(format!("No server named {typed} is running. Try /server.")))?.name;
+    let Ok(server) = servers.find(typed) else {
+        return Err(CommandError::new(format!("No server named {typed} is running. Try /server.")));
+    };
     let subject = Subject::of(&context).await?;
-    if name == own && matches!(subject, Subject::Here(_)) {
-        return Err(CommandError::new(format!("This is {name} already.")));
+    if server.name == own && matches!(subject, Subject::Here(_)) {
+        return Err(CommandError::new(format!("This is {own} already.")));
     }
-    let teleport = Teleport::to(Destination::LastPlace).on_server(name).recorded_as(format!("Server {name}"));
-    subject.teleport(&context, teleport, "wayhold.commands.handedOver").await
+    subject.teleport(&context, destinations::to_server(&server.name), "wayhold.commands.handedOver").await
 }
 
 async fn refer(context: CommandContext) -> CommandResult {
-    let player =
-        context.argument("player").map_or_else(|| context.player().cloned(), |name| context.find_player(name))?;
-    let (host, port) =
-        (context.required("host"), context.parse::<NonZeroU16>("port")?.expect("the usage line has it").get());
+    let player = match context.argument("player") {
+        Some(name) => context.find_player(name)?,
+        None => context.player()?.clone(),
+    };
+    let host = context.required("host");
+    let port = context.parse::<NonZeroU16>("port")?.expect("the usage line has it").get();
     if host.is_empty() || host.len() > MAX_HOST_LENGTH {
         return Err(CommandError::new(format!("A host has 1 to {MAX_HOST_LENGTH} bytes.")));
     }
     let sent =
         Message::translation("server.commands.refer.success", "Told {player} to connect to {host} on port {port}.");
     context.reply(sent.param("player", player.name()).param("host", host).param("port", u32::from(port)));
-    player.send(ServerEvent::Referral { host: host.to_owned(), port, ticket: Vec::new() });
+    context.host().refer(&player, host, port);
     Ok(())
 }
 
 async fn who(context: CommandContext) -> CommandResult {
-    let mut names: Vec<_> = context.universe().players().iter().map(|player| player.name().to_owned()).collect();
+    let mut names: Vec<_> = context.host().players().iter().map(|player| player.name().to_owned()).collect();
     names.sort();
     context.reply(listing("Online", names));
     Ok(())
 }
 
 async fn worlds(context: CommandContext) -> CommandResult {
-    context.reply(listing("Worlds", context.universe().worlds().iter().map(|world| world.name().to_owned()).collect()));
+    context.reply(listing("Worlds", context.host().atlas().all().iter().map(|world| world.name.to_string()).collect()));
     Ok(())
 }
 
 async fn set_operator(context: CommandContext, is_operator: bool) -> CommandResult {
-    let name = context.required("player");
-    let uuid = Uuid::try_parse(name).or_else(|_| {
-        // The start of a name would give `/op Bob` to Bobby whenever Bob is away.
-        let named = context.look_for_player(name)?.filter(|player| player.name().to_lowercase() == name.to_lowercase());
-        let missing = || CommandError::new(format!("No player named {name} is online. Give a whole name or a UUID."));
-        named.map(|player| player.uuid()).ok_or_else(missing)
-    })?;
-    let name = context.universe().player(uuid).map_or(uuid.to_string(), |player| player.name().to_owned());
-    context.universe().commands().permissions.set_operator(uuid, is_operator).await?;
+    let typed = context.required("player");
+    // The start of a name would give `/op Bob` to Bobby whenever Bob is away.
+    let (uuid, name) = match (context.player_named_exactly(typed)?, parse_uuid(typed)) {
+        (Some(player), _) => (player.uuid(), player.name().to_owned()),
+        (None, Some(uuid)) => (uuid, uuid.to_string()),
+        (None, None) => {
+            return Err(CommandError::new(format!("No player named {typed} is online. Give a whole name or a UUID.")));
+        }
+    };
+    context.commands().permissions.set_operator(uuid, is_operator).await?;
     context.reply(format!("{name} is {} operator now.", if is_operator { "an" } else { "no" }));
     Ok(())
 }
 
 async fn help(context: CommandContext) -> CommandResult {
-    let (table, asked) = (&context.universe().commands().table, context.argument("command"));
-    let Some(asked) = asked.map(|name| name.trim_start_matches('/')) else {
+    let table = context.commands().table.commands();
+    let Some(asked) = context.argument("command").map(|name| name.trim_start_matches('/')) else {
         let mut names = Vec::new();
-        for command in table {
+        for command in table.iter() {
             if !names.contains(&command.form.name()) && command.missing_permission(&context).await?.is_none() {
                 names.push(command.form.name());
             }
@@ -124,8 +126,12 @@ async fn help(context: CommandContext) -> CommandResult {
         context.reply(format!("Commands: {}. Try /help and one of them.", names.join(", ")));
         return Ok(());
     };
-    let mut forms = table.iter().filter(|command| command.form.is_named(asked)).peekable();
-    forms.peek().ok_or_else(|| CommandError::new(format!("There is no command /{asked}.")))?;
-    forms.for_each(|command| context.reply(format!("{}: {}", command.form.usage, command.summary)));
+    let forms: Vec<_> = table.iter().filter(|command| command.form.is_named(asked)).collect();
+    if forms.is_empty() {
+        return Err(CommandError::new(format!("There is no command /{asked}.")));
+    }
+    for command in forms {
+        context.reply(format!("{}: {}", command.form.usage, command.summary));
+    }
     Ok(())
 }

@@ -1,11 +1,14 @@
 //! `/spawn`.
 
-use wayhold_world::*;
+use wayhold_world::{
+    Coordinate, Destination, Message, Place, Rotation, SpawnProvider, TeleportError, Turn, is_in_bounds,
+};
 
 use super::subject::Subject;
 use super::{game, world_meant};
 use crate::commands::travel::with_place;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, WorldInfo};
+use crate::destinations;
 
 pub(super) fn commands() -> Vec<Command> {
     let own = game("spawn.self");
@@ -28,11 +31,11 @@ pub(super) fn commands() -> Vec<Command> {
 
 async fn go(context: CommandContext) -> CommandResult {
     let subject = Subject::of(&context).await?;
-    let label = match &subject {
-        Subject::Here(player) => format!("World {}'s spawn", context.place_of(player).await?.world),
-        Subject::Stored(_) => "Spawn".to_owned(),
+    let world = match &subject {
+        Subject::Here(player) => Some(context.place_of(player).await?.world),
+        Subject::Stored(_) => None,
     };
-    let teleport = Teleport::to(Destination::Spawn(context.parse("spawnIndex")?)).recorded_as(label);
+    let teleport = destinations::to(Destination::Spawn(context.parse("spawnIndex")?), world.as_deref());
     subject.teleport(&context, teleport, "server.commands.spawn.teleported").await
 }
 
@@ -58,7 +61,7 @@ async fn set(context: CommandContext) -> CommandResult {
         return Err(TeleportError::OutOfBounds.into());
     }
     let done = Message::translation("server.universe.setspawn.info", "The spawn of {world} is {x} {y} {z} now.");
-    let done = with_place(done, &Place { world: (&world).into(), transform: spawn });
+    let done = with_place(done, &Place { world: world.name().into(), transform: spawn });
     store_spawn(&context, world, Some(spawn.into()), done).await
 }
 
@@ -69,23 +72,15 @@ async fn unset(context: CommandContext) -> CommandResult {
     store_spawn(&context, world, None, done).await
 }
 
-/// The file comes first, so that a spawn that cannot be saved is not used either.
 async fn store_spawn(
     context: &CommandContext,
-    world: World,
+    world: WorldInfo,
     spawn: Option<SpawnProvider>,
     done: Message,
 ) -> CommandResult {
-    let universe = context.universe().clone();
-    // Both steps in one piece of work, which goes on if the sender leaves meanwhile.
-    let stored = crate::blocking(move || {
-        let _alone = universe.commands().setting_spawn.lock();
-        let written = universe.folder().map(|folder| folder.write_spawn(world.name(), spawn.as_ref())).transpose();
-        written.inspect(|_| world.set_spawn(spawn))
-    });
-    let is_written = stored.await?;
+    let lasts = context.host().set_spawn(world.name(), spawn).await?;
     context.reply(done);
-    if is_written == Some(false) {
+    if !lasts {
         context.reply("That world has no folder, so this lasts only until the server stops.");
     }
     Ok(())

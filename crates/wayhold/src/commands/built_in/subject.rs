@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use uuid::Uuid;
 use wayhold_storage::Head;
-use wayhold_world::{PlayerRef, Teleport};
+use wayhold_world::Teleport;
 
 use crate::change::{Change, Order, Outcome, Status, deliver};
 use crate::commands::context::ambiguous;
 use crate::commands::travel::teleported;
-use crate::commands::{CommandContext, CommandError, CommandResult, Sender};
+use crate::commands::{CommandContext, CommandError, CommandResult, PlayerInfo, Sender};
+use crate::player::find_stored;
 
 /// How long a command waits for another server to move one of its players.
 const INBOX_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) enum Subject {
-    Here(PlayerRef),
+    Here(PlayerInfo),
     Stored(Box<Head>),
 }
 
@@ -35,24 +36,27 @@ impl Subject {
 
     /// A whole name, here or in storage, comes before the start of one.
     pub async fn named(context: &CommandContext, name: &str, offline_too: bool) -> CommandResult<Self> {
-        let (universe, uuid, here) = (context.universe(), Uuid::try_parse(name), context.find_player(name));
-        let is_here =
-            here.as_ref().is_ok_and(|player| uuid.is_ok() || player.name().to_lowercase() == name.to_lowercase());
-        let looks_further = !is_here && (offline_too || universe.server_name().is_some());
-        if let Some(storage) = universe.storage().filter(|_| looks_further) {
-            let mut heads = match uuid {
-                Ok(uuid) => storage.heads(&[uuid]).await?,
-                Err(_) => storage.named(name).await?,
-            };
+        if let Some(player) = context.player_named_exactly(name)? {
+            return Ok(Self::Here(player));
+        }
+        let host = context.host();
+        if let Some(storage) = host.storage()
+            && (offline_too || host.server_name().is_some())
+        {
+            let mut heads = find_stored(storage, name).await?;
             heads.retain(|head| offline_too || head.server.is_some());
             if heads.len() > 1 {
-                return Err(ambiguous(name, heads.iter().map(|head| (name, head.uuid))));
+                let players = heads.iter().map(|head| (head.summary.name.as_deref().unwrap_or(name), head.uuid));
+                return Err(ambiguous(name, players));
             }
             if let Some(head) = heads.pop() {
-                return Ok(universe.player(head.uuid).map_or_else(|| Self::Stored(head.into()), Self::Here));
+                return Ok(match host.player(head.uuid) {
+                    Some(player) => Self::Here(player),
+                    None => Self::Stored(head.into()),
+                });
             }
         }
-        here.map(Self::Here)
+        context.find_player(name).map(Self::Here)
     }
 
     pub async fn teleport(self, context: &CommandContext, teleport: Teleport, key: &'static str) -> CommandResult {
@@ -60,11 +64,12 @@ impl Subject {
             Self::Here(player) => return context.teleport(&player, teleport, teleported(key)).await,
             Self::Stored(head) => head.uuid,
         };
-        let (universe, author) = (context.universe(), context.player().map_or("console", PlayerRef::name));
-        let storage = universe.storage().expect("they were found in it");
+        let host = context.host();
+        let author = context.player().map_or("console", PlayerInfo::name);
+        let storage = host.storage().expect("they were found in it");
         let entry = Order::from(Change::Teleport(teleport)).entry(&Uuid::new_v4().to_string(), author);
         let Outcome { status, message, .. } =
-            Outcome::from(&deliver(storage, player, &entry, INBOX_PATIENCE, universe.atlas()).await?);
+            Outcome::from(&deliver(storage, player, &entry, INBOX_PATIENCE, host.atlas()).await?);
         match status {
             Status::Refused | Status::Conflict => return Err(CommandError::new(format!("Not teleported: {message}"))),
             Status::Queued | Status::Waiting => context.reply(format!("Queued as {}: {message}.", entry.id)),

@@ -3,12 +3,16 @@
 use std::num::NonZeroUsize;
 
 use futures_util::future::join_all;
-use wayhold_world::*;
+use wayhold_world::{Coordinate, Destination, Message, Teleport, TeleportError, Waypoint};
 
 use super::subject::{Subject, move_subject};
 use super::{game, world_meant};
 use crate::commands::travel::refusal;
 use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::destinations;
+
+/// `/tp history` names this many places in each direction.
+const MAX_LISTED_PLACES: usize = 5;
 
 const OPTIONS: &str = "[--world W] [--yaw D] [--pitch D] [--roll D] [--safe]";
 
@@ -25,15 +29,15 @@ pub(super) fn commands() -> Vec<Command> {
         Command::new(&tp(&format!("all <x> <y> <z> {OPTIONS}")), "Moves everyone in a world", everyone)
             .permission(game("teleport.all")),
         Command::new(&tp("world <name>"), "Takes you to a world's spawn", to_world).permission(game("teleport.world")),
-        Command::new(&tp("home"), "Takes you to your bed", |context| to(context, Destination::Respawn, "Bed"))
+        Command::new(&tp("home"), "Takes you to your bed", |context| to(context, Destination::Respawn))
             .permission(game("teleport.home")),
-        Command::new(&tp("top"), "Takes you to the surface", |context| to(context, Destination::Top, "Top"))
+        Command::new(&tp("top"), "Takes you to the surface", |context| to(context, Destination::Top))
             .permission(game("teleport.top")),
         Command::new(&tp("history"), "Tells where you can go back and forward to", history)
             .permission(game("teleport.history")),
         Command::new("rtp", "Takes you to a random safe place", |context| {
-            let radius = context.universe().commands().settings.random_radius;
-            to(context, Destination::Random { radius, seed: fastrand::u64(..) }, "Random place")
+            let radius = context.settings().random_radius;
+            to(context, Destination::Random { radius, seed: fastrand::u64(..) })
         }),
     ];
     for prefix in ["tp|teleport ", ""] {
@@ -53,36 +57,33 @@ fn coordinates(context: &CommandContext) -> CommandResult<[Coordinate; 3]> {
     Ok([axis("x")?, axis("y")?, axis("z")?])
 }
 
-fn with_options(context: &CommandContext, point: [Coordinate; 3]) -> CommandResult<Teleport> {
-    let teleport = Teleport::to(point).turning(context.parse("pitch")?, context.parse("yaw")?, context.parse("roll")?);
-    Ok(if context.has("safe") { teleport.with_safe_landing() } else { teleport }.recorded_as("Teleport"))
+fn with_options(context: &CommandContext, point: [Coordinate; 3], world: Option<&str>) -> CommandResult<Teleport> {
+    let teleport = destinations::to(point, world);
+    let teleport = teleport.turning(context.parse("pitch")?, context.parse("yaw")?, context.parse("roll")?);
+    Ok(if context.has("safe") { teleport.with_safe_landing() } else { teleport })
 }
 
 async fn to_point(context: CommandContext) -> CommandResult {
-    let mut teleport = with_options(&context, coordinates(&context)?)?;
-    if let Some(world) = context.argument("world") {
-        if !context.has_permission(&game("teleport.world")).await? {
-            return Err(CommandError::new(format!("--world needs the permission {}.", game("teleport.world"))));
-        }
-        teleport = teleport.in_world(world);
+    let world = context.argument("world");
+    let teleport = with_options(&context, coordinates(&context)?, world)?;
+    if world.is_some() && !context.has_permission(&game("teleport.world")).await? {
+        return Err(CommandError::new(format!("--world needs the permission {}.", game("teleport.world"))));
     }
     move_subject(&context, teleport, "server.commands.teleport.teleportedToCoordinates").await
 }
 
 async fn to_player(context: CommandContext) -> CommandResult {
-    let (universe, name) = (context.universe(), context.required("target"));
+    let name = context.required("target");
     let place = match Subject::named(&context, name, false).await? {
         Subject::Here(target) => context.place_of(&target).await?,
-        // As of their last save, a second ago at most.
+        // They are on another server. This is as of their last save, a second ago at most.
         Subject::Stored(head) => {
-            let holder = universe.player_storage().load(head.uuid).await?;
-            let place = Waypoint::of(&holder, holder.world().unwrap_or(universe.atlas().default_world()));
-            Waypoint { server: head.server, ..place }
+            let storage = context.host().storage().expect("they were found in it");
+            let stored = storage.load(head.uuid).await?.ok_or(TeleportError::NoPosition)?;
+            Waypoint { server: head.server, ..destinations::place_of_stored(stored.document, context.host().atlas())? }
         }
     };
-    let teleport =
-        Teleport::to(Waypoint { body_rotation: place.rotation.upright(), ..place }).recorded_as(format!("To {name}"));
-    move_subject(&context, teleport, "server.commands.teleport.teleportedToPlayer").await
+    move_subject(&context, destinations::to_player(name, place), "server.commands.teleport.teleportedToPlayer").await
 }
 
 async fn everyone(context: CommandContext) -> CommandResult {
@@ -94,14 +95,12 @@ async fn everyone(context: CommandContext) -> CommandResult {
             *coordinate = Coordinate::Absolute(origin + offset);
         }
     }
-    let teleport = with_options(&context, point)?;
-    let trips = world.execute(move |store| {
-        let players: Vec<_> = store.players().map(|(entity, _)| entity).collect();
-        players.into_iter().map(|entity| store.teleport(entity, teleport.clone())).collect::<Vec<_>>()
-    });
-    let (mut trips, later) = (trips.await?, context.clone());
+    let teleport = with_options(&context, point, None)?;
+    let players = context.host().players_in(world.name()).await?;
+    let landings: Vec<_> = players.iter().map(|player| context.host().teleport(player, teleport.clone())).collect();
+    let later = context.clone();
     context.follow_up(async move {
-        let results = join_all(trips.iter_mut().map(TeleportHandle::landed)).await;
+        let results = join_all(landings).await;
         let moved = results.iter().filter(|result| result.is_ok()).count();
         let reply = Message::translation(
             "server.commands.tpall.success",
@@ -110,43 +109,41 @@ async fn everyone(context: CommandContext) -> CommandResult {
         later.reply(
             reply.param("moved", moved as i64).param("count", results.len() as i64).param("world", world.name()),
         );
-        results.into_iter().try_for_each(|result| result.map(drop).map_err(refusal))
+        match results.into_iter().find_map(Result::err) {
+            Some(first_failure) => Err(refusal(first_failure)),
+            None => Ok(()),
+        }
     });
     Ok(())
 }
 
 async fn to_world(context: CommandContext) -> CommandResult {
-    let name = context.required("name");
-    let teleport = Teleport::to_spawn().in_world(name).recorded_as(format!("World {name}'s spawn"));
+    let teleport = destinations::to(Destination::Spawn(None), Some(context.required("name")));
     move_subject(&context, teleport, "server.commands.teleport.teleportedToWorld").await
 }
 
-async fn to(context: CommandContext, destination: Destination, label: &str) -> CommandResult {
-    move_subject(&context, Teleport::to(destination).recorded_as(label), "server.commands.teleport.teleported").await
+async fn to(context: CommandContext, destination: Destination) -> CommandResult {
+    move_subject(&context, destinations::to(destination, None), "server.commands.teleport.teleported").await
 }
 
 async fn step(context: CommandContext, direction: fn(usize) -> Destination) -> CommandResult {
     let count = context.parse::<NonZeroUsize>("count").and_then(|count| Ok(count.or(context.parse("steps")?)));
     let count = count.map_err(|_| CommandError::new("Usage: the count is a whole number from 1."))?;
-    move_subject(&context, Teleport::to(direction(count.map_or(1, Into::into))), "server.commands.teleport.teleported")
-        .await
+    to(context, direction(count.map_or(1, Into::into))).await
 }
 
 async fn history(context: CommandContext) -> CommandResult {
-    const MOST_LISTED: usize = 5;
-    let history =
-        context.with_player(context.player()?, |store, entity| store.get_component::<TeleportHistory>(entity).cloned());
-    let history = history.await?.unwrap_or_default();
+    let history = context.host().state_of(context.player()?).await?.history;
     let sizes = Message::translation(
         "server.commands.teleport.history.stackSizes",
         "You can go back {backSize} places, and forward {forwardSize}.",
     );
     context
         .reply(sizes.param("backSize", history.back_size() as i64).param("forwardSize", history.forward_size() as i64));
-    for (steps, place) in (1..=MOST_LISTED).zip(history.back_places()) {
+    for (steps, place) in (1..=MAX_LISTED_PLACES).zip(history.back_places()) {
         context.reply(format!("Back {steps}: {place}"));
     }
-    for (steps, place) in (1..=MOST_LISTED).zip(history.forward_places()) {
+    for (steps, place) in (1..=MAX_LISTED_PLACES).zip(history.forward_places()) {
         context.reply(format!("Forward {steps}: {place}"));
     }
     Ok(())

@@ -25,13 +25,15 @@ pub(super) fn commands() -> Vec<Command> {
 }
 
 async fn go(context: CommandContext) -> CommandResult {
-    let (player, warp) = (context.player()?, context.universe().warps().get(context.required("name")).await?);
+    let player = context.player()?;
+    let warp = context.host().warps().get(context.required("name")).await?;
     let success = teleported("server.commands.teleport.warp.warpedTo").param("name", &*warp.name);
     context.teleport(player, context.landing_safely(warp.teleport()), success).await
 }
 
 async fn set(context: CommandContext) -> CommandResult {
-    let (player, name) = (context.player()?, context.required("name"));
+    let player = context.player()?;
+    let name = context.required("name");
     let place = context.place_of(player).await?;
     let here = Transform::new(place.position.ok_or(TeleportError::NoPosition)?, place.rotation);
     let mut warp = Warp::new(name, &place.world, here, player.name());
@@ -39,7 +41,7 @@ async fn set(context: CommandContext) -> CommandResult {
         warp.server =
             Some(place.server.ok_or_else(|| CommandError::new("This server shares its storage with no other."))?);
     }
-    context.universe().warps().set(&warp).await?;
+    context.host().warps().set(&warp).await?;
     context.reply(
         Message::translation("server.commands.teleport.warp.setWarp", "Warp {name} is set.").param("name", name),
     );
@@ -48,7 +50,7 @@ async fn set(context: CommandContext) -> CommandResult {
 
 async fn list(context: CommandContext) -> CommandResult {
     let page = context.parse::<NonZeroUsize>("page")?.or(context.parse("number")?).map_or(1, usize::from);
-    let warps = context.universe().warps().list().await?;
+    let warps = context.host().warps().list().await?;
     let pages = warps.len().div_ceil(WARPS_ON_A_PAGE);
     let Some(shown) = warps.chunks(WARPS_ON_A_PAGE).nth(page - 1) else {
         return Err(CommandError::new(if pages == 0 {
@@ -57,13 +59,9 @@ async fn list(context: CommandContext) -> CommandResult {
             format!("The last page is {pages}.")
         }));
     };
-    let describe = |warp: &Warp| {
-        format!(
-            "{} ({}{})",
-            warp.name,
-            warp.world,
-            warp.server.iter().map(|on| format!(" on {on}")).collect::<String>()
-        )
+    let describe = |warp: &Warp| match &warp.server {
+        Some(server) => format!("{} ({} on {server})", warp.name, warp.world),
+        None => format!("{} ({})", warp.name, warp.world),
     };
     let listing = Message::translation("server.commands.teleport.warp.list", "Warps, page {page} of {pages}: {warps}");
     let names: Vec<_> = shown.iter().map(describe).collect();
@@ -73,7 +71,7 @@ async fn list(context: CommandContext) -> CommandResult {
 
 async fn remove(context: CommandContext) -> CommandResult {
     let name = context.required("name");
-    context.universe().warps().remove(name).await?;
+    context.host().warps().remove(name).await?;
     context.reply(
         Message::translation("server.commands.teleport.warp.removedWarp", "Warp {name} is deleted.")
             .param("name", name),
@@ -82,7 +80,7 @@ async fn remove(context: CommandContext) -> CommandResult {
 }
 
 async fn reload(context: CommandContext) -> CommandResult {
-    let count = context.universe().warps().list().await?.len() as i64;
+    let count = context.host().warps().list().await?.len() as i64;
     context.reply(
         Message::translation("server.commands.teleport.warp.reloaded", "Read {count} warps.").param("count", count),
     );
