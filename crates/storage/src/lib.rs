@@ -51,7 +51,8 @@ mod save;
 mod session;
 
 pub use self::engine::{
-    Answer, At, Head, Imported, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Record, Server, Storage, TakenIn, Version,
+    Answer, At, Head, Imported, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server, Storage,
+    TakenIn, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
 pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};

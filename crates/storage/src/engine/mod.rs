@@ -2,6 +2,7 @@
 
 mod batch;
 mod commit;
+mod copies;
 mod edit;
 mod history;
 mod inbox;
@@ -26,6 +27,7 @@ use uuid::Uuid;
 
 use self::batch::Batcher;
 use self::commit::Commits;
+pub use self::copies::Presence;
 pub use self::history::{At, Imported, Version};
 pub use self::inbox::{Answer, MAX_QUEUED_CHANGES};
 pub use self::list::{Head, Page};
