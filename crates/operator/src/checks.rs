@@ -110,7 +110,7 @@ impl<'a> Checks<'a> {
         if players.is_empty() {
             return Ok(CheckReport { checked: found.checked, problems, repairs: Vec::new() });
         }
-        let sender = Sender::for_many(self.context, delivery)?;
+        let sender = Sender::for_many(self.context, delivery).await?;
         let players = players.into_iter().collect();
         let repairs = sender.for_each(players, progress, |player| sender.send(player, Change::Repair)).await?;
 

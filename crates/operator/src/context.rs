@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use uuid::Uuid;
+use wayhold::ServerInfo;
 use wayhold::folder::ServerFolder;
 use wayhold::warps::Warps;
 use wayhold_storage::folder::PlayersFolder;
@@ -88,11 +89,23 @@ impl Context {
     }
 
     /// Fails if a stock server could overwrite the players' files, unless `delivery` says to go ahead.
-    pub fn refuse_stock_server(&self, delivery: &Delivery) -> Result<()> {
+    pub async fn refuse_stock_server(&self, delivery: &Delivery) -> Result<()> {
         let Some(players) = self.players_folder() else { return Ok(()) };
-        delivery.refuse_stock_server(self.folder())?;
         // The files may be those of another server than this folder's.
-        delivery.refuse_stock_server(&ServerFolder::open(players)?)
+        for folder in [self.folder(), &ServerFolder::open(players)?] {
+            if let Err(refusal) = delivery.refuse_stock_server(folder)
+                && !self.has_plugin().await?
+            {
+                return Err(refusal);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the stock server on these files has the plugin, and so tells who is online.
+    pub async fn has_plugin(&self) -> Result<bool> {
+        let servers = self.storage.servers().await?;
+        Ok(servers.iter().any(|server| server.alive && ServerInfo::decode(&server.info).uses_these_files))
     }
 
     /// Call this after every write. A lone file is worked on in memory, so only this puts the change on disk.

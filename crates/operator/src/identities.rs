@@ -70,7 +70,7 @@ impl<'a> Identities<'a> {
         if let Some(server) = report.server {
             return Err(StorageError::Owned { player, server }.into());
         }
-        self.context.refuse_stock_server(delivery)?;
+        self.context.refuse_stock_server(delivery).await?;
         Ok(report)
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Inbox<'a> {
         if delivery.dry_run {
             return Ok(());
         }
-        context.refuse_stock_server(delivery)?;
+        context.refuse_stock_server(delivery).await?;
         let atlas = context.atlas()?;
         let drained = context.storage.drain(player, |document, revision, change| {
             if cancel == Some(&change.id) {

@@ -152,6 +152,11 @@ impl Operator {
         self.0.folder()
     }
 
+    /// The folder of the game's own files, if the storage is one.
+    pub fn players_folder(&self) -> Option<&Path> {
+        self.0.players_folder()
+    }
+
     /// The worlds as they are now.
     pub fn atlas(&self) -> Result<Arc<dyn Atlas>> {
         self.0.atlas()

@@ -9,6 +9,8 @@
 
 #[cfg(feature = "quic")]
 pub mod bots;
+#[cfg(any(feature = "http", feature = "quic"))]
+mod crypto;
 #[cfg(feature = "http")]
 pub mod gateway;
 #[cfg(feature = "http")]

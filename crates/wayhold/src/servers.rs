@@ -18,16 +18,19 @@ pub struct ServerInfo {
     pub worlds: Option<Vec<String>>,
     /// Whether it is a stock server behind a gateway. Changes to its players wait until they leave.
     pub stock: bool,
+    /// Whether it is a stock server whose own player files are this very storage. Its plugin then takes a lease on each
+    /// of its players, so the files of all the others are safe to change.
+    pub uses_these_files: bool,
 }
 
 impl ServerInfo {
     /// What a gateway says for a stock server.
-    pub fn of_stock_server() -> Self {
-        Self { version: INFO_VERSION, stock: true, ..Self::default() }
+    pub fn of_stock_server(uses_these_files: bool) -> Self {
+        Self { version: INFO_VERSION, stock: true, uses_these_files, ..Self::default() }
     }
 
     pub(crate) fn new(address: (String, u16), worlds: Option<Vec<String>>) -> Self {
-        Self { version: INFO_VERSION, address: Some(address), worlds, stock: false }
+        Self { version: INFO_VERSION, address: Some(address), worlds, ..Self::default() }
     }
 
     /// The bytes for [`Run::set_info`](wayhold_storage::Run::set_info).

@@ -28,7 +28,10 @@ impl PlayerCommand for Watch {
         let watch = context.operator.watch()?;
         let console = Console::new(context.operator.clone());
         let tokens = http::tokens(context.operator.folder())?;
-        let http = self.http.start(tokens, context.global.json, |http| http.console(console)).await?;
+        let http = self
+            .http
+            .start(context.operator.folder(), tokens, context.global.json, |http| http.console(console))
+            .await?;
         let ended = tokio::select! {
             () = stop => exit_code(true),
             ended = record(context, watch, &http) => ended,

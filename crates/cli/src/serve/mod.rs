@@ -148,7 +148,7 @@ impl Serve {
         let location = global.storage()?.or_else(|| folder.storage_location().ok());
         let console = Console::new(Operator::new(folder.clone(), storage, location));
         let console = console.with_universe(universe.clone());
-        self.http.start(http::tokens(folder)?, global.json, |http| http.console(console)).await
+        self.http.start(folder, http::tokens(folder)?, global.json, |http| http.console(console)).await
     }
 
     async fn shut_down(&self, universe: &Universe, running: Running) -> anyhow::Result<()> {

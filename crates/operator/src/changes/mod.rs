@@ -105,7 +105,7 @@ impl<'a> Changes<'a> {
         progress: impl Fn(),
     ) -> Result<Vec<Report>> {
         let context = self.context;
-        let sender = &Sender::for_many(context, delivery)?;
+        let sender = &Sender::for_many(context, delivery).await?;
         let mut players: Vec<_> = Players::new(context).list().await?.iter().map(|entry| entry.uuid).collect();
         if context.only_player().is_none() && part == Part::Everything {
             players.extend(context.storage.removed().await?);

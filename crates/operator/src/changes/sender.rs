@@ -44,8 +44,8 @@ impl<'a> Sender<'a> {
     }
 
     /// Looks for a stock server now, and not for each player. One then stops the whole job before it has begun.
-    pub fn for_many(context: &'a Context, delivery: &Delivery) -> Result<Self> {
-        context.refuse_stock_server(delivery)?;
+    pub async fn for_many(context: &'a Context, delivery: &Delivery) -> Result<Self> {
+        context.refuse_stock_server(delivery).await?;
         Self::new(context, &Delivery { assume_offline: true, ..delivery.clone() })
     }
 
@@ -148,7 +148,7 @@ impl<'a> Sender<'a> {
             Some(server) if self.is_stock(server).await? => stock_server = Some(server.clone()),
             Some(_) => {}
             // A stock server without the plugin takes no lease, so its players look offline.
-            None => context.refuse_stock_server(delivery)?,
+            None => context.refuse_stock_server(delivery).await?,
         }
 
         let id = delivery.id.clone().unwrap_or_else(|| Uuid::new_v4().to_string());

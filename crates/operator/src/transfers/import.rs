@@ -59,7 +59,7 @@ pub(super) async fn import(
         context,
         request,
         delivery,
-        may_replace: context.refuse_stock_server(delivery).is_ok(),
+        may_replace: context.refuse_stock_server(delivery).await.is_ok(),
         hasher: RandomState::new(),
     };
     let mut tally = Tally::default();
@@ -169,7 +169,7 @@ impl Importer<'_> {
             match (delivery.dry_run, becomes_current) {
                 (true, true) => return Ok(Stored::Current(Revision::NONE)),
                 (true, false) => return Ok(Stored::History(Revision::NONE)),
-                (false, true) => context.refuse_stock_server(delivery)?,
+                (false, true) => context.refuse_stock_server(delivery).await?,
                 (false, false) => {}
             }
         }

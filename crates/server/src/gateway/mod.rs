@@ -22,6 +22,7 @@
 //! ```
 
 mod offline;
+mod own_files;
 mod routes;
 mod servers;
 mod visits;
@@ -83,6 +84,16 @@ impl Gateway {
         self.0.stopped.cancel();
         let servers = std::mem::take(&mut *self.0.servers.lock());
         futures_util::future::join_all(servers.values().map(|server| server.suspend())).await;
+    }
+
+    /// Ends the run of every server that this process has heard from, so that their players need not wait for a lease.
+    ///
+    /// Only for when those servers are known to be gone: one that still runs would lose its players.
+    pub async fn release_everybody(&self) {
+        let servers: Vec<_> = self.0.servers.lock().values().cloned().collect();
+        for server in servers {
+            self.end(&server).await;
+        }
     }
 
     fn storage(&self) -> &Storage {

@@ -3,40 +3,21 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use uuid::Uuid;
-use wayhold::change::{Subject, answer};
-use wayhold::storage::{Origin, Result, Revision, RevisionInfo, Save};
-use wayhold::{Atlas, Document, StorageError};
+use wayhold::storage::{Result, Revision, Save};
+use wayhold::{Atlas, Document, StorageError, change};
 
 use super::Gateway;
 
 impl Gateway {
-    /// Makes sure that a player who is only in a server's own files does not start blank. `own_file` is what `server`
-    /// has, empty for nothing, and `None` if it has not looked. False means that it must look.
-    pub(super) async fn adopt(&self, player: Uuid, server: &str, own_file: Option<Bytes>) -> Result<bool> {
-        // Read first, so that whatever is saved after the check is newer than the import, and stays current.
-        let now = self.storage().options().clock.now();
-        if self.storage().head(player).await?.is_some() || self.newest(player).await?.is_some() {
-            return Ok(true);
-        }
-        let Some(file) = own_file else { return Ok(false) };
-        if !file.is_empty() {
-            match self.storage().import(player, file, now, "taken from the server's own files", server).await {
-                Ok(_) | Err(StorageError::Owned { .. }) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(true)
-    }
-
     /// The last confirmed save, and the revision to base an edit on. No document is a new player.
     pub(super) async fn load(&self, player: Uuid) -> Result<(Option<Document>, Revision)> {
         Ok(match self.storage().load(player).await? {
             Some(loaded) => (Some(loaded.document), loaded.revision),
             None => {
-                let removal = self.newest(player).await?.filter(RevisionInfo::is_removal);
-                (None, removal.map_or(Revision::NONE, |info| info.revision))
+                // Somebody may have created them since. An edit of the blank player must then be refused.
+                let presence = self.presence(player).await?;
+                (None, if presence.stored { Revision::NONE } else { presence.revision })
             }
         })
     }
@@ -66,30 +47,20 @@ impl Gateway {
     /// Applies the inbox of a player who has left. If that fails, or somebody has taken them, their next login does.
     pub(super) async fn drain(&self, player: Uuid) {
         let drain = async {
+            // Most inboxes are empty, and reading the worlds takes longer than finding that out.
             if self.storage().inbox(player).await?.is_empty() {
                 return Ok(());
             }
-            let atlas = self.atlas().await?;
-            let apply = |document: Option<&Document>, Revision(revision), change: &_| {
-                answer(Subject { uuid: player, document, revision }, change, &*atlas)
-            };
-            self.storage().drain(player, apply).await
+            change::drain(self.storage(), player, &*self.atlas().await?).await
         };
-        match drain.await {
-            Ok(()) | Err(StorageError::Owned { .. }) => {}
-            Err(error) => tracing::warn!("the inbox of player {player} waits for their next login: {error}"),
+        if let Err(error) = drain.await {
+            tracing::warn!("the inbox of player {player} waits for their next login: {error}");
         }
     }
 
     pub(super) async fn atlas(&self) -> Result<Arc<dyn Atlas>> {
         let operator = self.0.operator.clone();
         let read = tokio::task::spawn_blocking(move || operator.atlas()).await;
-        read.map_err(StorageError::unavailable)?.map_err(StorageError::unavailable)
-    }
-
-    /// The last revision that was ever the player's state.
-    async fn newest(&self, player: Uuid) -> Result<Option<RevisionInfo>> {
-        let history = self.storage().history(player, None, usize::MAX).await?.items;
-        Ok(history.into_iter().find(|info| info.origin != Origin::Refused))
+        read.map_err(StorageError::unavailable)?.map_err(StorageError::rejected)
     }
 }

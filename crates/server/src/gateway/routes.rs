@@ -4,20 +4,24 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::map_response;
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::routing::{any, post, put};
 use bytes::Bytes;
+use jiff::Timestamp;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use uuid::Uuid;
 use wayhold::document::MAX_DOCUMENT_BYTES;
 use wayhold::storage::{Revision, Save};
 use wayhold::{Document, StorageError};
 
+use super::own_files::OwnFile;
 use super::servers::StockServer;
 use super::visits::Taken;
 use super::{Gateway, PROTOCOL};
@@ -35,7 +39,7 @@ impl Gateway {
     ///
     /// | Request | Query | Body | Answer |
     /// |---|---|---|---|
-    /// | `POST /runs` | | | `Wayhold-Run`, and the times `Wayhold-Renew-Ms`, `-Trust-Ms` and `-Join-Ms` |
+    /// | `POST /runs` | maybe `probe` | | `Wayhold-Run`; the times `Wayhold-Renew-Ms`, `-Trust-Ms` and `-Join-Ms`; `Wayhold-Probe-Found` if the server's own files are this storage |
     /// | `PUT /runs/RUN` | | its players, one a line | `PLAYER SESSION` for each other that it has; 410 once it is dead |
     /// | `DELETE /runs/RUN` | | | |
     /// | `POST /players` | | its own files' players | all players |
@@ -43,11 +47,15 @@ impl Gateway {
     /// | `POST /players/P/save` | `run`, `session`, `sequence`, maybe `based_on` | the document | `Wayhold-Revision`; 410 if the session has lost them |
     /// | `POST /players/P/leave` | `run`, `session` | | |
     /// | `POST /players/P/load` | | | the document, `Wayhold-Revision` |
-    /// | `POST /players/P/edit` | `based_on`, `id`, and `run` to keep a refused state | the document | `Wayhold-Revision` |
-    /// | `POST /players/P/remove` | | | |
+    /// | `POST /players/P/edit` | `based_on`, `id`, and `keep=true` to keep a refused state | the document | `Wayhold-Revision` |
+    /// | `POST /players/P/remove` | | | `Wayhold-Revision` |
+    /// | `POST /own-files` | | its own files' players | `PLAYER TIME` for each that storage knows: a file from before that time is to be deleted |
+    /// | `POST /players/P/own-file` | `modified`, maybe `based_on` | the file, if somebody else has written it | maybe `Wayhold-Revision` to note, `Wayhold-Delete`, and a sentence to log |
     ///
     /// An empty document is a new player. For one who was never stored, `join`, `load` and `remove` answer 428, and are
     /// sent again with `own_file=true` and the server's own document, if any. Only a 5xx is worth repeating.
+    /// A refusal has `Wayhold-Owner` if another server has the player, and `Wayhold-Damaged` if they cannot be read.
+    /// Times are milliseconds since 1970, and the values of headers are percent-encoded.
     pub fn routes(&self) -> Router {
         let current = Router::new()
             .route("/runs", post(begin))
@@ -58,7 +66,9 @@ impl Gateway {
             .route("/players/{player}/leave", post(leave))
             .route("/players/{player}/load", post(load))
             .route("/players/{player}/edit", post(edit))
-            .route("/players/{player}/remove", post(remove));
+            .route("/players/{player}/remove", post(remove))
+            .route("/players/{player}/own-file", post(own_file))
+            .route("/own-files", post(own_files));
         Router::new()
             .nest(&format!("/gateway/v{PROTOCOL}"), current)
             .route("/gateway/{*other}", any(other_protocol))
@@ -79,6 +89,10 @@ struct Call {
     id: Option<u32>,
     #[serde(default)]
     own_file: bool,
+    #[serde(default)]
+    keep: bool,
+    probe: Option<String>,
+    modified: Option<i64>,
 }
 
 impl Call {
@@ -87,32 +101,60 @@ impl Call {
     }
 
     async fn adopt(&self, gateway: &Gateway, player: Uuid, body: Bytes) -> Result<(), Refusal> {
+        if self.own_file && !body.is_empty() {
+            player_in(player, body.clone())?;
+        }
         if gateway.adopt(player, &self.server, self.own_file.then_some(body)).await? {
             return Ok(());
         }
         let message = format!("player {player} was never stored; send the server's own file");
-        Err(Refusal(HttpError::new(StatusCode::PRECONDITION_REQUIRED, "never_stored", message)))
+        Err(Refusal::from(HttpError::new(StatusCode::PRECONDITION_REQUIRED, "never_stored", message)))
     }
 }
 
-struct Refusal(HttpError);
+/// An answer other than yes, with the header that tells the plugin what to say to the player.
+struct Refusal {
+    error: HttpError,
+    cause: Option<(&'static str, HeaderValue)>,
+}
+
+impl Refusal {
+    /// For a request that needs the run to be alive. If storage has declared it dead, that is final.
+    fn of_run(server: &StockServer, error: StorageError) -> Self {
+        if matches!(error, StorageError::RunEnded { .. }) && !server.suspended.load(Ordering::SeqCst) {
+            return HttpError::new(StatusCode::GONE, "run_ended", error).into();
+        }
+        error.into()
+    }
+}
+
+impl From<HttpError> for Refusal {
+    fn from(error: HttpError) -> Self {
+        Self { error, cause: None }
+    }
+}
 
 impl From<StorageError> for Refusal {
     fn from(error: StorageError) -> Self {
-        Self(match error {
-            StorageError::Fenced { .. } => HttpError::new(StatusCode::GONE, "fenced", error),
+        match &error {
+            StorageError::Fenced { .. } => HttpError::new(StatusCode::GONE, "fenced", error).into(),
             // This process has let go of the run or the session. The next request picks them up again.
             StorageError::SessionEnded { .. } | StorageError::RunEnded { .. } => {
-                HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", error)
+                HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", error).into()
             }
-            other => other.into(),
-        })
+            StorageError::Owned { server, .. } => {
+                let cause = header("wayhold-owner", utf8_percent_encode(server, NON_ALPHANUMERIC));
+                Self { cause: Some(cause), error: error.into() }
+            }
+            StorageError::Damaged { .. } => Self { cause: Some(header("wayhold-damaged", true)), error: error.into() },
+            _ => HttpError::from(error).into(),
+        }
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        self.0.into_response()
+        (AppendHeaders(self.cause), self.error).into_response()
     }
 }
 
@@ -121,14 +163,24 @@ async fn other_protocol() -> HttpError {
 }
 
 async fn begin(State(gateway): State<Gateway>, Query(call): Query<Call>) -> Answer {
-    let (run, options) = (gateway.begin(&call.server).await?, gateway.storage().options());
+    let probe_found = match &call.probe {
+        Some(word) => gateway.finds_probe(word).await?,
+        None => false,
+    };
+    let run = gateway.begin(&call.server, probe_found).await?;
+    let options = gateway.storage().options();
     let times = [
         ("wayhold-renew-ms", options.lease / 10),
         // The rest covers clocks that run at different speeds, and the time to disconnect the players.
         ("wayhold-trust-ms", options.lease * 4 / 5),
         ("wayhold-join-ms", options.join_wait),
     ];
-    Ok(([header("wayhold-run", run)], times.map(|(name, time)| header(name, time.as_millis()))).into_response())
+    let mut headers = vec![header("wayhold-run", run)];
+    headers.extend(times.map(|(name, time)| header(name, time.as_millis())));
+    if probe_found {
+        headers.push(header("wayhold-probe-found", true));
+    }
+    Ok(AppendHeaders(headers).into_response())
 }
 
 async fn renew(
@@ -137,10 +189,9 @@ async fn renew(
     Query(call): Query<Call>,
     body: String,
 ) -> Answer {
-    match call.server(&gateway, Some(&run)).await?.renew(&players_in(&body)?).await {
-        Err(dead @ StorageError::RunEnded { .. }) => Err(Refusal(HttpError::new(StatusCode::GONE, "run_ended", dead))),
-        strays => Ok(lines(strays?.iter().map(|(player, fence)| format!("{player} {fence}")))),
-    }
+    let server = call.server(&gateway, Some(&run)).await?;
+    let strays = server.renew(&players_in(&body)?).await.map_err(|error| Refusal::of_run(&server, error))?;
+    Ok(lines(strays.iter().map(|(player, fence)| format!("{player} {fence}"))))
 }
 
 async fn end(State(gateway): State<Gateway>, Path(run): Path<String>, Query(call): Query<Call>) -> Answer {
@@ -160,7 +211,8 @@ async fn join(
 ) -> Answer {
     let server = call.server(&gateway, None).await?;
     call.adopt(&gateway, player, body).await?;
-    Ok(match gateway.join(&server, player).await? {
+    let taken = gateway.join(&server, player).await.map_err(|error| Refusal::of_run(&server, error))?;
+    Ok(match taken {
         Taken::Now { fence, document, revision } => {
             ([header(SESSION, fence)], loaded(document, revision)).into_response()
         }
@@ -177,12 +229,11 @@ async fn save(
     Query(call): Query<Call>,
     body: Bytes,
 ) -> Answer {
-    let mut save = state_in(player, body)?.sequence(required("sequence", call.sequence.filter(|number| *number > 0))?);
-    if let Some(revision) = call.based_on {
-        save = save.based_on(revision);
-    }
+    let document = player_in(player, body)?;
     let fence = parse("session", call.session.as_deref())?;
-    Ok(saved(call.server(&gateway, None).await?.save(player, fence, save).await?))
+    let sequence = required("sequence", call.sequence.filter(|number| *number > 0))?;
+    let server = call.server(&gateway, None).await?;
+    Ok(saved(server.save(player, fence, document, sequence, call.based_on).await?))
 }
 
 async fn leave(State(gateway): State<Gateway>, Path(player): Path<Uuid>, Query(call): Query<Call>) -> Answer {
@@ -208,11 +259,16 @@ async fn edit(
     Query(call): Query<Call>,
     body: Bytes,
 ) -> Answer {
-    let (save, based_on) = (state_in(player, body)?.by(&call.server), required("based_on", call.based_on)?);
-    match gateway.edit(player, save.clone(), based_on, required("id", call.id)?).await {
-        Err(cause @ (StorageError::StaleRevision { .. } | StorageError::Owned { .. })) if call.run.is_some() => {
-            call.server(&gateway, None).await?.set_aside(player, save).await?;
-            Err(Refusal(HttpError::conflict("conflict", format!("{cause}; the refused state is kept in history"))))
+    let document = player_in(player, body)?;
+    let save = Save::new(document.clone()).by(&call.server);
+    match gateway.edit(player, save, required("based_on", call.based_on)?, required("id", call.id)?).await {
+        Err(cause @ (StorageError::StaleRevision { .. } | StorageError::Owned { .. })) if call.keep => {
+            let storage = gateway.storage();
+            storage.set_aside(player, &document, storage.options().clock.now(), "refused save", &call.server).await?;
+            Err(Refusal::from(HttpError::conflict(
+                "conflict",
+                format!("{cause}; the refused state is kept in history"),
+            )))
         }
         result => Ok(saved(result?)),
     }
@@ -226,12 +282,37 @@ async fn remove(
 ) -> Answer {
     // Otherwise the server's own file would bring them back.
     call.adopt(&gateway, player, body).await?;
-    gateway.storage().save(player, Save::removal().by(call.server)).await?;
-    Ok(().into_response())
+    Ok(saved(gateway.storage().save(player, Save::removal().by(call.server)).await?))
+}
+
+async fn own_files(State(gateway): State<Gateway>, body: String) -> Answer {
+    let known = gateway.known_among(&Vec::from_iter(players_in(&body)?)).await?;
+    Ok(lines(known.iter().map(|(player, time)| format!("{player} {}", time.as_millisecond()))))
+}
+
+async fn own_file(
+    State(gateway): State<Gateway>,
+    Path(player): Path<Uuid>,
+    Query(call): Query<Call>,
+    body: Bytes,
+) -> Answer {
+    let modified = required("modified", call.modified.and_then(|time| Timestamp::from_millisecond(time).ok()))?;
+    let changed = if body.is_empty() { None } else { Some(player_in(player, body)?) };
+    let verdict = gateway.judge(player, &call.server, OwnFile { changed, based_on: call.based_on, modified }).await?;
+    let mut headers = Vec::new();
+    if let Some(revision) = verdict.revision {
+        headers.push(header(REVISION, revision));
+    }
+    if verdict.delete {
+        headers.push(header("wayhold-delete", true));
+    }
+    Ok((AppendHeaders(headers), verdict.report.unwrap_or_default()).into_response())
 }
 
 fn required<T>(name: &str, value: Option<T>) -> Result<T, Refusal> {
-    value.ok_or_else(|| Refusal(HttpError::invalid(format!("`{name}` is missing or not valid; nothing was changed"))))
+    value.ok_or_else(|| {
+        Refusal::from(HttpError::invalid(format!("`{name}` is missing or not valid; nothing was changed")))
+    })
 }
 
 fn parse<T: FromStr>(name: &str, text: Option<&str>) -> Result<T, Refusal> {
@@ -242,12 +323,20 @@ fn players_in(body: &str) -> Result<HashSet<Uuid>, Refusal> {
     body.lines().map(|line| parse("player", Some(line))).collect()
 }
 
-fn state_in(player: Uuid, body: Bytes) -> Result<Save, Refusal> {
-    Ok(Document::parse(body).map_err(|source| StorageError::Unstorable { player, source })?.into())
+/// The game could not load any other document, and would refuse the player at every login.
+fn player_in(player: Uuid, body: Bytes) -> Result<Document, Refusal> {
+    let document = Document::parse(body).map_err(|source| StorageError::Unstorable { player, source })?;
+    // A player with no components at all may be an empty document.
+    if !document.is_empty() && document.get_document("Components").is_none() {
+        let message =
+            format!("player {player} not saved, and their last save is intact: `Components` is not an object");
+        return Err(HttpError::invalid(message).into());
+    }
+    Ok(document)
 }
 
 fn header(name: &'static str, value: impl Display) -> (&'static str, HeaderValue) {
-    (name, value.to_string().try_into().expect("digits"))
+    (name, value.to_string().try_into().expect("printable ASCII"))
 }
 
 fn lines(items: impl IntoIterator<Item: Display>) -> Response {

@@ -6,23 +6,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
-use wayhold::storage::{Fence, Result, Run, RunId, RunOptions, Session};
+use wayhold::storage::{Fence, Result, Run, RunId, RunOptions};
 use wayhold::{Printable, ServerInfo, StorageError};
 
+use super::visits::Visit;
 use super::{Gateway, MAX_SERVERS};
 
 /// A save that takes longer than this at a stop is not confirmed, so the plugin sends it again.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// A session is opened by the first request that names it. Others wait for that.
-pub(super) type Sessions = HashMap<(Uuid, Fence), Arc<OnceCell<Session>>>;
-
 pub(super) struct StockServer {
     pub run: Run,
-    pub sessions: Mutex<Sessions>,
+    pub visits: Mutex<HashMap<(Uuid, Fence), Arc<Visit>>>,
     pub suspended: AtomicBool,
     heard: Mutex<Instant>,
 }
@@ -52,9 +49,9 @@ impl StockServer {
 }
 
 impl Gateway {
-    pub(super) async fn begin(&self, name: &str) -> Result<RunId> {
+    pub(super) async fn begin(&self, name: &str, uses_these_files: bool) -> Result<RunId> {
         self.check_room(&self.0.servers.lock())?;
-        let run = self.storage().start_run(run_options(name)).await?;
+        let run = self.storage().start_run(run_options(name, &ServerInfo::of_stock_server(uses_these_files))).await?;
         tracing::info!("{} has connected", Printable(name));
         Ok(self.keep(run)?.run.id())
     }
@@ -67,10 +64,14 @@ impl Gateway {
         }
         // A run that has ended is picked up too: its last saves still count, unless somebody has taken the players.
         let servers = self.storage().servers().await?;
-        if servers.iter().any(|server| server.run == id && !ServerInfo::decode(&server.info).stock) {
+        let info = match servers.iter().find(|server| server.run == id) {
+            Some(server) => ServerInfo::decode(&server.info),
+            None => ServerInfo::of_stock_server(false),
+        };
+        if !info.stock {
             return Err(StorageError::Invalid(format!("run {id} is not a stock server's; nothing was changed")));
         }
-        self.keep(self.storage().resume_run(id, run_options(name)).await?)
+        self.keep(self.storage().resume_run(id, run_options(name, &info)).await?)
     }
 
     pub(super) async fn end(&self, server: &StockServer) {
@@ -109,7 +110,7 @@ impl Gateway {
         let server = || {
             Arc::new(StockServer {
                 run,
-                sessions: Mutex::default(),
+                visits: Mutex::default(),
                 suspended: false.into(),
                 heard: Mutex::new(Instant::now()),
             })
@@ -126,6 +127,6 @@ impl Gateway {
     }
 }
 
-fn run_options(name: &str) -> RunOptions {
-    RunOptions::new(name).info(ServerInfo::of_stock_server().encode()).driven_from_outside()
+fn run_options(name: &str, info: &ServerInfo) -> RunOptions {
+    RunOptions::new(name).info(info.encode()).driven_from_outside()
 }

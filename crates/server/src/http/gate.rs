@@ -27,6 +27,7 @@ pub enum Audience {
 
 pub(super) struct Gate {
     pub address: SocketAddr,
+    pub speaks_tls: bool,
     pub hosts: Vec<String>,
     pub tokens: Tokens,
     /// What cookies hold. A browser sends them to every port of a host, so they are not the tokens, which last longer.

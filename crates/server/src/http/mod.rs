@@ -14,16 +14,20 @@
 //! ```
 
 mod api;
+mod certificate;
 mod console;
 mod error;
 mod gate;
 mod metrics;
 mod pages;
 mod roster;
+mod secret_file;
 mod server;
 mod session;
+mod tls;
 mod tokens;
 
+pub use self::certificate::Certificate;
 pub use self::console::Console;
 pub use self::error::HttpError;
 pub use self::gate::Audience;

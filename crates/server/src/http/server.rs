@@ -14,7 +14,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::gate::{self, Audience, Gate};
-use super::{Console, Tokens, api, error, pages, session};
+use super::tls::TlsListener;
+use super::{Certificate, Console, Tokens, api, error, pages, session};
 
 /// Where the server listens unless it is told otherwise.
 pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 5580);
@@ -22,21 +23,38 @@ pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOC
 /// A longer body is refused with 413. Mounted routes can set their own limit, with axum's [`DefaultBodyLimit`].
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 
+/// How many TLS connections can be open at once. One more is closed at once, so that those who merely reach the port
+/// cannot use up the files that storage needs. Each stock server keeps a connection for each save that it has under way.
+const MAX_CONSOLE_CONNECTIONS: usize = 512;
+const MAX_GATEWAY_CONNECTIONS: usize = 50_000;
+
 /// How long requests get to finish when the server stops.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// An HTTP server that does not listen yet.
+///
+/// Beyond loopback it speaks TLS, with a new certificate of its own unless it is [given one](Self::with_certificate).
 pub struct HttpServer {
+    encryption: Encryption,
     tokens: Tokens,
     hosts: Vec<String>,
     open: Router,
     guarded: Vec<(Audience, Router)>,
 }
 
+enum Encryption {
+    BeyondLoopback,
+    Always(Certificate),
+    Never,
+}
+
 /// An HTTP server that listens. Dropping it stops it too.
 #[derive(Debug)]
 pub struct Listening {
     address: SocketAddr,
+    /// The host and port by which a link names it.
+    authority: String,
+    certificate: Option<Certificate>,
     tokens: Tokens,
     stopping: DropGuard,
     task: AbortOnDropHandle<io::Result<()>>,
@@ -45,7 +63,20 @@ pub struct Listening {
 impl HttpServer {
     /// A server with no routes but those to log in and out.
     pub fn new(tokens: Tokens) -> Self {
-        Self { tokens, hosts: Vec::new(), open: Router::new(), guarded: Vec::new() }
+        let encryption = Encryption::BeyondLoopback;
+        Self { encryption, tokens, hosts: Vec::new(), open: Router::new(), guarded: Vec::new() }
+    }
+
+    /// Speaks TLS with this certificate, on loopback too.
+    #[must_use]
+    pub fn with_certificate(self, certificate: Certificate) -> Self {
+        Self { encryption: Encryption::Always(certificate), ..self }
+    }
+
+    /// Speaks plain HTTP even beyond loopback, for a proxy on another machine. Tokens and players travel unencrypted.
+    #[must_use]
+    pub fn without_tls(self) -> Self {
+        Self { encryption: Encryption::Never, ..self }
     }
 
     /// Answers to these names too, such as a proxy's. On loopback it otherwise takes only `localhost` and IP addresses.
@@ -82,16 +113,47 @@ impl HttpServer {
         let explained =
             |error: io::Error| io::Error::new(error.kind(), format!("cannot serve HTTP on {wanted}: {error}"));
         let listener = listener.map_err(explained)?;
-        let (address, tokens) = (listener.local_addr()?, self.tokens.clone());
+        let address = listener.local_addr()?;
+        let certificate = match &self.encryption {
+            Encryption::Always(certificate) => Some(certificate.clone()),
+            Encryption::BeyondLoopback if !address.ip().is_loopback() => Some(Certificate::self_signed()?),
+            Encryption::BeyondLoopback | Encryption::Never => None,
+        };
+        let has_plugins = self.guarded.iter().any(|(audience, _)| *audience == Audience::Plugins);
+        let max_connections = if has_plugins { MAX_GATEWAY_CONNECTIONS } else { MAX_CONSOLE_CONNECTIONS };
+        let authority = self.authority(address, certificate.is_some());
+        let tokens = self.tokens.clone();
+        let router = self.into_router(address, certificate.is_some());
+
         let stopping = CancellationToken::new();
-        let serving = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), self.into_router(address))
-            .with_graceful_shutdown(stopping.clone().cancelled_owned());
-        let task = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
-        Ok(Listening { address, tokens, stopping: stopping.drop_guard(), task })
+        let stopped = stopping.clone().cancelled_owned();
+        let task = match &certificate {
+            Some(certificate) => {
+                let listener = TlsListener::new(listener, certificate, max_connections);
+                tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stopped).into_future())
+            }
+            None => {
+                let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+                tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stopped).into_future())
+            }
+        };
+        let task = AbortOnDropHandle::new(task);
+        Ok(Listening { address, authority, certificate, tokens, stopping: stopping.drop_guard(), task })
     }
 
-    fn into_router(self, address: SocketAddr) -> Router {
-        let gate = Arc::new(Gate { address, hosts: self.hosts, tokens: self.tokens, sessions: Tokens::random() });
+    /// The host and port for a link. Without TLS a name is taken for a proxy's, whose port is not known.
+    fn authority(&self, address: SocketAddr, speaks_tls: bool) -> String {
+        match self.hosts.first() {
+            Some(host) if speaks_tls && host.contains(':') => host.clone(),
+            Some(host) if speaks_tls => format!("{host}:{}", address.port()),
+            _ if address.ip().is_unspecified() => SocketAddr::new(own_address(), address.port()).to_string(),
+            _ => address.to_string(),
+        }
+    }
+
+    fn into_router(self, address: SocketAddr, speaks_tls: bool) -> Router {
+        let sessions = Tokens::random();
+        let gate = Arc::new(Gate { address, speaks_tls, hosts: self.hosts, tokens: self.tokens, sessions });
         let admit = |audience| from_fn_with_state((gate.clone(), audience), gate::admit);
         let no_such_route = axum::routing::any(async || axum::http::StatusCode::NOT_FOUND);
         let rest_of_the_api = (Audience::Operators, Router::new().route("/api/{*rest}", no_such_route));
@@ -115,12 +177,24 @@ impl Listening {
         &self.tokens
     }
 
-    /// Opens the console on this machine, logged in as the operator. It holds their token.
+    /// The certificate that it presents, if it speaks TLS.
+    pub fn certificate(&self) -> Option<&Certificate> {
+        self.certificate.as_ref()
+    }
+
+    /// Opens the console, logged in as the operator. It holds their token.
     pub fn login_link(&self) -> String {
-        let port = self.address.port();
-        let host =
-            if self.address.ip().is_unspecified() { format!("localhost:{port}") } else { self.address.to_string() };
-        format!("http://{host}/login?token={}", self.tokens.operator.expose())
+        format!("{}://{}/login?token={}", self.scheme(), self.authority, self.tokens.operator.expose())
+    }
+
+    /// All that a stock server's plugin needs: the address, the plugin's token, and the certificate to pin.
+    pub fn plugin_link(&self) -> String {
+        let pin = self.certificate.as_ref().map(|it| format!("#sha256={}", it.sha256())).unwrap_or_default();
+        format!("{}://{}@{}{pin}", self.scheme(), self.tokens.plugin.expose(), self.authority)
+    }
+
+    fn scheme(&self) -> &'static str {
+        if self.certificate.is_some() { "https" } else { "http" }
     }
 
     /// Takes no more requests, and gives those under way two seconds to finish.
@@ -128,4 +202,11 @@ impl Listening {
         drop(self.stopping);
         let _ = tokio::time::timeout(GRACE, self.task).await;
     }
+}
+
+/// A guess at the address under which other machines reach this one: that of its first network interface.
+fn own_address() -> IpAddr {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    let outward = interfaces.iter().find(|it| it.ip().is_ipv4() && !it.is_loopback() && !it.is_link_local());
+    outward.map_or(Ipv4Addr::LOCALHOST.into(), if_addrs::Interface::ip)
 }

@@ -38,5 +38,7 @@ async fn log_out(State(gate): State<Arc<Gate>>, headers: HeaderMap) -> Result<im
 }
 
 fn cookie(gate: &Gate, value: &str, lifetime: &str) -> [(header::HeaderName, String); 1] {
-    [(header::SET_COOKIE, format!("{}={value}; Path=/; HttpOnly; SameSite=Strict{lifetime}", gate.cookie_name()))]
+    let name = gate.cookie_name();
+    let secure = if gate.speaks_tls { "; Secure" } else { "" };
+    [(header::SET_COOKIE, format!("{name}={value}; Path=/; HttpOnly; SameSite=Strict{secure}{lifetime}"))]
 }

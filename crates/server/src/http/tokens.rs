@@ -1,15 +1,15 @@
 //! The secrets that open the API, and what each one allows.
 
-use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::str::FromStr;
-use std::{fmt, fs};
+use std::{fmt, io};
 
 use serde::Serialize;
 use subtle::ConstantTimeEq;
-use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 use uuid::Uuid;
+
+use super::secret_file;
 
 /// Nothing limits guessing, so a token has to be too long to guess.
 const MIN_TOKEN_LENGTH: usize = 16;
@@ -43,16 +43,13 @@ impl Token {
 
     /// The one in this file, so that it outlasts a restart. A missing file is created, readable by its owner alone.
     pub fn kept_in(file: &Path) -> io::Result<Self> {
-        let read = || match fs::read(file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => create(file).and_then(|()| fs::read(file)),
-            other => other,
-        };
+        let bytes = secret_file::read_or_create(file, || Ok(format!("{}\n", Self::random().expose())));
         let parse = |bytes: Vec<u8>| {
             // A token is ASCII, so this reads UTF-16 and drops any byte order mark.
             let text = bytes.into_iter().skip_while(|byte| !byte.is_ascii()).filter(|byte| *byte != 0);
             text.map(char::from).collect::<String>().parse().map_err(io::Error::other)
         };
-        read().and_then(parse).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", file.display())))
+        bytes.and_then(parse).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", file.display())))
     }
 
     /// The secret itself.
@@ -62,22 +59,6 @@ impl Token {
 
     fn is(&self, offered: &str) -> bool {
         self.0.as_bytes().ct_eq(offered.as_bytes()).into()
-    }
-}
-
-fn create(file: &Path) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(Path::new("."));
-    if let Some(parent) = folder.parent().filter(|_| !folder.exists()) {
-        fs::create_dir_all(folder)?;
-        wayhold::storage::os::take_after(folder, &parent.metadata()?);
-    }
-    let mut draft = NamedTempFile::new_in(folder)?;
-    writeln!(draft, "{}", Token::random().expose())?;
-    draft.as_file().sync_all()?;
-    match draft.persist_noclobber(file) {
-        // Another server on the same folder was first.
-        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
-        _ => Ok(()),
     }
 }
 

@@ -9,12 +9,14 @@ use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{Endpoint, EndpointConfig, TokioRuntime, TransportConfig};
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, ring};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, SignatureScheme};
 use socket2::{Domain, Socket, Type};
 use wayhold_protocol::Dialect;
+
+use crate::crypto::provider;
 
 /// The name in the certificate of every server.
 pub(super) const SERVER_NAME: &str = "localhost";
@@ -37,11 +39,6 @@ pub(super) fn bind(address: SocketAddr, server: Option<quinn::ServerConfig>) -> 
     _ = socket.set_recv_buffer_size(SOCKET_BUFFER);
     socket.bind(&address.into())?;
     Endpoint::new(EndpointConfig::default(), server, socket.into(), Arc::new(TokioRuntime))
-}
-
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which the game's protocol does not call for")]
-fn provider() -> Arc<CryptoProvider> {
-    Arc::new(ring::default_provider())
 }
 
 fn transport(idle_timeout: Duration) -> TransportConfig {

@@ -1,15 +1,20 @@
 package standin;
 
+import com.hypixel.hytale.server.core.io.PacketHandler;
 import java.util.UUID;
 
 /** What the setup event has in every build. */
 public abstract class Arrival {
-    public UUID uuid;
-    public boolean cancelled;
-    public String reason;
+    Connection connection;
+    boolean cancelled;
+    protected String reason;
 
     public UUID getUuid() {
-        return uuid;
+        return connection.uuid;
+    }
+
+    public PacketHandler getPacketHandler() {
+        return new PacketHandler(connection);
     }
 
     public void setCancelled(boolean cancelled) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** Reads {@code universe/players} as the game does. Writing is an error, since the plugin must not. */
+/** The game's own storage, in {@code universe/players}. A proxy fits the early and the later interface alike. */
 final class DiskStorage {
     private static final Path FOLDER = Path.of("universe", "players");
 
@@ -24,8 +25,9 @@ final class DiskStorage {
         return (PlayerStorage) Proxy.newProxyInstance(faces[0].getClassLoader(), faces, (proxy, method, arguments) ->
             switch (method.getName()) {
                 case "load" -> CompletableFuture.supplyAsync(() -> load((UUID) arguments[0]));
+                case "save" -> save((UUID) arguments[0], (Holder<?>) arguments[1]);
                 case "getPlayers" -> list();
-                default -> throw new AssertionError("the server's own files were written");
+                default -> throw new UnsupportedOperationException(method.getName());
             });
     }
 
@@ -40,6 +42,15 @@ final class DiskStorage {
             }
         }
         return EntityStore.REGISTRY.deserialize(new BsonDocument());
+    }
+
+    private static CompletableFuture<Void> save(UUID player, Holder<?> holder) throws IOException {
+        Path file = FOLDER.resolve(player + ".json");
+        if (Files.exists(file)) {
+            Files.move(file, FOLDER.resolve(player + ".json.bak"), StandardCopyOption.REPLACE_EXISTING);
+        }
+        Files.writeString(file, EntityStore.REGISTRY.serialize(new Holder<>(holder.saved)).toString());
+        return CompletableFuture.completedFuture(null);
     }
 
     private static Set<UUID> list() throws IOException {

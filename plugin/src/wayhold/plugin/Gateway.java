@@ -4,12 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.URI;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
@@ -17,23 +25,25 @@ import java.util.regex.Pattern;
 
 /** Speaks HTTP to the gateway. Every call blocks, and every request may be repeated. */
 final class Gateway {
-    static final int UNAUTHORIZED = 401, GONE = 410, TOO_LARGE = 413, STILL_YOURS = 423, NEVER_STORED = 428;
+    static final int INVALID = 400, UNAUTHORIZED = 401, GONE = 410, TOO_LARGE = 413;
+    static final int STILL_YOURS = 423, NEVER_STORED = 428;
     /** Above the time that the gateway gives its database. */
     static final Duration TIMEOUT = Duration.ofSeconds(15);
+    static final byte[] NOTHING = {};
 
     private static final String PROTOCOL = "1";
     private static final Pattern MESSAGE = Pattern.compile("\"message\":\"(.*)\"");
     private static final long FIRST_PAUSE_MILLIS = 20, LONGEST_PAUSE_MILLIS = 500;
 
-    private final HttpClient client = HttpClient.newBuilder()
-        .version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).connectTimeout(Duration.ofSeconds(3))
-        .build();
-    private final Settings settings;
+    /** Where the gateway is now. The plugin's own has another address after each restart. */
+    interface Location {
+        Address address() throws IOException;
+    }
 
-    /** An answer of the gateway's own. */
     record Answer(HttpResponse<String> response) {
         String header(String name) {
-            return response.headers().firstValue("Wayhold-" + name).orElse(null);
+            String value = response.headers().firstValue("Wayhold-" + name).orElse(null);
+            return value == null ? null : URLDecoder.decode(value, UTF_8);
         }
 
         String text() {
@@ -46,34 +56,44 @@ final class Gateway {
         private static final long serialVersionUID = 1;
         final int status;
         final boolean settled;
-        final String session;
+        final transient Answer answer;
 
-        Refusal(String message, int status, boolean settled, String session) {
+        Refusal(String message, boolean settled, Answer answer) {
             super(message);
-            this.status = status;
+            this.status = answer.response().statusCode();
             this.settled = settled;
-            this.session = session;
+            this.answer = answer;
         }
     }
 
-    Gateway(Settings settings) {
-        this.settings = settings;
+    /** Whatever answers at the gateway's address has a certificate that is not trusted. Nothing was sent to it. */
+    static final class Untrusted extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Untrusted(Address address, Throwable cause) {
+            super("the certificate of " + address + " is not trusted (" + cause.getMessage()
+                + "); copy the whole line that `wayhold gateway` prints");
+        }
+    }
+
+    private final ExecutorService exchanges = Executors.newCachedThreadPool(Lanes::daemon);
+    private final Location location;
+    private final String server;
+    private final HttpClient client;
+
+    Gateway(Location location, String name) throws IOException, GeneralSecurityException {
+        this.location = location;
+        server = URLEncoder.encode(name, UTF_8);
+        client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY)
+            .sslContext(PinnedCertificate.context(location.address().pin())).connectTimeout(Duration.ofSeconds(3))
+            .build();
     }
 
     /** One attempt. {@code query} is empty, or begins with an ampersand. */
-    Answer send(String method, String path, String query, String body, Duration timeout) throws IOException {
-        String server = URLEncoder.encode(settings.name(), UTF_8);
-        URI uri = URI.create(settings.gateway() + "/gateway/v" + PROTOCOL + path + "?server=" + server + query);
-        HttpRequest request = HttpRequest.newBuilder(uri).header("Authorization", "Bearer " + settings.token())
-            .method(method, HttpRequest.BodyPublishers.ofString(body, UTF_8)).timeout(timeout).build();
-        Answer answer;
-        try {
-            answer = new Answer(client.send(request, HttpResponse.BodyHandlers.ofString(UTF_8)));
-        } catch (InterruptedException interrupted) {
-            throw new InterruptedIOException("interrupted while waiting for the gateway");
-        } catch (IOException cause) {
-            throw new IOException("the gateway at " + settings.gateway() + " cannot be reached (" + cause + ")", cause);
-        }
+    Answer send(String method, String path, String query, byte[] body, Duration timeout) throws IOException {
+        Address address = location.address();
+        String target = "/gateway/v" + PROTOCOL + path + "?server=" + server + query;
+        Answer answer = exchange(address, method, target, body, timeout);
         // Whatever else answers at that address, such as a proxy, neither confirms a save nor refuses it.
         boolean own = answer.header("Protocol") != null;
         int status = answer.response().statusCode();
@@ -83,23 +103,52 @@ final class Gateway {
         Matcher said = MESSAGE.matcher(answer.text());
         String message = status == UNAUTHORIZED ? "the gateway does not accept this token"
             : said.find() ? said.group(1)
-            : settings.gateway() + " answers with status " + status + ", and not as a Wayhold gateway";
+            : address + " answers with status " + status + ", and not as a Wayhold gateway";
         boolean settled = status == TOO_LARGE || (own && status < 500 && PROTOCOL.equals(answer.header("Protocol")));
-        throw new Refusal(message, status, settled, answer.header("Session"));
+        throw new Refusal(message, settled, answer);
     }
 
-    /** Repeats a request until it is settled, or {@code worthIt} says no. */
-    Answer persist(String method, String path, String query, String body, Duration timeout, BooleanSupplier worthIt)
+    /** Repeats a POST until it is settled, or {@code worthIt} says no. */
+    Answer persist(String path, String query, byte[] body, Duration timeout, BooleanSupplier worthIt)
             throws IOException {
         for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
             try {
-                return send(method, path, query, body, timeout);
+                return send("POST", path, query, body, timeout);
             } catch (IOException failure) {
                 if ((failure instanceof Refusal refusal && refusal.settled) || !worthIt.getAsBoolean()) {
                     throw failure;
                 }
             }
             LockSupport.parkNanos(Duration.ofMillis(pause).toNanos());
+        }
+    }
+
+    /**
+     * Before JDK 26, a request's own timeout ends with the answer's headers. So the whole exchange runs on a thread
+     * that can be interrupted, which also closes its connection. {@code sendAsync} would answer on the common pool,
+     * which the game's commands can fill.
+     */
+    private Answer exchange(Address address, String method, String target, byte[] body, Duration timeout)
+            throws IOException {
+        Future<HttpResponse<String>> response = exchanges.submit(() -> client.send(
+            HttpRequest.newBuilder(address.uri(target)).header("Authorization", "Bearer " + address.token())
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body)).build(),
+            HttpResponse.BodyHandlers.ofString(UTF_8)));
+        try {
+            return new Answer(response.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
+        } catch (InterruptedException interrupted) {
+            throw new InterruptedIOException("interrupted while waiting for the gateway");
+        } catch (TimeoutException late) {
+            throw new IOException(address + " gave no whole answer in " + timeout.toSeconds() + " seconds");
+        } catch (ExecutionException failure) {
+            for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+                if (cause instanceof CertificateException) {
+                    throw new Untrusted(address, cause);
+                }
+            }
+            throw new IOException("the gateway at " + address + " cannot be reached (" + failure.getCause() + ")");
+        } finally {
+            response.cancel(true);
         }
     }
 }

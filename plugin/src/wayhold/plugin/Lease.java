@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** This server's claim on its players, which lasts while the gateway hears from it. */
@@ -30,12 +31,13 @@ final class Lease {
     }
 
     private final Gateway gateway;
+    private final OwnFiles files;
     private volatile Run run;
-    private volatile boolean failing;
-    private boolean closed;
+    private volatile boolean failing, closed;
 
-    Lease(Gateway gateway) {
+    Lease(Gateway gateway, OwnFiles files) {
         this.gateway = gateway;
+        this.files = files;
     }
 
     /** Fails if the gateway turns this server away. One that is merely not there yet is waited for. */
@@ -43,7 +45,7 @@ final class Lease {
         try {
             begin();
         } catch (IOException failure) {
-            if (failure instanceof Gateway.Refusal refusal && refusal.status < 500) {
+            if (failure instanceof Gateway.Untrusted || (failure instanceof Gateway.Refusal it && it.status < 500)) {
                 throw failure;
             }
             failed(failure);
@@ -59,13 +61,27 @@ final class Lease {
         return current;
     }
 
+    BooleanSupplier patience() throws IOException {
+        return patience(Gateway.TIMEOUT);
+    }
+
+    /** Whether a read is worth repeating: it sits out a restart of the gateway, but not an outage. */
+    BooleanSupplier patience(Duration limit) throws IOException {
+        if (closed) {
+            return () -> false;
+        }
+        Run current = run();
+        long started = System.nanoTime();
+        return () -> current.holds() && System.nanoTime() - started < limit.toNanos();
+    }
+
     boolean takesLogins() {
         Run current = run;
         return !failing && current != null && current.holds();
     }
 
     /** The heartbeat names the players that this server knows of. Its answer names any other session that it has. */
-    synchronized void renewIfDue(Supplier<String> known, BiConsumer<UUID, Players.Session> releaseStray) {
+    synchronized void renewIfDue(Supplier<byte[]> known, BiConsumer<UUID, Players.Session> releaseStray) {
         long now = System.nanoTime();
         try {
             if (closed) {
@@ -95,7 +111,7 @@ final class Lease {
     synchronized void close() {
         closed = true;
         try {
-            gateway.send("DELETE", "/runs/" + run().id, "", "", Duration.ofSeconds(3));
+            gateway.send("DELETE", "/runs/" + run().id, "", Gateway.NOTHING, Duration.ofSeconds(3));
         } catch (IOException failure) {
             StoragePlugin.LOG.info("This server's lease is left to run out: " + failure.getMessage());
         }
@@ -104,7 +120,10 @@ final class Lease {
 
     private void begin() throws IOException {
         long asked = System.nanoTime();
-        run = new Run(gateway.send("POST", "/runs", "", "", Gateway.TIMEOUT), asked);
+        String query = "&probe=" + files.placeProbe();
+        Gateway.Answer answer = gateway.send("POST", "/runs", query, Gateway.NOTHING, Gateway.TIMEOUT);
+        files.probed(answer.header("Probe-Found") != null);
+        run = new Run(answer, asked);
     }
 
     private void failed(IOException failure) {

@@ -1,5 +1,7 @@
 package wayhold.plugin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
 import java.io.IOException;
 import java.time.Duration;
@@ -31,17 +33,21 @@ final class Players {
 
     private final Gateway gateway;
     private final Lease lease;
-    private final PlayerStorage files;
+    private final PlayerStorage gameStorage;
+    private final OwnFiles files;
+    private final FileCheck check;
 
-    /** {@code files} is the storage that the server had before. It is only read. */
-    Players(Gateway gateway, Lease lease, PlayerStorage files) {
+    /** {@code gameStorage} is what the server had before. Players whom Wayhold has never stored are read from it. */
+    Players(Gateway gateway, Lease lease, PlayerStorage gameStorage, OwnFiles files, FileCheck check) {
         this.gateway = gateway;
         this.lease = lease;
+        this.gameStorage = gameStorage;
         this.files = files;
+        this.check = check;
     }
 
     Loaded load(UUID player) throws IOException {
-        Gateway.Answer answer = read(player, "/load", "", Gateway.TIMEOUT, patience(Gateway.TIMEOUT));
+        Gateway.Answer answer = read(player, "/load", "", Gateway.TIMEOUT, lease.patience());
         return new Loaded(answer.text(), answer.header("Revision"), null);
     }
 
@@ -51,7 +57,7 @@ final class Players {
         while (true) {
             try {
                 Duration timeout = run.joinWait.plus(Gateway.TIMEOUT);
-                Gateway.Answer answer = read(player, "/join", "&run=" + run.id, timeout, patience(run.joinWait));
+                Gateway.Answer answer = read(player, "/join", "&run=" + run.id, timeout, lease.patience(run.joinWait));
                 Session session = new Session(run, answer.header("Session"));
                 return new Loaded(answer.text(), answer.header("Revision"), session);
             } catch (Gateway.Refusal refusal) {
@@ -59,7 +65,7 @@ final class Players {
                     throw refusal;
                 }
                 // An earlier attempt took them, and its answer was lost.
-                leave(player, new Session(run, refusal.session));
+                leave(player, new Session(run, refusal.answer.header("Session")));
             }
         }
     }
@@ -77,68 +83,73 @@ final class Players {
 
     void leave(UUID player, Session session) throws IOException {
         // A lease that has run out frees the player by itself, and the next heartbeat finds any that it has not.
-        gateway.persist("POST", "/players/" + player + "/leave", of(session), "", Gateway.TIMEOUT, session.run::holds);
+        String path = "/players/" + player + "/leave";
+        gateway.persist(path, of(session), Gateway.NOTHING, Gateway.TIMEOUT, session.run::holds);
     }
 
-    /** Saves a player whom no server has. Given a run, a state that is refused goes into their history. */
-    String edit(UUID player, String basedOn, Lease.Run keeper, String text) throws IOException {
+    /** Saves a player whom no server has. With {@code keep}, a state that is refused goes into their history. */
+    String edit(UUID player, String basedOn, boolean keep, String text) throws IOException {
         int id = ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE);
-        String query = "&based_on=" + basedOn + "&id=" + id + (keeper == null ? "" : "&run=" + keeper.id);
-        return write(player, "/edit", query, text);
+        return write(player, "/edit", "&based_on=" + basedOn + "&id=" + id + "&keep=" + keep, text);
     }
 
     void remove(UUID player) throws IOException {
-        read(player, "/remove", "", Gateway.TIMEOUT, patience(Gateway.TIMEOUT));
+        String revision = read(player, "/remove", "", Gateway.TIMEOUT, lease.patience()).header("Revision");
+        if (files.areOurs()) {
+            files.delete(player, revision);
+        }
     }
 
     Set<UUID> list() throws IOException {
-        String own = lines(files.getPlayers());
-        String all = gateway.persist("POST", "/players", "", own, Gateway.TIMEOUT, patience(Gateway.TIMEOUT)).text();
+        byte[] own = lines(gameStorage.getPlayers());
+        String all = gateway.persist("/players", "", own, Gateway.TIMEOUT, lease.patience()).text();
         return all.lines().map(UUID::fromString).collect(Collectors.toSet());
     }
 
-    static String lines(Collection<UUID> players) {
-        return players.stream().map(UUID::toString).collect(Collectors.joining("\n"));
+    static byte[] lines(Collection<UUID> players) {
+        return players.stream().map(UUID::toString).collect(Collectors.joining("\n")).getBytes(UTF_8);
     }
 
     /** A request that needs the player's state. If the gateway has never heard of them, it gets this server's. */
     private Gateway.Answer read(UUID player, String verb, String query, Duration timeout, BooleanSupplier worthIt)
             throws IOException {
+        check.beforeLoad(player);
         String path = "/players/" + player + verb;
         try {
-            return gateway.persist("POST", path, query, "", timeout, worthIt);
+            return gateway.persist(path, query, Gateway.NOTHING, timeout, worthIt);
         } catch (Gateway.Refusal refusal) {
             if (refusal.status != Gateway.NEVER_STORED) {
                 throw refusal;
             }
-            return gateway.persist("POST", path, query + "&own_file=true", ownFile(player), timeout, worthIt);
         }
+        Gateway.Answer answer = gateway.persist(path, query + "&own_file=true", ownFile(player), timeout, worthIt);
+        if (!answer.text().isEmpty()) {
+            // The file gets its first note.
+            files.write(player, answer.text().getBytes(UTF_8), answer.header("Revision"));
+        }
+        return answer;
     }
 
-    private String ownFile(UUID player) throws IOException {
-        String text = Game.text(files.load(player).join());
+    private byte[] ownFile(UUID player) throws IOException {
+        String text = Game.text(gameStorage.load(player).join());
         if (!text.equals(Game.text(Game.holder("")))) {
-            return text;
+            return text.getBytes(UTF_8);
         }
         // The game makes a new player of a file that it cannot parse.
-        if (files.getPlayers().contains(player)) {
-            throw new IOException("not loaded: the game finds nothing in this server's own file of the player, "
-                + "which was left untouched. `wayhold check` in the server's folder tells why");
+        if (gameStorage.getPlayers().contains(player)) {
+            throw new IllegalStateException("not loaded: the game finds nothing in this server's own file of the "
+                + "player, which was left untouched. `wayhold check` in the server's folder tells why");
         }
-        return "";
+        return Gateway.NOTHING;
     }
 
     /** A save is repeated for as long as it takes. */
     private String write(UUID player, String verb, String query, String text) throws IOException {
+        byte[] state = text.getBytes(UTF_8);
         String path = "/players/" + player + verb;
-        return gateway.persist("POST", path, query, text, Gateway.TIMEOUT, () -> true).header("Revision");
-    }
-
-    /** Sits out a restart of the gateway, but not an outage. */
-    private BooleanSupplier patience(Duration limit) throws IOException {
-        Lease.Run run = lease.run();
-        long started = System.nanoTime();
-        return () -> run.holds() && System.nanoTime() - started < limit.toNanos();
+        String revision = gateway.persist(path, query, state, Gateway.TIMEOUT, () -> true).header("Revision");
+        files.write(player, state, revision);
+        return revision;
     }
 
     private static String of(Session session) {

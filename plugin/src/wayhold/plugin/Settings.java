@@ -8,59 +8,132 @@ import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
-import java.util.TreeMap;
 
-/** What {@code wayhold.properties} says, or the environment in its place. */
-record Settings(String gateway, String token, String name) {
+/**
+ * What {@code wayhold.properties} says, or the environment in its place.
+ *
+ * @param gateway null if the plugin runs a gateway of its own
+ * @param console where that gateway serves its console, or null for loopback
+ */
+record Settings(Address gateway, String name, String console) {
+    private static final Map<String, String> VARIABLES = Map.of("gateway", "WAYHOLD_GATEWAY",
+        "token", "WAYHOLD_PLUGIN_TOKEN", "name", "WAYHOLD_SERVER_NAME", "console", "WAYHOLD_CONSOLE");
+    private static final String LAST_GATEWAY = "last-gateway.txt";
     private static final String TEMPLATE = """
-        # Where `wayhold gateway` listens. From another machine, use https or a tunnel: http shows the token.
-        gateway=http://127.0.0.1:5580
-        # The content of the gateway's .wayhold/plugin.token.
-        token=
-        # This server's name in history and in `wayhold servers`.
-        name=stock
+        # With nothing set, Wayhold keeps this server's players and their history in the server's own folder.
+        # To set something, take the # from the start of its line, and restart the server.
+
+        # Opens the web console on this TCP port, which your host must have allotted to you.
+        #console=25570
+
+        # To share players with other servers: the line that `wayhold gateway` prints.
+        #gateway=https://TOKEN@HOST:5580#sha256=PIN
+
+        # This server's name in history and in `wayhold servers`. Give each server its own.
+        #name=stock
         """;
 
     static Settings read(Path folder) throws IOException {
         Path file = folder.resolve("wayhold.properties");
         if (Files.notExists(file)) {
-            Files.createDirectories(folder);
-            Files.writeString(file, TEMPLATE);
-            if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-                Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
-            }
+            writeSecret(file, TEMPLATE);
         }
+        Map<String, String> values = valuesIn(file);
+        VARIABLES.forEach((key, variable) -> put(values, key, System.getenv().getOrDefault(variable, "")));
+
+        String console = values.get("console");
+        if (console != null && !console.matches("(\\S+:)?[1-9]\\d{0,4}")) {
+            throw problem(file, "console", "is not valid: it is a port, such as 25570");
+        }
+        if (console != null && values.containsKey("gateway")) {
+            throw problem(file, "console", "is for the plugin's own gateway, and `gateway` names another");
+        }
+        if (console != null && !console.contains(":")) {
+            console = "0.0.0.0:" + console;
+        }
+        Address gateway = gatewayIn(values, file);
+        if (gateway == null && Files.exists(folder.resolve(LAST_GATEWAY))) {
+            // An upload that fails leaves an empty file, and the players would split off from the other servers'.
+            throw problem(file, "gateway", "is missing, though this server has had one "
+                + "(for a gateway of the plugin's own, delete " + LAST_GATEWAY + ")");
+        }
+        return new Settings(gateway, values.getOrDefault("name", "stock"), console);
+    }
+
+    /** Notes that the server has used the gateway which these settings name. */
+    void remember(Path folder) throws IOException {
+        if (gateway != null) {
+            Files.writeString(folder.resolve(LAST_GATEWAY), gateway + "\n");
+        }
+    }
+
+    /** Writes a file that only its owner can read. */
+    static void writeSecret(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        Files.write(file, new byte[0]);
+        if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+        }
+        Files.writeString(file, text);
+    }
+
+    private static Address gatewayIn(Map<String, String> values, Path file) throws IOException {
+        String token = values.get("token");
+        if (!values.containsKey("gateway")) {
+            if (token != null) {
+                throw problem(file, "gateway", "is missing, though there is a token");
+            }
+            return null;
+        }
+        Address address = Address.parse(values.get("gateway"));
+        if (address == null) {
+            throw problem(file, "gateway", "is not valid: copy the whole line that `wayhold gateway` prints");
+        }
+        if (token != null && !token.matches("[!-~]+")) {
+            throw problem(file, "token", "is not valid");
+        }
+        if (token == null && address.token() == null) {
+            throw problem(file, "token", "is missing (for a gateway of the plugin's own, delete `gateway`)");
+        }
+        return token == null ? address : address.withToken(token);
+    }
+
+    /** A mistyped key is an error. Passing over it would put a server of a network back on its own files. */
+    private static Map<String, String> valuesIn(Path file) throws IOException {
         // Windows editors save UTF-16, or start UTF-8 with a byte order mark.
         byte[] bytes = Files.readAllBytes(file);
         boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
-        Properties properties = new Properties();
-        properties.load(new StringReader(new String(bytes, wide ? UTF_16 : UTF_8).replace("\uFEFF", "")));
-        Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        properties.forEach((key, value) -> values.put(key.toString(), value.toString()));
-
-        String gateway = value(file, values, "gateway", "WAYHOLD_GATEWAY", "(https?://)?[^\\s@?#]+");
-        return new Settings(
-            (gateway.contains("://") ? gateway : "http://" + gateway).replaceAll("/+$", ""),
-            value(file, values, "token", "WAYHOLD_PLUGIN_TOKEN", "[!-~]+"),
-            value(file, values, "name", "WAYHOLD_SERVER_NAME", ".+"));
-    }
-
-    private static String value(Path file, Map<String, String> values, String key, String variable, String shape)
-            throws IOException {
-        String value = System.getenv().getOrDefault(variable, "");
-        value = (value.isBlank() ? values.getOrDefault(key, "") : value).strip().replaceAll("^([\"'])(.*)\\1$", "$2");
-        if (!value.matches(shape)) {
-            String problem = value.isEmpty() ? "is missing" : "is not valid";
-            throw new IOException("`" + key + "` " + problem + "; set it in " + file + ", or as " + variable);
+        List<String> lines = new String(bytes, wide ? UTF_16 : UTF_8).replace("\uFEFF", "").lines().toList();
+        Map<String, String> values = new HashMap<>();
+        for (int index = 0; index < lines.size(); index++) {
+            Properties line = new Properties();
+            line.load(new StringReader(lines.get(index)));
+            for (String typed : line.stringPropertyNames()) {
+                String key = typed.toLowerCase(Locale.ROOT);
+                if (!VARIABLES.containsKey(key)) {
+                    // The line itself may hold the token.
+                    throw new IOException(file + ": line " + (index + 1)
+                        + " sets none of gateway, token, name and console");
+                }
+                put(values, key, line.getProperty(typed));
+            }
         }
-        return value;
+        return values;
     }
 
-    /** Without the token. */
-    @Override
-    public String toString() {
-        return name + " at " + gateway;
+    private static void put(Map<String, String> values, String key, String typed) {
+        String value = typed.strip().replaceAll("^([\"'])(.*)\\1$", "$2");
+        if (!value.isEmpty()) {
+            values.put(key, value);
+        }
+    }
+
+    private static IOException problem(Path file, String key, String problem) {
+        return new IOException("`" + key + "` " + problem + "; set it in " + file + ", or as " + VARIABLES.get(key));
     }
 }

@@ -1,36 +1,40 @@
 package wayhold.plugin;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import com.hypixel.hytale.event.EventRegistry;
-import com.hypixel.hytale.server.core.HytaleServer;
 import com.hypixel.hytale.server.core.event.events.player.PlayerConnectEvent;
 import com.hypixel.hytale.server.core.event.events.player.PlayerDisconnectEvent;
 import com.hypixel.hytale.server.core.event.events.player.PlayerSetupConnectEvent;
 import com.hypixel.hytale.server.core.event.events.player.PlayerSetupDisconnectEvent;
 import com.hypixel.hytale.server.core.plugin.JavaPlugin;
 import com.hypixel.hytale.server.core.plugin.JavaPluginInit;
+import com.hypixel.hytale.server.core.universe.PlayerRef;
 import com.hypixel.hytale.server.core.universe.Universe;
+import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.logging.Level;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.logging.Logger;
 
-/** Puts a Wayhold gateway in the place of the server's player files. */
+/**
+ * Puts a Wayhold gateway in the place of the server's player files.
+ *
+ * <p>Every world stands still while a plugin is unloaded or reloaded. So on a running server, neither {@link #start}
+ * nor {@link #shutdown} waits for a last save: each leaves that to a thread of its own.
+ */
 public final class StoragePlugin extends JavaPlugin {
     static final Logger LOG = Logger.getLogger("Wayhold");
 
-    /** The game has no event for "the last save has been made", so this is how soon that is noticed. */
-    private static final long WATCH_MILLIS = 10;
-    private static final long HEARTBEAT_MILLIS = 100;
-    private static final long SHUTDOWN_PATIENCE_SECONDS = 3;
+    private static final Executor BACKGROUND = task -> Lanes.daemon(task).start();
+    private static final long LONGEST_GOODBYE = SECONDS.toNanos(30);
 
-    private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(2, Lanes::daemon);
-    private Lease lease;
-    private Lanes lanes;
-    private Visits visits;
+    private InstalledStorage installed;
+    /** Completes when the plugin has connected, or no longer will. */
+    private CompletableFuture<Void> started = CompletableFuture.completedFuture(null);
+    private volatile boolean stopping;
 
     /** The server calls this. */
     public StoragePlugin(JavaPluginInit init) {
@@ -41,78 +45,104 @@ public final class StoragePlugin extends JavaPlugin {
     @Override
     protected void start() {
         try {
-            install();
-        } catch (IOException | RuntimeException | LinkageError cause) {
-            String message = "Wayhold cannot start, and stops the server, which would serve stale player files: ";
-            LOG.severe(message + (cause instanceof IOException ? cause.getMessage() : cause));
-            HytaleServer.get().shutdownServer();
-            throw new IllegalStateException(message, cause);
+            Jar.loadEveryClass();
+            installed = new InstalledStorage(Universe.get().getPlayerStorage());
+            Universe.get().setPlayerStorage(installed);
+            Game.check();
+            listen();
+            Path folder = getDataDirectory();
+            Settings settings = Settings.read(folder);
+            OwnGateway own = settings.gateway() == null ? new OwnGateway(folder, settings.console()) : null;
+            if (installed.gameStorage().isDone() && Game.everybody().isEmpty()) {
+                installed.service = new Service(settings, own, installed.gameStorage().join(), folder);
+            } else {
+                started = CompletableFuture.runAsync(() -> takeOver(settings, own), BACKGROUND);
+            }
+        } catch (Exception | LinkageError cause) {
+            throw giveUp(cause);
         }
     }
 
-    private void install() throws IOException {
-        Settings settings = Settings.read(getDataDirectory());
-        Gateway gateway = new Gateway(settings);
-        lease = new Lease(gateway);
-        lease.open();
-        lanes = new Lanes();
-        Players players = new Players(gateway, lease, Universe.get().getPlayerStorage());
-        visits = new Visits(players, lease, lanes);
-        GatewayStorage storage = new GatewayStorage(players, visits, lanes);
-        Universe.get().setPlayerStorage(storage);
+    /** Connects once everybody who was loaded by the storage before this one has been saved by it. */
+    private void takeOver(Settings settings, OwnGateway own) {
+        try {
+            PlayerStorage gameStorage = installed.gameStorage().join();
+            List<PlayerRef> online = Game.everybody();
+            online.forEach(player -> Game.disconnect(player, Reasons.RESTARTING));
+            long deadline = System.nanoTime() + LONGEST_GOODBYE;
+            while (online.stream().anyMatch(it -> Game.worldOf(it) != null) && deadline - System.nanoTime() > 0) {
+                Thread.sleep(10);
+            }
+            if (!online.isEmpty()) {
+                // The game writes its files in the background, and says nothing when it has.
+                Thread.sleep(SECONDS.toMillis(1));
+            }
+            if (!stopping) {
+                installed.service = new Service(settings, own, gameStorage, getDataDirectory());
+            }
+        } catch (Exception | LinkageError cause) {
+            giveUp(cause);
+        }
+    }
 
+    private static IllegalStateException giveUp(Throwable cause) {
+        String message = "Wayhold cannot start, and stops the server, which would serve stale player files: "
+            + (cause instanceof IOException ? cause.getMessage() : cause);
+        LOG.severe(message);
+        Game.stopServer();
+        return new IllegalStateException(message, cause);
+    }
+
+    private void listen() {
         EventRegistry events = getEventRegistry();
         events.register(PlayerSetupConnectEvent.class, event -> {
-            if (!visits.expect(event.getUuid())) {
+            Service service = installed.service;
+            if (service == null || !service.visits.expect(event.getUuid(), event)) {
                 event.setCancelled(true);
-                Game.say(event, "setReason", Visits.UNREACHABLE);
+                Game.say(event, "setReason", service == null ? Reasons.RESTARTING : Reasons.UNREACHABLE);
             }
         });
-        events.register(PlayerSetupDisconnectEvent.class, event -> visits.expectOneLess(event.getUuid()));
-        events.register(PlayerConnectEvent.class, event -> storage.enter(event.getPlayerRef(), event.getHolder()));
-        events.register(PlayerDisconnectEvent.class, event -> visits.disconnecting(event.getPlayerRef()));
-        every(WATCH_MILLIS, visits::watch);
-        Runnable heartbeat = () -> lease.renewIfDue(visits::known, visits::releaseStray);
-        // On a busy machine, the first request can take much of the lease that it begins.
-        heartbeat.run();
-        every(HEARTBEAT_MILLIS, heartbeat);
-
-        LOG.info("Players are stored by " + settings.gateway() + ", where this server is " + settings.name());
-        if (Files.isDirectory(unsaved())) {
-            LOG.warning("An earlier run left saves that may not be stored. Run `wayhold import` on " + unsaved());
-        }
+        events.register(PlayerSetupDisconnectEvent.class, event -> {
+            if (installed.service != null) {
+                installed.service.visits.expectOneLess(event.getUuid());
+            }
+        });
+        events.register(PlayerConnectEvent.class, event -> {
+            Service service = installed.service;
+            if (service == null || !service.storage.enter(event.getPlayerRef(), event.getHolder())) {
+                Game.disconnect(event.getPlayerRef(), Reasons.NOT_RESERVED);
+            }
+        });
+        events.register(PlayerDisconnectEvent.class, event -> {
+            if (installed.service != null) {
+                installed.service.visits.disconnecting(event.getPlayerRef());
+            }
+        });
     }
 
-    /** The process exits after this, so it returns only when every save has been stored or refused. */
+    /** When the server stops, the worlds have stopped already, and this returns once every save is settled. */
     @Override
     protected void shutdown() {
-        if (visits != null) {
-            visits.stop();
-            if (!lanes.awaitIdle(SHUTDOWN_PATIENCE_SECONDS)) {
-                Runnable discardCopies = lanes.copyUnsaved(unsaved());
-                do {
-                    LOG.warning("Waiting for the gateway to store the last saves. Copies are in " + unsaved());
-                } while (!lanes.awaitIdle(10 * SHUTDOWN_PATIENCE_SECONDS));
-                discardCopies.run();
-            }
-            timer.shutdown();
-            lease.close();
+        stopping = true;
+        installed.unloaded = !Game.isStopping();
+        BACKGROUND.execute(this::retire);
+        if (installed.unloaded) {
+            LOG.warning("Players are being saved and sent away. Nobody can log in until `plugin load Wayhold:Storage`");
+            // The game does not call an unloaded plugin again when it stops.
+            Runtime.getRuntime().addShutdownHook(new Thread(installed.retired::join));
+        } else {
+            installed.retired.join();
         }
     }
 
-    private Path unsaved() {
-        return getDataDirectory().resolve("unsaved");
-    }
-
-    private void every(long millis, Runnable task) {
-        Runnable guarded = () -> {
-            try {
-                task.run();
-            } catch (RuntimeException | Error error) {
-                // The timer would drop the task without a word.
-                LOG.log(Level.SEVERE, "Wayhold's background work failed, and goes on", error);
+    private void retire() {
+        try {
+            started.join();
+            if (installed.service != null) {
+                installed.service.close();
             }
-        };
-        timer.scheduleWithFixedDelay(guarded, millis, millis, TimeUnit.MILLISECONDS);
+        } finally {
+            installed.retired.complete(installed.gameStorage().join());
+        }
     }
 }

@@ -1,8 +1,6 @@
 package wayhold.plugin;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.hypixel.hytale.server.core.universe.PlayerRef;
 import java.io.IOException;
@@ -12,61 +10,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 
-/** Works out from the game's events which load is a login, and when a player's last save has been made. */
+/** Works out from the game's events which load is a login, whose save a save is, and when to let a player go. */
 final class Visits {
-    static final String UNREACHABLE = "This server cannot reach its player storage. Try again in a moment.";
-    static final String NOT_RESERVED = "Your data is not reserved for this connection. Connect again.";
-
     /** From connecting to the load, a client may download assets. */
     private static final long LONGEST_SETUP = MINUTES.toNanos(15);
-    /** The game gives up on a login a minute after its load. */
-    private static final long LONGEST_ENTRY = SECONDS.toNanos(65);
-    /** The game waits 5 seconds for a world to remove a player, and then forgets them before their last save. */
-    private static final long STALLED_AFTER = MILLISECONDS.toNanos(4900);
-    private static final long LONGEST_STALL = SECONDS.toNanos(30);
-    /** Where the game's usual order is broken, a save is the last once none has followed for this long. */
-    private static final long QUIET = SECONDS.toNanos(1);
-    private static final long LONGEST_GOODBYE = SECONDS.toNanos(6);
 
-    /** One player's stay, from the load that takes them until they are let go. Times are in nanoseconds. */
-    static final class Visit {
-        final UUID player;
-        final Lanes.Outbox outbox = new Lanes.Outbox();
-        /** Written in the player's lane. The session is null until they are taken. */
-        volatile Players.Session session;
-        volatile String revision;
-        volatile boolean released;
-        private final CompletableFuture<Void> ended = new CompletableFuture<>();
-        private PlayerRef ref;
-        private long loadedAt, savedAt = System.nanoTime();
-        private Long disconnectedAt, vanishedAt;
-        private boolean dismissed;
-
-        private Visit(UUID player) {
-            this.player = player;
-        }
-
-        boolean isOver() {
-            return ended.isDone();
-        }
-
-        /** Whether the game counts this very connection among its players. */
-        private boolean isListed() {
-            return ref != null && Game.online(player) == ref;
-        }
-    }
-
-    private record Expected(int connections, long since) {}
+    /** A player's connections that have not entered yet, with the setup event of the newest. */
+    private record Expected(int connections, long since, Object event) {}
 
     private final Players players;
     private final Lease lease;
     private final Lanes lanes;
     private final Map<UUID, Expected> expected = new HashMap<>();
     private final Map<UUID, Visit> visits = new HashMap<>();
-    /** Those who were let go while their world still owed their last save. */
-    private final Map<UUID, Visit> owed = new HashMap<>();
+    /** Also the visits that are over, for as long as an entity of theirs can still be saved. */
+    private final IdentityMap<PlayerRef, Visit> byConnection = new IdentityMap<>();
     private boolean stopping;
 
     Visits(Players players, Lease lease, Lanes lanes) {
@@ -76,19 +35,19 @@ final class Visits {
     }
 
     /** A client has connected. False turns it away. */
-    synchronized boolean expect(UUID player) {
+    synchronized boolean expect(UUID player, Object event) {
         // One that is turned away is counted too, since its connection is about to be reported closed.
         int others = expected.containsKey(player) ? expected.get(player).connections : 0;
-        expected.put(player, new Expected(others + 1, System.nanoTime()));
+        expected.put(player, new Expected(others + 1, System.nanoTime(), event));
         return !stopping && lease.takesLogins();
     }
 
     /** A connection has closed before entering. It may be a second one of somebody who is playing. */
     synchronized void expectOneLess(UUID player) {
         expected.computeIfPresent(player, (key, old) ->
-            old.connections > 1 ? new Expected(old.connections - 1, old.since) : null);
+            old.connections > 1 ? new Expected(old.connections - 1, old.since, old.event) : null);
         Visit visit = visits.get(player);
-        if (visit != null && visit.ref == null && !expected.containsKey(player)) {
+        if (visit != null && visit.connection == null && !expected.containsKey(player)) {
             end(visit);
         }
     }
@@ -100,59 +59,86 @@ final class Visits {
     synchronized CompletableFuture<Visit> loading(UUID player) {
         Visit visit = visits.get(player);
         if (expected.containsKey(player) && !stopping) {
-            if (visit != null && visit.ref != null && (visit.disconnectedAt != null || !visit.isListed())) {
+            if (visit != null && visit.connection != null && !(visit.isPlaying() && visit.isListed())) {
+                // The game kicks a first connection only if it is listed.
+                visit.superseded = true;
                 return visit.ended.thenComposeAsync(ended -> loading(player), lanes.threads);
             }
             visit = visits.computeIfAbsent(player, Visit::new);
             visit.loadedAt = System.nanoTime();
-            owed.remove(player);
         }
         return CompletableFuture.completedFuture(visit);
     }
 
+    /** Tells the client whose login has failed why. */
+    void turnAway(Visit visit, String reason) {
+        Expected client;
+        synchronized (this) {
+            client = visit.connection == null && !visit.isOver() ? expected.get(visit.player) : null;
+        }
+        if (client != null) {
+            Game.turnAway(client.event, reason);
+        }
+    }
+
     /** Whether the player may enter with a holder from a load of {@code loadedIn}. */
-    synchronized boolean enter(PlayerRef ref, Visit loadedIn) {
-        if (loadedIn == null || loadedIn.isOver() || loadedIn.ref != null) {
-            expectOneLess(ref.getUuid());
+    synchronized boolean enter(PlayerRef connection, Visit loadedIn) {
+        boolean hasClosed = byConnection.get(connection) != null;
+        if (hasClosed || loadedIn == null || loadedIn.isOver() || loadedIn.connection != null) {
+            refuse(connection);
             return false;
         }
-        loadedIn.ref = ref;
-        expected.remove(ref.getUuid());
+        loadedIn.connection = connection;
+        byConnection.put(connection, loadedIn);
+        expected.remove(connection.getUuid());
         return true;
     }
 
-    /** The last save comes after this. It can be called twice, and for a second connection that was rejected. */
-    synchronized void disconnecting(PlayerRef ref) {
-        Visit visit = visits.get(ref.getUuid());
-        if (visit != null && visit.ref == ref) {
-            visit.disconnectedAt = visit.disconnectedAt == null ? System.nanoTime() : visit.disconnectedAt;
-        } else if (visit != null && visit.isListed()) {
-            expectOneLess(visit.player);
+    /** The last save comes after this. It can be called twice, and for a second connection that the game rejected. */
+    synchronized void disconnecting(PlayerRef connection) {
+        Visit visit = byConnection.get(connection);
+        if (visit == null) {
+            refuse(connection);
+        } else {
+            visit.disconnect();
         }
     }
 
-    /** A save by the game itself, which makes a new holder for each. */
-    synchronized CompletableFuture<Void> save(UUID player, String text) {
-        Visit visit = visits.get(player);
-        PlayerRef online = Game.online(player);
-        if (visit == null || visit.ref == null || (online != null && online != visit.ref)) {
-            // Nothing says what this state is based on, unless it is the save that a stalled world owes.
-            Visit late = online == null ? owed.get(player) : null;
-            Lanes.Outbox outbox = late == null ? new Lanes.Outbox() : late.outbox;
-            return lanes.save(player, lanes.offline, outbox, text, state -> {
-                if (late == null) {
-                    players.load(player);
-                    players.edit(player, "0", lease.run(), state);
-                } else {
-                    late.revision = players.edit(player, late.revision, late.session.run, state);
-                }
-            });
+    /** A save of a holder that did not come from a load. The game makes a new one for each of its own saves. */
+    synchronized CompletableFuture<Void> save(UUID player, PlayerRef connection, String text) {
+        Visit present = visits.get(player);
+        if (connection == null && present != null) {
+            connection = present.connection;
         }
-        visit.savedAt = System.nanoTime();
-        Lanes.Writer writer = state -> visit.revision = players.save(player, visit.session, null, state);
+        Visit visit = connection == null ? null : byConnection.get(connection);
+        if (visit == null || !visit.player.equals(player)) {
+            return saveUnbased(player, connection, text);
+        }
+        if (!visit.counts(connection)) {
+            return CompletableFuture.failedFuture(new IOException("not saved: that entity's connection has ended"));
+        }
+        // A save that comes after its player was let go counts only if nothing has changed them since.
+        Lanes.Writer writer = state -> visit.revision = visit.released
+            ? players.edit(player, visit.revision, true, state)
+            : players.save(player, visit.session, null, state);
         CompletableFuture<Void> stored = lanes.save(player, lanes.threads, visit.outbox, text, writer);
         lanes.remember(player, text);
         return stored;
+    }
+
+    /** Nothing says what this state is based on. It can create a player, and otherwise goes into their history. */
+    private CompletableFuture<Void> saveUnbased(UUID player, PlayerRef connection, String text) {
+        if (connection != null && connection.getUuid().equals(player) && Game.worldOf(connection) != null) {
+            // The entity came in while the plugin was not listening. Only the save at its removal is worth keeping.
+            if (Game.online(player) == connection) {
+                lanes.threads.execute(() -> Game.disconnect(connection, Reasons.NOT_RESERVED));
+            }
+            return CompletableFuture.failedFuture(new IOException("not saved: that connection was never let in"));
+        }
+        return lanes.save(player, lanes.offline, new Lanes.Outbox(), text, state -> {
+            Players.Loaded stored = players.load(player);
+            players.edit(player, stored.text().isEmpty() ? stored.revision() : "0", true, state);
+        });
     }
 
     /** Lets go of those who have left, and disconnects those whom another server may soon take. */
@@ -161,24 +147,38 @@ final class Visits {
         synchronized (this) {
             long now = System.nanoTime();
             expected.values().removeIf(client -> now - client.since > LONGEST_SETUP);
+            if (stopping) {
+                for (Expected client : expected.values()) {
+                    dismissals.add(() -> Game.turnAway(client.event, Reasons.RESTARTING));
+                }
+                expected.clear();
+            }
             for (Visit visit : List.copyOf(visits.values())) {
-                if (visit.ref == null ? now - visit.loadedAt > LONGEST_ENTRY : hasLeft(visit, now)) {
+                String reason = visit.isPlaying() ? reasonToDismiss(visit, now) : null;
+                if (reason != null) {
+                    // An unloaded plugin does not get the event for this.
+                    visit.disconnect();
+                    PlayerRef connection = visit.connection;
+                    dismissals.add(() -> Game.disconnect(connection, reason));
+                } else if (visit.hasLeft(now) || (stopping && visit.connection == null)) {
                     end(visit);
-                } else if (visit.ref != null && !visit.dismissed && visit.disconnectedAt == null) {
-                    String reason = stopping ? "This server is stopping."
-                        : visit.vanishedAt != null || visit.session.lost ? NOT_RESERVED
-                        : visit.session.run.holds() ? null : UNREACHABLE;
-                    if (reason != null) {
-                        visit.dismissed = true;
-                        dismissals.add(() -> Game.disconnect(visit.ref, reason));
-                    }
                 }
             }
         }
         dismissals.forEach(Runnable::run);
     }
 
-    synchronized String known() {
+    private String reasonToDismiss(Visit visit, long now) {
+        if (stopping) {
+            return Reasons.RESTARTING;
+        }
+        if (visit.isForgotten(now) || visit.session.lost) {
+            return Reasons.NOT_RESERVED;
+        }
+        return visit.session.run.holds() ? null : Reasons.UNREACHABLE;
+    }
+
+    synchronized byte[] known() {
         return Players.lines(visits.keySet());
     }
 
@@ -189,49 +189,23 @@ final class Visits {
         }
     }
 
-    /** At a shutdown everybody has left. If only the plugin is unloaded, {@link #watch} sends them away first. */
-    void stop() {
-        for (long started = System.nanoTime(); System.nanoTime() - started < LONGEST_GOODBYE; ) {
-            synchronized (this) {
-                stopping = true;
-                if (visits.values().stream().noneMatch(Visit::isListed)) {
-                    break;
-                }
-            }
-            LockSupport.parkNanos(MILLISECONDS.toNanos(10));
-        }
-        synchronized (this) {
-            List.copyOf(visits.values()).forEach(this::end);
-        }
+    /** Takes nobody else, and has {@link #watch} send everybody away. The result comes when all have been let go. */
+    synchronized CompletableFuture<Void> stop() {
+        stopping = true;
+        CompletableFuture<?>[] all = visits.values().stream().map(it -> it.ended).toArray(CompletableFuture<?>[]::new);
+        return CompletableFuture.allOf(all);
     }
 
-    private boolean hasLeft(Visit visit, long now) {
-        if (visit.isListed()) {
-            return false;
+    private void refuse(PlayerRef connection) {
+        if (byConnection.get(connection) == null) {
+            byConnection.put(connection, Visit.refused(connection.getUuid()));
+            expectOneLess(connection.getUuid());
         }
-        // The game forgets a player without the event if they drop while entering. When it rejects a second connection,
-        // it can also forget the first, who plays on until they are disconnected.
-        if (visit.disconnectedAt == null && visit.vanishedAt == null) {
-            visit.vanishedAt = now;
-        }
-        if (visit.vanishedAt != null) {
-            return now - visit.vanishedAt > QUIET && now - visit.savedAt > QUIET;
-        }
-        if (now - visit.disconnectedAt < STALLED_AFTER) {
-            return true;
-        }
-        if (visit.savedAt - visit.disconnectedAt >= STALLED_AFTER - QUIET) {
-            return now - visit.savedAt > QUIET;
-        }
-        if (now - visit.disconnectedAt <= LONGEST_STALL) {
-            return false;
-        }
-        owed.put(visit.player, visit);
-        return true;
     }
 
     private void end(Visit visit) {
         visits.remove(visit.player);
+        visit.connection = null;
         lanes.run(visit.player, lanes.threads, () -> {
             visit.released = true;
             return leave(visit.player, visit.session);

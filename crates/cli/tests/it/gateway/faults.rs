@@ -1,11 +1,17 @@
 //! The gateway, its database or a server goes away.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
 use nix::sys::signal::Signal;
+use wayhold::Document;
 use wayhold_needs::needs;
 use wayhold_testbed::services::{Engine, Server};
 
 use super::a_moment;
-use super::host::{DATA_FOLDER, EARLY, Host, LATER};
+use super::host::{DATA_FOLDER, EARLY, Host, LATER, SERVER};
 use super::process::{Gateway, signal};
 use crate::binary::wait_until;
 
@@ -50,7 +56,7 @@ fn in_a_long_outage_players_are_disconnected_and_their_saves_stored_afterwards()
     gateway.revive();
     for (player, host) in &mut hosts {
         host.does(*player, "confirm");
-        wait_until("they are back", || host.tries(*player, "login") == Ok("1".to_owned()));
+        assert_eq!(host.awaits_login(*player), "1");
     }
 }
 
@@ -68,7 +74,7 @@ fn saves_outlast_a_crash_of_the_database() {
 
     database.restart();
     host.does(ada, "confirm");
-    wait_until("she is back", || host.tries(ada, "login") == Ok("3".to_owned()));
+    assert_eq!(host.awaits_login(ada), "3");
 }
 
 #[needs(java, postgres)]
@@ -112,6 +118,63 @@ fn shutdown_blocks_until_the_last_saves_are_stored_and_keeps_copies_meanwhile() 
     gateway.revive();
     host.answer().unwrap();
     assert_eq!((gateway.coins(ada), gateway.owner(ada)), (1, None));
-    assert_eq!(gateway.stored(ada).unwrap().to_json(), copy);
+    assert_eq!(gateway.stored(ada).unwrap().to_json(), Document::parse(copy).unwrap().to_json());
     assert!(!copies.exists());
+}
+
+/// A proxy that passes everything on, except that its first answer with a player in it stops after a few hundred bytes.
+fn proxy_that_stalls_once(gateway: &Gateway) -> String {
+    static HAS_STALLED: AtomicBool = AtomicBool::new(false);
+    let (listener, target) = (TcpListener::bind("127.0.0.1:0").unwrap(), gateway.address.clone());
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        for mut client in listener.incoming().map(Result::unwrap) {
+            let Ok(mut server) = TcpStream::connect(&target) else { return };
+            let (mut requests, mut onward) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+            thread::spawn(move || std::io::copy(&mut requests, &mut onward));
+            thread::spawn(move || {
+                let mut buffer = [0; 4096];
+                while let Ok(length @ 1..) = server.read(&mut buffer) {
+                    if length == buffer.len() && !HAS_STALLED.swap(true, Ordering::SeqCst) {
+                        return client.write_all(&buffer[..1000]);
+                    }
+                    client.write_all(&buffer[..length])?;
+                }
+                Ok(())
+            });
+        }
+    });
+    address
+}
+
+/// The plugin gives a request 15 seconds of real time, so this takes as long.
+#[needs(java, postgres)]
+#[test]
+fn an_answer_that_stops_half_way_blocks_neither_the_player_nor_the_shutdown() {
+    let gateway = Gateway::start();
+    let (ada, mut host) = (gateway.add_player(0), Host::launch(EARLY, &[]));
+    host.configure(format!("gateway={}\ntoken={}", proxy_that_stalls_once(&gateway), gateway.plugin_token()));
+    host.does(SERVER, "start");
+
+    host.fails(ada, "copy", "no whole answer in 15 seconds");
+    host.does(ada, "login earn shutdown");
+    assert_eq!(gateway.coins(ada), 1);
+}
+
+#[needs(java, postgres)]
+#[test]
+fn saves_wait_for_a_gateway_that_has_come_back_with_another_token() {
+    let mut gateway = Gateway::start();
+    let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
+    host.does(ada, "login");
+    gateway.kill();
+    gateway.revive_with(&[("WAYHOLD_PLUGIN_TOKEN", "set-by-mistake-for-a-while")]);
+    host.does(ada, "earn quit");
+    a_moment();
+    assert_eq!(host.does(ada, "saved"), "false");
+
+    gateway.kill();
+    gateway.revive();
+    host.does(ada, "confirm");
+    assert_eq!(gateway.coins(ada), 1);
 }

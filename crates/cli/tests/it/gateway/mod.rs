@@ -1,13 +1,17 @@
 //! `wayhold gateway` on PostgreSQL, with the built plugin in a host that stands in for a stock server.
 
 mod faults;
-mod first_use;
 mod host;
+mod last_saves;
 mod other_plugins;
+mod own_files;
+mod own_gateway;
 mod process;
 mod protocol;
 mod starting;
 mod switching;
+mod tls;
+mod unloading;
 mod visits;
 
 use std::time::Duration;

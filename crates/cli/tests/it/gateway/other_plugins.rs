@@ -1,12 +1,11 @@
 //! Not every load is a login.
 
 use futures_util::future::try_join_all;
-use uuid::Uuid;
 use wayhold::Document;
 use wayhold_needs::needs;
 use wayhold_testbed::sample;
 
-use super::host::{Host, LATER};
+use super::host::{Host, LATER, SERVER};
 use super::process::{Gateway, with_coins};
 use crate::binary::wait_until;
 
@@ -77,7 +76,7 @@ fn editing_every_player_at_once_takes_no_thread_for_each() {
     gateway
         .with_storage(async |it| try_join_all(players.clone().map(|player| it.save(player, penniless.clone()))).await);
 
-    let threads = Host::start(&gateway, "lobby").does(Uuid::nil(), "edit-everybody");
+    let threads = Host::start(&gateway, "lobby").does(SERVER, "edit-everybody");
     assert!(threads.parse::<usize>().unwrap() < 100, "{threads} threads");
     assert!(players.into_iter().all(|player| gateway.coins(player) == 1));
 }

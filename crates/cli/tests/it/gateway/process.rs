@@ -24,8 +24,11 @@ pub struct Gateway {
     pub folder: TempDir,
     pub address: String,
     pub operator_token: String,
+    /// What a server's `gateway` setting is to be.
+    pub plugin_link: String,
+    /// For the next start.
+    pub options: String,
     url: String,
-    lease: u64,
     process: Option<Child>,
     storage: Storage,
     runtime: Runtime,
@@ -35,12 +38,18 @@ pub fn signal(process: &Child, signal: Signal) {
     kill(Pid::from_raw(process.id() as i32), signal).unwrap();
 }
 
+/// Outgoing connections use higher ports, so this one is still free after a kill.
+pub fn free_port() -> u16 {
+    let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..32_000));
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
 pub fn with_coins(mut player: Document, coins: i32) -> Document {
     player.set_at("Components.Purse.Coins", coins).unwrap();
     player
 }
 
-fn coins_in(player: &Document) -> i64 {
+pub fn coins_in(player: &Document) -> i64 {
     player.at("Components.Purse.Coins").unwrap().as_i64().unwrap()
 }
 
@@ -56,11 +65,18 @@ impl Gateway {
     pub fn on(url: String, lease: u64) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let storage = runtime.block_on(Storage::open(&url.parse().unwrap(), Options::default())).unwrap();
-        // Outgoing connections use higher ports, so this one is still free after a kill.
-        let addresses = std::iter::repeat_with(|| format!("127.0.0.1:{}", fastrand::u16(10_000..32_000)));
-        let address = addresses.into_iter().find(|address| TcpListener::bind(address).is_ok()).unwrap();
-        let (folder, operator_token) = (tempfile::tempdir().unwrap(), String::new());
-        let mut gateway = Self { folder, address, operator_token, url, lease, process: None, storage, runtime };
+        let address = format!("127.0.0.1:{}", free_port());
+        let mut gateway = Self {
+            folder: tempfile::tempdir().unwrap(),
+            options: format!("--http {address} --lease {lease}"),
+            address,
+            operator_token: String::new(),
+            plugin_link: String::new(),
+            url,
+            process: None,
+            storage,
+            runtime,
+        };
         gateway.revive();
         gateway
     }
@@ -70,12 +86,13 @@ impl Gateway {
     }
 
     pub fn revive_with(&mut self, environment: &[(&str, &str)]) {
-        let mut command = self.command(&format!("gateway --json --http {} --lease {}", self.address, self.lease));
+        let mut command = self.command(format!("gateway --json {}", self.options).trim());
         command.env("WAYHOLD_LOG", "error").envs(environment.iter().copied());
         let process = self.process.insert(command.stdout(Stdio::piped()).spawn().unwrap());
         let ready = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().expect("a ready line").unwrap();
         let ready: Value = serde_json::from_str(&ready).unwrap();
-        assert_eq!(ready["http"], self.address);
+        assert!(self.options.contains(ready["http"].as_str().unwrap()));
+        self.plugin_link = ready["gateway"].as_str().unwrap().to_owned();
         self.operator_token = ready["token"].as_str().unwrap().to_owned();
     }
 

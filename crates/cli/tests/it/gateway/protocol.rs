@@ -70,6 +70,16 @@ fn every_write_can_be_repeated_even_across_a_restart() {
     assert_eq!(edit(8).status, 409, "somebody else's equal edit is not a repeat");
 }
 
+#[needs(postgres)]
+#[test]
+fn a_join_under_a_run_that_is_dead_is_refused_for_good() {
+    let gateway = Gateway::start();
+    let ada = gateway.add_player(0);
+    let run = post(&gateway, "/runs?", b"").header("run").to_owned();
+    send(&gateway, &gateway.plugin_token(), &format!("DELETE /gateway/v1/runs/{run}?server=lobby"), b"");
+    assert_eq!(post(&gateway, &format!("/players/{ada}/join?run={run}"), b"").status, 410);
+}
+
 #[needs(java, postgres)]
 #[test]
 fn a_join_whose_answer_was_lost_locks_nobody_out() {
@@ -95,17 +105,22 @@ fn bad_requests_are_refused_and_change_nothing() {
     for (path, body, status) in [
         (save.clone(), &good[..500], 400),
         (save.clone(), b"", 400),
+        (save.clone(), br#"{"Components": 5}"#, 400),
+        (save.clone(), br#"{"Warps": []}"#, 400),
+        (format!("/players/{}/edit?based_on=0&id=1", sample::uuid(1)), br#"{"Components": []}"#, 400),
+        (format!("/players/{}/load?own_file=true", sample::uuid(1)), br#"{"Components": null}"#, 400),
+        (format!("/players/{ada}/own-file?based_on=1&modified=0"), br#"{"Components": "x"}"#, 400),
         (save.clone(), &vec![b' '; MAX_DOCUMENT_BYTES + 1], 413),
         (save.replace("sequence=1", "sequence=0"), b"{}", 400),
         (save.replace("session=", "session=x"), b"{}", 400),
         (save.replace(&ada.to_string(), "Player0"), b"{}", 400),
         (format!("/players/{ada}/edit?id=1"), b"{}", 400),
         (format!("/players/{ada}/edit?based_on=1&id=1"), b"{}", 409),
-        (format!("/players/{}/load?own_file=true", sample::uuid(1)), &good[..500], 409),
+        (format!("/players/{}/load?own_file=true", sample::uuid(1)), &good[..500], 400),
     ] {
         assert_eq!(post(&gateway, &path, body).status, status, "{path}");
     }
-    assert_eq!(gateway.history(ada).len(), 1);
+    assert_eq!((gateway.history(ada).len(), gateway.history(sample::uuid(1)).len()), (1, 0));
 
     let large = with_coins(sample::sized_player(0, 3 << 20), 2).to_json();
     assert_eq!((post(&gateway, &save, &large).status, gateway.coins(ada)), (200, 2));

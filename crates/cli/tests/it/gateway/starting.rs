@@ -2,14 +2,10 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use uuid::Uuid;
 use wayhold_needs::needs;
 
-use super::host::{BUILT, DATA_FOLDER, EARLY, Host, jdk, run};
+use super::host::{BUILT, DATA_FOLDER, EARLY, Host, SERVER, jdk, run};
 use super::process::Gateway;
-use crate::binary::wait_until;
-
-const SERVER: Uuid = Uuid::nil();
 
 #[needs(java)]
 #[test]
@@ -23,25 +19,60 @@ fn the_jar_has_this_releases_manifest_and_none_of_the_games_classes() {
 
 #[needs(java, postgres)]
 #[test]
-fn a_plugin_that_cannot_start_stops_the_server_and_says_why() {
-    let (gateway, mut host) = (Gateway::start(), Host::launch(EARLY, &[]));
-    host.fails(SERVER, "start", "`token` is missing");
-    assert_eq!(host.does(SERVER, "stopping"), "true");
-    let template = host.folder.path().join(DATA_FOLDER).join("wayhold.properties");
-    assert_eq!(template.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-
+fn a_plugin_that_cannot_start_stops_the_server_with_an_error_and_says_why() {
+    let gateway = Gateway::start();
     let (address, token) = (&gateway.address, gateway.plugin_token());
     for (settings, cause) in [
-        (format!("gateway={address}\ntoken=not-the-right-token\nname=a"), "does not accept this token"),
-        (format!("gateway={address}/elsewhere\ntoken={token}\nname=a"), "no such route"),
-        (format!("gateway=two words\ntoken={token}\nname=a"), "`gateway` is not valid"),
-        (format!("gateway={address}\ntoken={token}\nname={}", "a".repeat(5000)), "too large"),
+        (None, "this jar has no gateway for"),
+        (Some(format!("gateway={address}")), "`token` is missing"),
+        (Some(format!("token={token}")), "`gateway` is missing"),
+        (Some(format!("gatway=http://{token}@{address}")), "line 1 sets none of"),
+        (Some(format!("gateway={address}\ntoken=not-the-right-token")), "does not accept this token"),
+        (Some(format!("gateway={address}/elsewhere\ntoken={token}")), "no such route"),
+        (Some(format!("gateway=two words\ntoken={token}")), "`gateway` is not valid"),
+        (Some(format!("gateway=http://{token}@{address}:99999")), "`gateway` is not valid"),
+        (Some(format!("gateway={address}\ntoken={token}\nconsole=25570")), "`console` is for"),
+        (Some("console=everywhere".to_owned()), "`console` is not valid"),
+        (Some(format!("gateway={address}\ntoken={token}\nname={}", "a".repeat(5000))), "too large"),
     ] {
-        host.configure(settings);
-        host.fails(SERVER, "start", cause);
-        assert!(host.log().contains(cause));
+        let mut host = Host::launch(EARLY, &[]);
+        if let Some(settings) = &settings {
+            host.configure(settings);
+        }
+        host.begins(SERVER, "start");
+        assert_eq!(host.await_exit(), Some(1), "{cause}");
+        let log = host.log();
+        assert!(log.contains(cause), "{cause}");
+        assert!(!log.contains(&token) && !log.contains("not-the-right-token"));
+        if settings.is_none() {
+            let template = host.path(DATA_FOLDER).join("wayhold.properties");
+            assert_eq!(template.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        }
     }
-    assert!(!host.log().contains(&token) && !host.log().contains("not-the-right-token"));
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_server_that_has_lost_its_settings_does_not_go_on_by_itself() {
+    let gateway = Gateway::start();
+    let mut host = Host::start(&gateway, "lobby");
+    host.configure("");
+    host.begins(SERVER, "reload");
+    assert_eq!(host.await_exit(), Some(1));
+    assert!(host.log().contains("`gateway` is missing, though this server has had one"));
+}
+
+/// Docker names a container after its project and its service, with underscores between.
+#[needs(java, postgres)]
+#[test]
+fn the_gateways_host_name_may_have_an_underscore() {
+    let gateway = Gateway::start();
+    let (ada, mut host) =
+        (gateway.add_player(0), Host::launch(EARLY, &[("JDK_JAVA_OPTIONS", "-Djdk.net.hosts.file=hosts")]));
+    host.write("hosts", "127.0.0.1 my_gateway_1\n");
+    let address = gateway.address.replace("127.0.0.1", "my_gateway_1");
+    host.configure(format!("gateway=http://{address}\ntoken={}\nname=lobby", gateway.plugin_token()));
+    assert_eq!(host.does(ada, "start login"), "0");
 }
 
 #[needs(java, postgres)]
@@ -68,9 +99,9 @@ fn a_server_that_starts_before_the_gateway_refuses_logins_until_it_is_there() {
     gateway.kill();
     let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
     host.fails(ada, "login", "refused: This server cannot reach its player storage");
-    host.fails(ada, "load enter", "cannot be reached");
+    host.fails(ada, "copy", "cannot be reached");
     assert_eq!(host.does(SERVER, "stopping"), "false");
 
     gateway.revive();
-    wait_until("she can log in", || host.tries(ada, "login").is_ok());
+    host.awaits_login(ada);
 }

@@ -45,8 +45,8 @@ fn nothing_confirmed_is_lost_or_doubled_while_servers_and_the_gateway_are_killed
     let mut random = fastrand::Rng::with_seed(seed);
     let mut at_some_point = || std::thread::sleep(Duration::from_micros(random.u64(0..40_000)));
 
-    let (mut gateway, ada, original) = (Gateway::with_lease(SHORT_LEASE), sample::uuid(0), real_player());
-    gateway.with_storage(async |it| it.save(ada, with_coins(original.clone(), 0)).await);
+    let (mut gateway, ada) = (Gateway::with_lease(SHORT_LEASE), sample::uuid(0));
+    gateway.with_storage(async |it| it.save(ada, with_coins(real_player(), 0)).await);
     let start = |gateway: &Gateway, build: &'static str| (build, Host::of_build(build, gateway, build));
     let (mut here, mut there) = (start(&gateway, EARLY), start(&gateway, LATER));
     let mut coins: i32 = here.1.does(ada, "login").parse().unwrap();
@@ -89,7 +89,8 @@ fn nothing_confirmed_is_lost_or_doubled_while_servers_and_the_gateway_are_killed
         std::mem::swap(&mut here, &mut there);
     }
     here.1.does(ada, "quit shutdown");
-    assert_eq!(gateway.stored(ada).unwrap().to_json(), with_coins(original, coins).to_json());
+    assert_eq!(gateway.stored(ada).unwrap().to_json(), here.1.last_save(ada));
+    assert_eq!(gateway.coins(ada), i64::from(coins));
     assert_eq!((gateway.owner(ada), gateway.refused(ada)), (None, vec![]));
     println!(
         "{passes} passes, {gateway_kills} gateway kills, {host_kills} host kills, {unconfirmed_lost} unconfirmed saves lost"

@@ -1,14 +1,11 @@
-//! A player's visit in the game's order, and each exception to that order.
-
-use std::thread::sleep;
-use std::time::Duration;
+//! Logging in: in the game's order, and each exception to that order.
 
 use wayhold_needs::needs;
-use wayhold_testbed::sample;
 
 use super::a_moment;
+use super::faults::SHORT_LEASE;
 use super::host::{EARLY, Host, LATER};
-use super::process::{Gateway, with_coins};
+use super::process::Gateway;
 use crate::binary::wait_until;
 
 #[needs(java, postgres)]
@@ -23,33 +20,18 @@ fn a_visit_is_stored_byte_for_byte_on_early_and_later_builds() {
         host.does(ada, "earn save earn earn confirm");
         assert_eq!(gateway.coins(ada), 1, "the holder is serialized before `save` returns");
 
-        host.does(ada, "quit confirm");
+        host.does(ada, "go:hub confirm");
+        assert_eq!(gateway.coins(ada), 3);
+        assert!(gateway.owner(ada).is_some(), "a change of world ends no visit");
+
+        host.does(ada, "earn quit confirm");
         gateway.await_release(ada);
-        assert_eq!(gateway.stored(ada).unwrap().to_json(), with_coins(sample::player(index), 3).to_json());
+        let stored = gateway.stored(ada).unwrap();
+        assert_eq!(stored.to_json(), host.last_save(ada));
+        assert_eq!(stored.at("Components.Player.PlayerData.World").unwrap().as_str(), Some("hub"));
+        assert!(stored.at("Components.HotbarInventory").is_some(), "the game's own form of the player is kept");
         assert_eq!(gateway.history(ada)[0].author, "Lobby & Café");
     }
-}
-
-#[needs(java, postgres)]
-#[test]
-fn a_player_is_let_go_after_their_last_save_however_they_leave() {
-    let gateway = Gateway::start();
-    let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
-
-    host.does(ada, "login earn announce announce");
-    a_moment();
-    assert!(gateway.owner(ada).is_some(), "the event comes before the last save, and can fire twice");
-    host.does(ada, "save forget announce");
-    gateway.await_release(ada);
-    assert_eq!(gateway.coins(ada), 1);
-
-    // Still joining, between worlds, or in a world that saves nobody.
-    host.does(ada, "login earn announce forget");
-    gateway.await_release(ada);
-    // A connection that closes while the game adds the player gets no event at all.
-    host.does(ada, "login forget");
-    gateway.await_release(ada);
-    assert_eq!((gateway.coins(ada), gateway.refused(ada)), (1, vec![]));
 }
 
 #[needs(java, postgres)]
@@ -59,8 +41,7 @@ fn a_second_connection_takes_nothing_from_the_first() {
     let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
     host.does(ada, "login earn");
 
-    host.does(ada, "connect drop");
-    host.fails(ada, "login", "a second connection was rejected");
+    host.fails(ada, "connect-from-afar", "already logged in");
     a_moment();
     host.does(ada, "earn save confirm");
     assert_eq!((gateway.coins(ada), gateway.owner(ada).is_some()), (2, true));
@@ -70,13 +51,16 @@ fn a_second_connection_takes_nothing_from_the_first() {
     host.does(ada, "copy");
     assert_eq!(gateway.owner(ada), None, "neither connection is still expected");
 
-    // From the same machine, the game disconnects the first connection in favour of the second.
-    assert_eq!(host.does(ada, "login earn connect quit load enter coins"), "3");
-    assert_eq!(host.does(ada, "dismissed"), "no");
-
-    // In rejecting a connection, the game can forget the other one, whose player is still in their world.
-    assert!(host.does(ada, "earn forget await-dismissal").contains("Connect again"));
-    assert_eq!(host.does(ada, "quit confirm login"), "4");
+    // The game does not kick a player who is between worlds. It rejects the second connection, and unlists the first.
+    host.does(ada, "login depart connect arrive:hub earn load");
+    host.fails(ada, "enter", "Another connection is joining");
+    a_moment();
+    assert_eq!(host.does(ada, "earn save confirm dismissed"), "no", "the first plays on");
+    assert_eq!(
+        host.does(ada, "earn login"),
+        "5",
+        "and is saved when the next one comes, which the game does not kick it for"
+    );
 }
 
 #[needs(java, postgres)]
@@ -84,12 +68,10 @@ fn a_second_connection_takes_nothing_from_the_first() {
 fn a_second_connection_that_was_loaded_too_early_is_sent_away_and_saves_nothing() {
     let gateway = Gateway::start();
     let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
-    host.does(ada, "login connect load");
+    host.does(ada, "login depart connect arrive:hub load");
     wait_until("the load is done", || host.does(ada, "loaded") == "true");
 
-    assert_eq!(host.does(ada, "earn earn quit enter coins"), "0");
-    assert!(host.does(ada, "dismissed").contains("Connect again"));
-    host.fails(ada, "quit confirm", "kept in history");
+    host.fails(ada, "earn earn quit enter", "Connect again");
     assert_eq!(host.does(ada, "login"), "2");
 }
 
@@ -102,8 +84,24 @@ fn a_quick_reconnect_sees_the_last_save() {
     for coins in 1..=10 {
         assert_eq!(host.does(ada, "earn quit login"), coins.to_string());
     }
-    assert_eq!(host.does(ada, "earn announce connect load save forget enter coins"), "11");
     assert_eq!(host.does(ada, "dismissed"), "no");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_player_whom_another_server_has_is_told_which() {
+    let gateway = Gateway::with_lease(SHORT_LEASE);
+    let (ada, mut lobby) = (gateway.add_player(0), Host::start(&gateway, "Lobby & Café"));
+    let mut others = [EARLY, LATER].map(|build| Host::of_build(build, &gateway, build));
+    lobby.does(ada, "login");
+    for other in &mut others {
+        other.begins(ada, "login");
+    }
+    for other in &others {
+        let told = other.answer().unwrap_err();
+        assert!(told.contains("refused: You are still online on Lobby & Café."), "{told}");
+    }
+    assert_eq!(lobby.does(ada, "dismissed"), "no");
 }
 
 #[needs(java, postgres)]
@@ -130,35 +128,10 @@ fn a_player_whom_the_game_cannot_decode_is_refused_and_left_as_they_were() {
     newer.set_at("Components.Player.Version", 99).unwrap();
     gateway.with_storage(async |it| it.save(ada, newer.clone()).await);
 
-    host.fails(ada, "login", "newer than this build");
+    host.fails(ada, "login", "Your saved data cannot be read");
+    assert!(host.log().contains("newer than this build"));
     gateway.await_release(ada);
     assert_eq!(gateway.stored(ada), Some(newer));
-}
-
-/// The game's 5 seconds are real time, so this takes as long. `WAYHOLD_LONG_STALL=1` also outlasts the plugin's 30.
-#[needs(java, postgres)]
-#[test]
-fn the_last_save_of_a_stalled_world_is_waited_for() {
-    let gateway = Gateway::start();
-    let ([ada, bob, eve], mut host) = ([0, 1, 2].map(|it| gateway.add_player(it)), Host::start(&gateway, "lobby"));
-    [ada, bob, eve].into_iter().for_each(|player| _ = host.does(player, "login earn announce"));
-    sleep(Duration::from_secs(5));
-    [ada, bob, eve].into_iter().for_each(|player| _ = host.does(player, "forget"));
-    a_moment();
-    assert!(gateway.owner(ada).is_some());
-
-    host.does(ada, "save earn save confirm");
-    gateway.await_release(ada);
-    assert_eq!(gateway.coins(ada), 2);
-
-    if std::env::var_os("WAYHOLD_LONG_STALL").is_some() {
-        sleep(Duration::from_secs(20));
-        [bob, eve].into_iter().for_each(|player| gateway.await_release(player));
-        host.does(bob, "save confirm");
-        gateway.wayhold(&format!("set {eve} Purse.Coins 50"));
-        host.fails(eve, "save confirm", "kept in history");
-        assert_eq!((gateway.coins(bob), gateway.coins(eve), gateway.refused(eve)), (1, 50, vec![1]));
-    }
 }
 
 #[needs(java, postgres)]

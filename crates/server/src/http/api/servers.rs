@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use wayhold::storage::os::{StockServer, stock_server};
 use wayhold::{Histogram, Universe};
 use wayhold_operator::{Report, ServerEntry};
 
@@ -30,7 +29,7 @@ struct ServerStatus {
     name: String,
     /// How many players the index for searches has. `null` until it is first built.
     stored_players: Option<usize>,
-    /// Whether a stock server runs on this folder. `null` if it has left a lock that cannot be tested.
+    /// Whether a stock server runs on this folder without the plugin. `null` if it has left a lock that cannot be tested.
     stock_server: Option<bool>,
     /// `null` where this process hosts no worlds.
     counters: Option<Counters>,
@@ -77,11 +76,8 @@ async fn get_status(State(console): State<Console>, Extension(role): Extension<R
         role,
         name: folder.settings().server_name.clone(),
         stored_players: console.roster.if_built().await.map(|index| index.len()),
-        stock_server: match stock_server(folder.root()) {
-            StockServer::NotFound => Some(false),
-            StockServer::Running { .. } => Some(true),
-            StockServer::CannotBeTested { .. } => None,
-        },
+        // Where storage cannot say whether the plugin is there, nothing is known.
+        stock_server: console.operator.servers().has_stock_server_without_plugin().await.unwrap_or(None),
         counters: console.universe.as_ref().map(Universe::stats).map(|stats| Counters {
             players: stats.players,
             worlds: stats.worlds,

@@ -1,3 +1,6 @@
 package com.hypixel.hytale.component;
 
-public class Holder<E> {}
+/** It compares and hashes by its content, which the game changes. */
+public class Holder<E> {
+    public native <T extends Component<E>> T getComponent(ComponentType<E, T> type);
+}

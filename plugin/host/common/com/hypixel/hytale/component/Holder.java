@@ -1,12 +1,35 @@
 package com.hypixel.hytale.component;
 
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** Holders of one player share their state, as the game's share their components. */
+/** Its equality and its hash follow its content. */
 public class Holder<E> {
-    public final AtomicReference<String> text;
+    /** The text of each saved component. The holder of a save shares this map with the live player. */
+    public final Map<String, String> saved;
+    private final Map<ComponentType<E, ?>, Component<E>> unsaved = new ConcurrentHashMap<>();
 
-    public Holder(AtomicReference<String> text) {
-        this.text = text;
+    public Holder(Map<String, String> saved) {
+        this.saved = saved;
+    }
+
+    public <T extends Component<E>> void putComponent(ComponentType<E, T> type, T component) {
+        unsaved.put(type, component);
+    }
+
+    @SuppressWarnings("unchecked")
+    public <T extends Component<E>> T getComponent(ComponentType<E, T> type) {
+        return (T) unsaved.get(type);
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Holder<?> holder && saved.equals(holder.saved) && unsaved.equals(holder.unsaved);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(saved, unsaved);
     }
 }

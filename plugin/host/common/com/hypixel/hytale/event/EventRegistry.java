@@ -1,11 +1,12 @@
 package com.hypixel.hytale.event;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
+/** One plugin's listeners. They are called on the thread that fires the event. */
 public class EventRegistry {
-    private final List<Consumer<Object>> listeners = new ArrayList<>();
+    private final List<Consumer<Object>> listeners = new CopyOnWriteArrayList<>();
 
     public <E> EventRegistration register(Class<E> type, Consumer<E> listener) {
         listeners.add(event -> {
@@ -16,8 +17,7 @@ public class EventRegistry {
         return new EventRegistration();
     }
 
-    public <E> E fire(E event) {
+    public void fire(Object event) {
         listeners.forEach(listener -> listener.accept(event));
-        return event;
     }
 }

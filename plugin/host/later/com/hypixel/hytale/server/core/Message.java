@@ -1,11 +1,7 @@
 package com.hypixel.hytale.server.core;
 
-public class Message {
-    public String text;
-
+public record Message(String text) {
     public static Message raw(String text) {
-        Message message = new Message();
-        message.text = text;
-        return message;
+        return new Message(text);
     }
 }

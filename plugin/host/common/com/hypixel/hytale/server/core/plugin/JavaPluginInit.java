@@ -3,12 +3,12 @@ package com.hypixel.hytale.server.core.plugin;
 import com.hypixel.hytale.event.EventRegistry;
 import java.nio.file.Path;
 
+/** Also the stand-in's way to a plugin's protected methods. */
 public class JavaPluginInit {
     public final EventRegistry events = new EventRegistry();
     public Path folder;
 
     public static void start(PluginBase plugin) {
-        plugin.setup();
         plugin.start();
     }
 

@@ -6,8 +6,6 @@ import java.nio.file.Path;
 public abstract class PluginBase {
     JavaPluginInit init;
 
-    protected void setup() {}
-
     protected void start() {}
 
     protected void shutdown() {}

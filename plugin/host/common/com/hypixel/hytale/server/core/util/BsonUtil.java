@@ -4,6 +4,6 @@ import org.bson.BsonDocument;
 
 public class BsonUtil {
     public static String toJson(BsonDocument document) {
-        return document.text.get();
+        return document.toString();
     }
 }

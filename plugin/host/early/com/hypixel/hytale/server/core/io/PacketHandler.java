@@ -1,11 +1,15 @@
 package com.hypixel.hytale.server.core.io;
 
-import java.util.concurrent.CompletableFuture;
+import standin.Connection;
 
-public abstract class PacketHandler {
-    public final CompletableFuture<String> closed = new CompletableFuture<>();
+public class PacketHandler {
+    private final Connection connection;
+
+    public PacketHandler(Connection connection) {
+        this.connection = connection;
+    }
 
     public void disconnect(String reason) {
-        closed.complete(reason);
+        connection.kick(reason);
     }
 }

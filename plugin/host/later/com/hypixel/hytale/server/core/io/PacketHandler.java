@@ -1,12 +1,16 @@
 package com.hypixel.hytale.server.core.io;
 
 import com.hypixel.hytale.server.core.Message;
-import java.util.concurrent.CompletableFuture;
+import standin.Connection;
 
-public abstract class PacketHandler {
-    public final CompletableFuture<String> closed = new CompletableFuture<>();
+public class PacketHandler {
+    private final Connection connection;
+
+    public PacketHandler(Connection connection) {
+        this.connection = connection;
+    }
 
     public void disconnect(Message reason) {
-        closed.complete(reason.text);
+        connection.kick(reason.text());
     }
 }

@@ -1,6 +1,8 @@
 package com.hypixel.hytale.server.core.event.events.player;
 
-public class PlayerSetupConnectEvent extends standin.Arrival {
+import standin.Arrival;
+
+public class PlayerSetupConnectEvent extends Arrival {
     public void setReason(String reason) {
         this.reason = reason;
     }

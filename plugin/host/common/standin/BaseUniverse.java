@@ -1,17 +1,19 @@
-package com.hypixel.hytale.server.core.universe;
+package standin;
 
+import com.hypixel.hytale.server.core.universe.PlayerRef;
 import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
-public class Universe {
-    private static final Universe INSTANCE = new Universe();
-    public final Map<UUID, PlayerRef> players = new ConcurrentHashMap<>();
+/** What the universe has in every build. */
+public abstract class BaseUniverse {
+    protected final Map<UUID, PlayerRef> listed = new ConcurrentHashMap<>();
     private volatile PlayerStorage storage;
 
-    public static Universe get() {
-        return INSTANCE;
+    public Path getPath() {
+        return Path.of("universe");
     }
 
     public PlayerStorage getPlayerStorage() {
@@ -23,6 +25,6 @@ public class Universe {
     }
 
     public PlayerRef getPlayer(UUID player) {
-        return players.get(player);
+        return listed.get(player);
     }
 }

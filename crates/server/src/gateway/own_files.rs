@@ -1,0 +1,163 @@
+//! A stock server's own player files, which the game serves whenever the plugin is missing or disabled.
+//!
+//! Where they are not this gateway's storage, the plugin keeps them fresh, and notes which revision each one is. When it
+//! finds one that somebody else has written, it sends it here.
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use uuid::Uuid;
+use wayhold::storage::{Presence, Result, Revision, Save};
+use wayhold::{Document, Printable, StorageError};
+
+use super::Gateway;
+
+/// The plugin writes a random word into this file, in the folder of the server's own players.
+const PROBE: &str = ".wayhold-probe";
+
+/// What the plugin knows of one player's file.
+pub(super) struct OwnFile {
+    /// `None` if the file is still as the plugin wrote it.
+    pub changed: Option<Document>,
+    /// The revision that the file was when the plugin last saw it. `None` if the file may not descend from any.
+    pub based_on: Option<Revision>,
+    /// By the server's clock.
+    pub modified: Timestamp,
+}
+
+/// What the plugin is to do with a file.
+#[derive(Default)]
+pub(super) struct Verdict {
+    /// The revision to note for the file, or for its absence.
+    pub revision: Option<Revision>,
+    pub delete: bool,
+    /// A sentence for the operator.
+    pub report: Option<String>,
+}
+
+impl Gateway {
+    /// Whether the folder in which a plugin has left `word` is this gateway's storage.
+    pub(super) async fn finds_probe(&self, word: &str) -> Result<bool> {
+        let Some(folder) = self.0.operator.players_folder() else { return Ok(false) };
+        match tokio::fs::read(folder.join(PROBE)).await {
+            Ok(found) => Ok(found == word.as_bytes()),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(StorageError::unavailable(format!("{PROBE} in {}: {error}", folder.display()))),
+        }
+    }
+
+    /// Makes sure that a player who is only in a server's own files does not start blank. `own_file` is what `server`
+    /// has, empty for nothing, and `None` if it has not looked. False means that it must look.
+    pub(super) async fn adopt(&self, player: Uuid, server: &str, own_file: Option<Bytes>) -> Result<bool> {
+        // Read first, so that whatever is saved after the check is newer than the import, and stays current.
+        let now = self.storage().options().clock.now();
+        if !self.presence(player).await?.is_unknown() {
+            return Ok(true);
+        }
+        let Some(file) = own_file else { return Ok(false) };
+        if !file.is_empty() {
+            match self.storage().import(player, file, now, "taken from the server's own files", server).await {
+                Ok(_) | Err(StorageError::Owned { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Those of `players` whom storage knows, each with the time before which a file of theirs is to be deleted.
+    pub(super) async fn known_among(&self, players: &[Uuid]) -> Result<Vec<(Uuid, Timestamp)>> {
+        let mut known = Vec::new();
+        for (player, presence) in players.iter().zip(self.storage().presence(players).await?) {
+            if presence.stored {
+                known.push((*player, presence.erased.unwrap_or(Timestamp::UNIX_EPOCH)));
+            } else if !presence.is_unknown() {
+                known.push((*player, Timestamp::MAX));
+            }
+        }
+        Ok(known)
+    }
+
+    /// Decides what becomes of a server's own file. Sending the same file again changes nothing.
+    pub(super) async fn judge(&self, player: Uuid, server: &str, file: OwnFile) -> Result<Verdict> {
+        let presence = self.presence(player).await?;
+        if presence.is_unknown() {
+            // Their first load adopts the file.
+            return Ok(Verdict::default());
+        }
+        if self.is_from_before_erasure(player, presence, &file).await? {
+            return Ok(Verdict { revision: Some(Revision::NONE), delete: true, report: None });
+        }
+        let mut verdict = Verdict::default();
+        if let Some(document) = &file.changed {
+            verdict = self.take_in(player, server, document, &file).await?;
+        }
+        let presence = self.presence(player).await?;
+        if !presence.stored {
+            verdict.delete = true;
+            verdict.revision = Some(presence.revision);
+        }
+        Ok(verdict)
+    }
+
+    /// Makes a state that was written without the plugin current if storage has not moved on, and else sets it aside.
+    async fn take_in(&self, player: Uuid, server: &str, document: &Document, file: &OwnFile) -> Result<Verdict> {
+        if let Some(known) = self.storage().revision_holding(player, document).await? {
+            return Ok(Verdict { revision: Some(known), ..Verdict::default() });
+        }
+        let name = Printable(server);
+        if let Some(based_on) = file.based_on {
+            let save = Save::new(document.clone())
+                .based_on(based_on)
+                .reason("played without the plugin")
+                .by(server)
+                .deliberate();
+            match self.storage().save(player, save).await {
+                Ok(revision) => {
+                    let report = format!(
+                        "{player} has played on {name} without the plugin; that is now their state, as revision {revision}"
+                    );
+                    tracing::info!("{report}");
+                    return Ok(Verdict { revision: Some(revision), delete: false, report: Some(report) });
+                }
+                Err(StorageError::StaleRevision { .. } | StorageError::Owned { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let (reason, what) = match file.based_on {
+            Some(_) => {
+                ("refused: played without the plugin", "was played without the plugin, but storage has moved on since")
+            }
+            None => ("refused: found in the server's own files", "holds a state that storage has never had"),
+        };
+        let Some(revision) = self.storage().set_aside(player, document, file.modified, reason, server).await? else {
+            return Ok(Verdict::default());
+        };
+        let report = format!(
+            "The file of {player} on {name} {what}. It is kept as revision {revision}, and is not their state; \
+             `wayhold restore {player} --at {revision}` would make it so"
+        );
+        tracing::warn!("{report}");
+        Ok(Verdict { revision: Some(revision), delete: false, report: Some(report) })
+    }
+
+    /// Whether the file holds, or descends from, a state that has been erased.
+    async fn is_from_before_erasure(&self, player: Uuid, presence: Presence, file: &OwnFile) -> Result<bool> {
+        let Some(erased) = presence.erased else { return Ok(false) };
+        if file.modified <= erased {
+            return Ok(true);
+        }
+        match file.based_on {
+            // The plugin had deleted the file, and the player has started afresh.
+            Some(Revision::NONE) => Ok(false),
+            // Numbers go on after an erasure, and the first revision since is never thinned out.
+            Some(based_on) => {
+                let history = self.storage().history(player, None, usize::MAX).await?.items;
+                Ok(history.iter().all(|info| info.revision > based_on))
+            }
+            None => Ok(presence.revision == Revision::NONE),
+        }
+    }
+
+    pub(super) async fn presence(&self, player: Uuid) -> Result<Presence> {
+        Ok(self.storage().presence(&[player]).await?[0])
+    }
+}

@@ -1,0 +1,5 @@
+package com.hypixel.hytale.component;
+
+public class Ref<E> {
+    public native Store<E> getStore();
+}

@@ -1,0 +1,5 @@
+package com.hypixel.hytale.component;
+
+public class Store<E> {
+    public native E getExternalData();
+}

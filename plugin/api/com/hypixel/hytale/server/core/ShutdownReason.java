@@ -1,0 +1,5 @@
+package com.hypixel.hytale.server.core;
+
+public class ShutdownReason {
+    public static final ShutdownReason CRASH = new ShutdownReason();
+}

@@ -1,0 +1,116 @@
+package wayhold.plugin;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.logging.Level;
+
+/** Everything that runs between connecting to the gateway and leaving it. */
+final class Service {
+    /** The game has no event for "the last save has been made", so this is how soon that is noticed. */
+    private static final long WATCH_MILLIS = 10;
+    private static final long HEARTBEAT_MILLIS = 100;
+    /** Between sweeps of the server's own files is a pause of 50 times what the last one took, within these bounds. */
+    private static final long SHORTEST_SWEEP_PAUSE_MILLIS = 5_000, LONGEST_SWEEP_PAUSE_MILLIS = 300_000;
+    private static final long SHUTDOWN_PATIENCE_SECONDS = 3;
+
+    final Visits visits;
+    final GatewayStorage storage;
+
+    private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(3, Lanes::daemon);
+    private final Lanes lanes = new Lanes();
+    private final Path unsaved;
+    private final OwnGateway ownGateway;
+    private final Lease lease;
+    private final FileCheck check;
+    private long nextSweepAt = System.nanoTime();
+
+    /** {@code ownGateway} is null if the settings name a gateway. */
+    Service(Settings settings, OwnGateway ownGateway, PlayerStorage gameStorage, Path dataFolder)
+            throws IOException, GeneralSecurityException, ReflectiveOperationException {
+        this.ownGateway = ownGateway;
+        unsaved = dataFolder.resolve("unsaved");
+        Gateway gateway = new Gateway(ownGateway == null ? settings::gateway : ownGateway, settings.name());
+        OwnFiles files = new OwnFiles(Game.playersFolder(), dataFolder);
+        lease = new Lease(gateway, files);
+        lease.open();
+        settings.remember(dataFolder);
+        check = new FileCheck(gateway, lease, files);
+        Players players = new Players(gateway, lease, gameStorage, files, check);
+        visits = new Visits(players, lease, lanes);
+        storage = new GatewayStorage(players, visits, lanes);
+
+        Runnable heartbeat = () -> lease.renewIfDue(visits::known, visits::releaseStray);
+        // On a busy machine, the first request can take much of the lease that it begins.
+        heartbeat.run();
+        every(HEARTBEAT_MILLIS, heartbeat);
+        every(WATCH_MILLIS, visits::watch);
+        every(HEARTBEAT_MILLIS, this::sweepIfDue);
+
+        Object where = ownGateway == null ? settings.gateway() : "a gateway of the plugin's own";
+        StoragePlugin.LOG.info("Players are stored by " + where + ", where this server is " + settings.name());
+        if (ownGateway == null && settings.gateway().showsTokenToOthers()) {
+            StoragePlugin.LOG.warning("With http://, the token and the players cross the network unencrypted");
+        }
+        if (Files.isDirectory(unsaved)) {
+            StoragePlugin.LOG.warning("An earlier run left saves that may not be stored. "
+                + "Run `wayhold import` on " + unsaved);
+        }
+    }
+
+    /** Sends everybody away, and returns only when every save has been stored or refused. */
+    void close() {
+        visits.stop().join();
+        if (!lanes.awaitIdle(SHUTDOWN_PATIENCE_SECONDS)) {
+            Runnable discardCopies = lanes.copyUnsaved(unsaved);
+            do {
+                StoragePlugin.LOG.warning("Waiting for the gateway to store the last saves. Copies are in " + unsaved);
+            } while (!lanes.awaitIdle(10 * SHUTDOWN_PATIENCE_SECONDS));
+            discardCopies.run();
+        }
+        timer.shutdown();
+        // It runs once more, for those who are connecting but have not been loaded.
+        visits.watch();
+        lease.close();
+        // A sweep ends with the lease, and must not start the gateway again after this.
+        lanes.awaitIdle(SHUTDOWN_PATIENCE_SECONDS);
+        if (ownGateway != null) {
+            ownGateway.stop();
+        }
+    }
+
+    private void sweepIfDue() {
+        long started = System.nanoTime();
+        if (started - nextSweepAt < 0 || !lease.takesLogins()) {
+            return;
+        }
+        long pause = SHORTEST_SWEEP_PAUSE_MILLIS;
+        try {
+            check.sweep(lanes);
+            long tookMillis = (System.nanoTime() - started) / 1_000_000;
+            pause = Math.max(pause, Math.min(50 * tookMillis, LONGEST_SWEEP_PAUSE_MILLIS));
+        } catch (IOException failure) {
+            StoragePlugin.LOG.warning("This server's own files will be checked again: " + failure.getMessage());
+        } finally {
+            nextSweepAt = System.nanoTime() + MILLISECONDS.toNanos(pause);
+        }
+    }
+
+    private void every(long millis, Runnable task) {
+        Runnable guarded = () -> {
+            try {
+                task.run();
+            } catch (RuntimeException | Error error) {
+                // The timer would drop the task without a word.
+                StoragePlugin.LOG.log(Level.SEVERE, "Wayhold's background work failed, and goes on", error);
+            }
+        };
+        timer.scheduleWithFixedDelay(guarded, 0, millis, MILLISECONDS);
+    }
+}
