@@ -42,19 +42,49 @@ jobs:
           fi
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
+          name: release-${{ matrix.target }}
           path: dist/*
 
+  # What goes into the jar on Linux. Game hosts run all kinds of images, Alpine among them, so it needs no C library.
+  static:
+    strategy:
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, arch: x86_64 }
+          - { runner: ubuntu-22.04-arm, arch: aarch64 }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.arch }}-unknown-linux-musl
+      TARGET_CC: musl-gcc
+      CARGO_PROFILE_RELEASE_STRIP: "true"
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - run: rustup toolchain install stable --profile minimal --target "$TARGET"
+      - run: cargo +stable build --release --locked --target "$TARGET"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: static-${{ matrix.arch }}
+          path: target/${{ env.TARGET }}/release/wayhold
+
   plugin:
+    needs: [binary, static]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
         with: { distribution: temurin, java-version: "25" }
-      - run: plugin/build.sh dist/wayhold-plugin.jar
+      - uses: actions/download-artifact@v4
+        with: { path: built }
+      - run: |
+          unzip -j built/release-x86_64-pc-windows-msvc/*.zip wayhold/wayhold.exe -d built
+          plugin/build.sh dist/wayhold-plugin.jar \
+            linux-x86_64=built/static-x86_64/wayhold \
+            linux-aarch64=built/static-aarch64/wayhold \
+            windows-x86_64=built/wayhold.exe
       - uses: actions/upload-artifact@v4
         with:
-          name: plugin
+          name: release-plugin
           path: dist/*.jar
 
   publish:
@@ -64,7 +94,7 @@ jobs:
       contents: write
     steps:
       - uses: actions/download-artifact@v4
-        with: { merge-multiple: true }
+        with: { pattern: release-*, merge-multiple: true }
       - run: |
           sha256sum -- * > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes -- *
