@@ -22,5 +22,5 @@ without() {
     echo "$said" | grep -o 'seed [0-9]* fails: .*'
 }
 
-without fence flight.rs ' || self.held.head.fence != Some(self.fence)'
+without fence commit.rs ' || self.held.head.fence != Some(self.fence)'
 without ticket join.rs 'transfer.ticket == ticket && '

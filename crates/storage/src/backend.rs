@@ -85,8 +85,8 @@ pub trait Backend: Send + Sync + 'static {
         1
     }
 
-    /// An embedded backend's [`read`](Self::read), for a thread that may block. A scan then looks at each document on
-    /// the thread that read it, which is a fifth faster.
+    /// An embedded backend's [`read`](Self::read) for a scan, on a thread that may block. The scan then looks at each
+    /// document on the thread that read it, which is a fifth faster.
     fn blocking_read(&self) -> Option<BlockingRead> {
         None
     }
@@ -97,8 +97,9 @@ pub trait Backend: Send + Sync + 'static {
     }
 }
 
-/// Gives [`Snapshot::players`]. See [`Backend::blocking_read`].
-pub type BlockingRead = Box<dyn Fn(&[Uuid], Depth) -> Result<Vec<Stored>> + Send + Sync>;
+/// Gives [`Snapshot::players`], for a caller who only wants their current states. So it may leave out the inbox, and the
+/// revisions of a player whose [`Outside::text`] is set. See [`Backend::blocking_read`].
+pub type BlockingRead = Box<dyn Fn(&[Uuid]) -> Result<Vec<Stored>> + Send + Sync>;
 
 /// How much of a player to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -39,9 +39,20 @@ pub(crate) fn replace(
         file.sync_all()?;
         drop(file);
         let moved = make_way()?;
-        fs::rename(&temporary, path).inspect_err(|_| drop(moved.map(|moved| fs::rename(moved, path))))
+        let renamed = fs::rename(&temporary, path);
+        if renamed.is_err()
+            && let Some(moved) = moved
+        {
+            // Put the old file back, so that a failed write leaves what it found.
+            _ = fs::rename(moved, path);
+        }
+        renamed
     };
-    steps().inspect_err(|_| drop(fs::remove_file(&temporary)))
+    let result = steps();
+    if result.is_err() {
+        _ = fs::remove_file(&temporary);
+    }
+    result
 }
 
 /// Creates a folder and those above it, each like its parent and durably, and gives its metadata.

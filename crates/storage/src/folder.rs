@@ -75,7 +75,8 @@ impl PlayersFolder {
 
     /// Reads the names in the folder, and no file.
     pub fn list(&self) -> Result<Listing> {
-        let (mut listing, mut capitals) = (Listing::default(), Vec::new());
+        let mut listing = Listing::default();
+        let mut capitals = Vec::new();
         let entries = if_present(fs::read_dir(&self.path)).map_err(failed("list", &self.path))?;
         for entry in entries.into_iter().flatten() {
             let entry = entry.map_err(failed("list", &self.path))?;
@@ -175,8 +176,12 @@ impl PlayersFolder {
 
     #[cfg(feature = "sqlite")]
     pub(crate) fn delete_kept(&self, player: Uuid) -> Result<()> {
-        let mut kept = self.list()?.kept.into_iter().filter(|(owner, _)| *owner == player);
-        kept.try_for_each(|(_, path)| fs::remove_file(&path).map_err(failed("delete", &path)))
+        for (owner, path) in self.list()?.kept {
+            if owner == player {
+                fs::remove_file(&path).map_err(failed("delete", &path))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn sync(&self) -> Result<()> {
@@ -242,7 +247,8 @@ fn is_readable(bytes: &Bytes) -> bool {
 /// Reads one byte past the limit at most, which is enough for the parser to refuse the file.
 fn read_file(path: PathBuf) -> io::Result<Option<Raw>> {
     let Some(file) = if_present(File::open(&path))? else { return Ok(None) };
-    let (metadata, limit) = (file.metadata()?, MAX_DOCUMENT_BYTES as u64 + 1);
+    let metadata = file.metadata()?;
+    let limit = MAX_DOCUMENT_BYTES as u64 + 1;
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(Some(Raw { path, bytes: bytes.into(), modified: metadata.modified()?.try_into().unwrap_or_default() }))

@@ -3,6 +3,8 @@
 //! It promises that at most one server may write a player, that a confirmed save is never lost and a stale one never
 //! wins, and that every change is a revision that can be brought back. It knows nothing of worlds.
 //!
+//! Await its calls on a Tokio runtime. Elsewhere they fail with [`StorageError::NoRuntime`].
+//!
 //! ```
 //! use uuid::Uuid;
 //! use wayhold_document::Document;
@@ -38,6 +40,8 @@ mod checksum;
 pub mod conformance;
 mod engine;
 mod error;
+// `files` and `os` are for Wayhold's other crates, and may change in any release.
+#[doc(hidden)]
 pub mod files;
 pub mod folder;
 mod format;
@@ -45,6 +49,7 @@ mod ids;
 mod location;
 mod notice;
 mod options;
+#[doc(hidden)]
 pub mod os;
 mod retention;
 mod save;

@@ -89,7 +89,8 @@ mod tests {
     fn histories() -> impl Strategy<Value = Vec<RevisionInfo>> {
         let gap = prop_oneof![0..30i64, 0..4000i64, 0..400_000i64];
         prop::collection::vec((gap, 0..ORIGINS.len(), 0..16u8), 1..80).prop_map(|steps| {
-            let (mut second, mut base) = (0, Revision(1));
+            let mut second = 0;
+            let mut base = Revision(1);
             let info = |((gap, origin, dice), number): ((i64, usize, u8), u64)| {
                 second += gap;
                 base = if dice == 0 { Revision(number) } else { base };
@@ -113,7 +114,8 @@ mod tests {
     proptest! {
         #[test]
         fn thinning_leaves_every_base_and_a_state_for_every_day(mut history in histories(), later in 0..4_000_000u64) {
-            let (all, newest) = (history.clone(), history.last().unwrap().clone());
+            let all = history.clone();
+            let newest = history.last().unwrap().clone();
             let now = newest.time + Duration::from_secs(later);
             let surplus = Retention::default().surplus(&history, newest.revision, now);
             history.retain(|info| !surplus.contains(&info.revision));

@@ -123,7 +123,8 @@ impl Save {
 
     /// Adds this save to `draft`, or fails without touching it. With `force`, even an unchanged state is a revision.
     pub(crate) fn write(&self, draft: &mut Draft, label: Label<'_>, force: bool) -> Result<()> {
-        let (player, found) = (draft.head.player, draft.head.current);
+        let player = draft.head.player;
+        let found = draft.head.current;
         if let Some(expected) = self.based_on.filter(|expected| *expected != found) {
             return Err(StorageError::StaleRevision { player, expected, found });
         }

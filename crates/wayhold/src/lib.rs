@@ -29,7 +29,9 @@
 //! | Keep your own entities, and take only safe storage | [`storage`] |
 //! | Move somebody | [`Teleport`], [`TeleportOutcome`] |
 //! | Add components and systems | [`UniverseBuilder::component`], [`Systems`], [`Store`] |
+//! | Act when a player joins or leaves | [`UniverseBuilder::on_join`], [`UniverseBuilder::on_leave`] |
 //! | Add a command | [`commands`] |
+//! | Host players somewhere other than in a universe | [`online`], [`commands::CommandHost`] |
 //! | Store players your own way | [`PlayerStorage`] |
 //! | Edit, search and restore stored players | the crate `wayhold-operator` |
 //! | Test all that | [`testing`] |
@@ -58,7 +60,21 @@ pub use wayhold_document as document;
 pub use wayhold_document::{Document, Value};
 pub use wayhold_storage as storage;
 pub use wayhold_storage::{Storage, StorageError};
-pub use wayhold_world::*;
+pub use wayhold_world::{
+    AddReason, AlreadyPresent, AlreadyRegistered, Angle, Archetype, Atlas, BadAcknowledgement, ClientEvent, ClientSink,
+    CommandBuffer, Component, ComponentRegistry, Coordinate, Destination, FALLBACK_SPAWN, FlatTerrain, HeadRotation,
+    Holder, Homes, InvalidNumber, LOWEST_Y, Loading, MAX_COORDINATE, MAX_HISTORY, MAX_PENDING_TELEPORTS,
+    MAX_PLAYER_TASKS, MAX_REACTION_DEPTH, MAX_WORLD_TASKS, Message, Movement, MovementStates, MovementStatesComponent,
+    Name, PendingTeleport, PerWorldData, Place, Player, PlayerRef, Pose, Query, RANDOM_TRIES, Ref, RemoveReason, Reply,
+    Rescue, RespawnPoint, ReturnPoint, Rotation, Rules, SAFE_LANDING_REACH, ServerEvent, Silence, SpawnProvider, Store,
+    StoreError, StoredWorlds, Stranded, Systems, TICK, TaskError, Teleport, TeleportCounts, TeleportEnded,
+    TeleportError, TeleportEvent, TeleportHandle, TeleportHistory, TeleportId, TeleportOutcome, Terrain, Transform,
+    TransformComponent, Turn, UuidComponent, Vector3d, Vector3f, Vector3i, Velocity, Versioned, WarmUp, Waypoint,
+    World, WorldConfig, WorldError, Worlds, is_in_bounds,
+};
+// Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
+#[doc(hidden)]
+pub use wayhold_world::{AngleUnit, Printable, ServerPlaces};
 
 pub use self::clock::{Clock, TokioClock};
 pub use self::providers::{

@@ -30,7 +30,9 @@ fn main() -> anyhow::Result<()> {
         }
         Command::Replay { seed } => {
             let simulated = simulation::simulate(seed);
-            simulated.journal.iter().for_each(|(time, fact)| println!("{time:>9} {fact:?}"));
+            for (time, fact) in simulated.journal.iter() {
+                println!("{time:>9} {fact:?}");
+            }
             print!("{}", simulated.verdict?);
         }
         #[cfg(unix)]

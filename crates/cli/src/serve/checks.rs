@@ -34,7 +34,8 @@ pub fn before_opening(folder: &ServerFolder, storage: Option<Location>, with_bot
 }
 
 fn no_stock_server(folder: &ServerFolder, is_sure: bool) -> Result<()> {
-    let (root, harm) = (folder.root().display(), "the two would overwrite each other's saves");
+    let root = folder.root().display();
+    let harm = "the two would overwrite each other's saves";
     match stock_server(folder.root()) {
         StockServer::Running { lock, .. } => {
             bail!("a stock server is running on {root} (it holds {}), and {harm}; stop it first", lock.display())

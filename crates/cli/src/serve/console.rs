@@ -32,7 +32,9 @@ pub async fn run(universe: &Universe, output: Output) {
     while let Some(line) = lines.recv().await {
         let command = line.trim_start_matches('\u{feff}');
         if !command.trim().is_empty() {
-            universe.run_command(Sender::Console, command).await.iter().for_each(|reply| output.say(reply));
+            for reply in universe.run_command(Sender::Console, command).await {
+                output.say(reply);
+            }
         }
     }
 }

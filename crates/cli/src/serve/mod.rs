@@ -74,7 +74,8 @@ impl Serve {
         checks::before_opening(&folder, global.storage()?, self.bots > 0, global.yes)?;
         let listener = self.network.bind(output)?;
 
-        let (is_new, stop) = (folder.is_new(), Arc::new(Notify::new()));
+        let is_new = folder.is_new();
+        let stop = Arc::new(Notify::new());
         let universe = tokio::select! {
             () = &mut signal => return Ok(ExitCode::SUCCESS),
             opened = self.open(global, &stop) => opened?,
@@ -122,8 +123,8 @@ impl Serve {
         let address = running.listener.insert(listener.serve(universe)?).local_addr();
         self.network.advertise(universe, address).await?;
         if self.bots > 0 {
-            let (numbers, travel) =
-                (self.first_bot..=self.first_bot + self.bots - 1, Travel::Universe(universe.clone()));
+            let numbers = self.first_bot..=self.first_bot + self.bots - 1;
+            let travel = Travel::Universe(universe.clone());
             let bots = Bots::start(network::from_here(address), numbers, travel, Schedule::default());
             let bots = running.bots.insert(bots.context("cannot start the bots")?);
             if tokio::time::timeout(BOTS_LOGIN_TIME, bots.all_online()).await.is_err() {

@@ -66,6 +66,8 @@ impl Output {
         self.say("");
         self.say(heading);
         let width = examples.iter().map(|(command, _)| command.chars().count()).max().unwrap_or(0);
-        examples.iter().for_each(|(command, effect)| self.say(format_args!("  {command:width$}  # {effect}")));
+        for (command, effect) in examples.iter() {
+            self.say(format_args!("  {command:width$}  # {effect}"));
+        }
     }
 }

@@ -30,11 +30,13 @@ pub fn command() -> Command {
 
 /// Prints the line now and then, with the times since the one before. An empty server says so once.
 pub async fn keep_telling(universe: &Universe, output: Output) -> Infallible {
-    let (mut before, mut wait) = (universe.stats(), FIRST_AFTER);
+    let mut before = universe.stats();
+    let mut wait = FIRST_AFTER;
     loop {
         tokio::time::sleep(wait).await;
         let now = universe.stats();
-        let (saves, ticks) = (now.save_time.since(&before.save_time), now.tick_time.since(&before.tick_time));
+        let saves = now.save_time.since(&before.save_time);
+        let ticks = now.tick_time.since(&before.tick_time);
         if wait == FIRST_AFTER || now.players + before.players > 0 || saves.count() > 0 {
             output.say(describe(universe, &now, &saves, &ticks));
         }

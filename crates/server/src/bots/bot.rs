@@ -135,9 +135,9 @@ impl Bot {
         let changes_world = self.rng.u8(..4) == 0;
         let [x, z] = [(); 2].map(|()| self.rng.i32(-HOP_BLOCKS..=HOP_BLOCKS));
         match &self.troupe.travel {
-            Travel::Commands { worlds } => client.chat(match self.rng.choice(worlds).filter(|_| changes_world) {
-                Some(world) => format!("/tp world {world}"),
-                None => format!("/tp ~{x} ~ ~{z}"),
+            Travel::Commands { worlds } => client.chat(match self.rng.choice(worlds) {
+                Some(world) if changes_world => format!("/tp world {world}"),
+                _ => format!("/tp ~{x} ~ ~{z}"),
             })?,
             Travel::Universe(universe) => {
                 let Some(player) = universe.player(uuid(self.number)) else { return Ok(false) };

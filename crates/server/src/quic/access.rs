@@ -107,7 +107,8 @@ mod tests {
     fn a_player_can_come_from_another_machine_only_after_leaving() {
         let origins = Origins::default();
         let claim = |address: &str| origins.claim(Uuid::nil(), address.parse().unwrap());
-        let (first, second) = (claim("127.0.0.1"), claim("::1"));
+        let first = claim("127.0.0.1");
+        let second = claim("::1");
         assert!(first.is_some() && second.is_some());
         drop(first);
         assert!(claim("192.0.2.1").is_none());

@@ -13,8 +13,8 @@ use wayhold::Universe;
 use wayhold_protocol::{Goodbye, SessionLimits};
 
 use super::access::{Access, Origins};
-use super::seats::Seats;
-use super::{transport, visit};
+use super::limits::ConnectionLimits;
+use super::{connection, transport};
 
 /// How long the closes get to go out at shutdown, after the goodbyes.
 const CLOSING_TIME: Duration = Duration::from_millis(500);
@@ -91,11 +91,11 @@ pub struct Listener {
     address: SocketAddr,
     options: ListenOptions,
     stop: Arc<Stop>,
-    visits: TaskTracker,
+    tasks: TaskTracker,
 }
 
 /// What all of a listener's connections share.
-pub(super) struct Host {
+pub(super) struct Shared {
     pub universe: Universe,
     pub options: ListenOptions,
     pub origins: Origins,
@@ -131,7 +131,7 @@ impl Listener {
         let config = transport::server_config(options.access.authenticator().is_some()).map_err(failed)?;
         let endpoint = transport::bind(address, Some(config)).map_err(failed)?;
         let address = endpoint.local_addr().map_err(failed)?;
-        Ok(Self { endpoint, address, options, stop: Arc::default(), visits: TaskTracker::new() })
+        Ok(Self { endpoint, address, options, stop: Arc::default(), tasks: TaskTracker::new() })
     }
 
     /// Starts to let players into `universe`, in the background.
@@ -139,9 +139,11 @@ impl Listener {
         if universe.settings().has_password && self.options.access.authenticator().is_none() {
             return Err(ListenError::PasswordNotChecked);
         }
-        let (universe, options, stop) = (universe.clone(), self.options.clone(), Arc::clone(&self.stop));
-        let host = Arc::new(Host { universe, options, origins: Origins::default(), stop });
-        self.visits.spawn(accept(self.endpoint.clone(), host, self.visits.clone()));
+        let universe = universe.clone();
+        let options = self.options.clone();
+        let stop = Arc::clone(&self.stop);
+        let shared = Arc::new(Shared { universe, options, origins: Origins::default(), stop });
+        self.tasks.spawn(accept(self.endpoint.clone(), shared, self.tasks.clone()));
         Ok(self)
     }
 
@@ -155,8 +157,8 @@ impl Listener {
     /// Their last saves are the universe's business: [shut it down](Universe::shutdown) too, at the same time or after.
     pub async fn shutdown(self, reason: &str) {
         self.stop.announce(reason);
-        self.visits.close();
-        self.visits.wait().await;
+        self.tasks.close();
+        self.tasks.wait().await;
         self.endpoint.close(0_u8.into(), reason.as_bytes());
         _ = timeout(CLOSING_TIME, self.endpoint.wait_idle()).await;
     }
@@ -168,17 +170,17 @@ impl Drop for Listener {
     }
 }
 
-async fn accept(endpoint: Endpoint, host: Arc<Host>, visits: TaskTracker) {
-    let seats = Seats::new(host.options.clone());
-    while let Some(Some(incoming)) = host.stop.signal.run_until_cancelled(endpoint.accept()).await {
+async fn accept(endpoint: Endpoint, shared: Arc<Shared>, tasks: TaskTracker) {
+    let limits = ConnectionLimits::new(shared.options.clone());
+    while let Some(Some(incoming)) = shared.stop.signal.run_until_cancelled(endpoint.accept()).await {
         if !incoming.remote_address_validated() {
-            // So a forged sender's address takes no seat. It cannot fail for an address that is not validated.
+            // So a forged sender's address takes no permit. It cannot fail for an address that is not validated.
             _ = incoming.retry();
             continue;
         }
         // Dropping it refuses it.
-        let Some(seat) = seats.take(incoming.remote_address().ip(), incoming.local_ip()) else { continue };
-        let host = Arc::clone(&host);
-        visits.spawn(async move { visit::run(incoming, &host, seat.refusal()).await });
+        let Some(permit) = limits.take(incoming.remote_address().ip(), incoming.local_ip()) else { continue };
+        let shared = Arc::clone(&shared);
+        tasks.spawn(async move { connection::run(incoming, &shared, permit.refusal()).await });
     }
 }

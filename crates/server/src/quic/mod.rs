@@ -26,12 +26,12 @@
 
 mod access;
 mod client;
+mod connection;
 mod connector;
+mod limits;
 mod link;
 mod listener;
-mod seats;
 mod transport;
-mod visit;
 
 pub use wayhold_protocol as protocol;
 pub use wayhold_protocol::{Acknowledge, Dialect, FromServer, Hello, Place, Referral};

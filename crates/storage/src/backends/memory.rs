@@ -113,7 +113,9 @@ impl Backend for MemoryBackend {
         let mut tables = self.tables.lock();
         let current = writes.iter().all(|write| tables.head(write.player).map(|head| head.stamp) == write.expected);
         if current {
-            writes.iter().for_each(|write| tables.apply(write));
+            for write in writes {
+                tables.apply(write);
+            }
         }
         Ok(current)
     }

@@ -66,7 +66,9 @@ pub async fn a_read_answers_in_the_order_asked(backend: Arc<dyn Backend>) {
 /// A write is refused if the head has moved on, exists unexpectedly, or is unexpectedly missing.
 pub async fn a_stale_stamp_is_refused(backend: Arc<dyn Backend>) {
     let mut author = Author::new(1);
-    let (first, rival, second) = (author.save(), author.clone().save(), author.save());
+    let first = author.save();
+    let rival = author.clone().save();
+    let second = author.save();
     assert!(!backend.commit(from_ref(&second)).await.unwrap(), "there is no head yet");
     commit(&backend, from_ref(&first)).await;
     assert!(!backend.commit(&[first]).await.unwrap(), "there is a head already");
@@ -78,7 +80,8 @@ pub async fn a_stale_stamp_is_refused(backend: Arc<dyn Backend>) {
 
 /// A commit is all or nothing.
 pub async fn one_stale_write_refuses_the_whole_commit(backend: Arc<dyn Backend>) {
-    let (mut old, mut stale) = (Author::new(2), Author::new(3));
+    let mut old = Author::new(2);
+    let mut stale = Author::new(3);
     let first = old.save();
     commit(&backend, &[first.clone(), stale.clone().save()]).await;
 
@@ -105,7 +108,8 @@ pub async fn of_racing_commits_exactly_one_wins(backend: Arc<dyn Backend>) {
 
 /// Heads and their revisions come from one snapshot.
 pub async fn a_read_never_sees_half_a_commit(backend: Arc<dyn Backend>) {
-    let (mut left, mut right) = (Author::new(1), Author::new(2));
+    let mut left = Author::new(1);
+    let mut right = Author::new(2);
     let players = [left.player(), right.player()];
     commit(&backend, &[left.save(), right.save()]).await;
     let write = async {
@@ -158,7 +162,8 @@ pub async fn history_is_read_from_a_number_on(backend: Arc<dyn Backend>) {
 
 /// Pins and deletions touch the named revisions of that player alone.
 pub async fn revisions_can_be_pinned_and_forgotten(backend: Arc<dyn Backend>) {
-    let (mut author, mut other) = (Author::new(1), Author::new(2));
+    let mut author = Author::new(1);
+    let mut other = Author::new(2);
     save_often(&backend, &mut author, 6).await;
     save_often(&backend, &mut other, 3).await;
 

@@ -46,7 +46,8 @@ pub async fn the_inbox_keeps_its_order(backend: Arc<dyn Backend>) {
 
 /// Enqueuing again never undoes what became of a change. Another player may use the same id.
 pub async fn an_id_is_enqueued_once(backend: Arc<dyn Backend>) {
-    let (player, other) = (Uuid::from_u128(1), Uuid::from_u128(2));
+    let player = Uuid::from_u128(1);
+    let other = Uuid::from_u128(2);
     backend.enqueue(player, &row("gift", InboxState::Done)).await.unwrap();
     backend.enqueue(player, &row("gift", InboxState::Queued)).await.unwrap();
     backend.enqueue(other, &row("gift", InboxState::Queued)).await.unwrap();

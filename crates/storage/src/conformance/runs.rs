@@ -14,7 +14,8 @@ const LONG: Duration = Duration::from_secs(600);
 const SHORT: Duration = Duration::from_millis(50);
 
 async fn begin(backend: &Arc<dyn Backend>, id: u64, lease: Duration) -> RunId {
-    let (name, info) = ("lobby 🦀".to_owned(), Bytes::new());
+    let name = "lobby 🦀".to_owned();
+    let info = Bytes::new();
     let run = RunRow { id: RunId(id), name, info, lease, silent_for: Duration::ZERO, ends_with_process: true };
     backend.begin_run(&run).await.unwrap();
     run.id
@@ -33,7 +34,8 @@ pub async fn a_run_is_listed_with_its_latest_info(backend: Arc<dyn Backend>) {
 
 /// Ending a run is final, and ends no other.
 pub async fn a_dead_run_cannot_renew(backend: Arc<dyn Backend>) {
-    let (dead, other) = (begin(&backend, 1, LONG).await, begin(&backend, 2, LONG).await);
+    let dead = begin(&backend, 1, LONG).await;
+    let other = begin(&backend, 2, LONG).await;
     backend.end_run(dead, false).await.unwrap();
     backend.end_run(dead, false).await.unwrap();
     assert!(!backend.renew_run(dead, &Bytes::new()).await.unwrap());
@@ -42,8 +44,9 @@ pub async fn a_dead_run_cannot_renew(backend: Arc<dyn Backend>) {
 
 /// Silence is measured in milliseconds. A run that is late but not yet declared dead can still renew.
 pub async fn a_run_expires_only_after_its_lease(backend: Arc<dyn Backend>) {
-    let (patient, late, silent) =
-        (begin(&backend, 1, LONG).await, begin(&backend, 2, SHORT).await, begin(&backend, 3, SHORT).await);
+    let patient = begin(&backend, 1, LONG).await;
+    let late = begin(&backend, 2, SHORT).await;
+    let silent = begin(&backend, 3, SHORT).await;
     sleep(SHORT * 2).await;
     assert!(backend.runs().await.unwrap().iter().all(|run| run.silent_for > SHORT));
 

@@ -32,7 +32,10 @@ impl Work for Commits {
     }
 
     fn gather(queue: &mut VecDeque<Job<Self>>) -> Vec<Job<Self>> {
-        let (mut jobs, mut later, mut players, mut bytes) = (Vec::new(), Vec::new(), BTreeSet::new(), 0);
+        let mut jobs = Vec::new();
+        let mut later = Vec::new();
+        let mut players = BTreeSet::new();
+        let mut bytes = 0;
         while let Some(job) = queue.pop_front() {
             let size: usize = job.0.iter().map(|write| write.size()).sum();
             if !jobs.is_empty() && (players.len() + job.0.len() > MAX_BATCH || bytes + size > MAX_BATCH_BYTES) {
@@ -47,12 +50,15 @@ impl Work for Commits {
                 jobs.push(job);
             }
         }
-        later.into_iter().rev().for_each(|job| queue.push_front(job));
+        for job in later.into_iter().rev() {
+            queue.push_front(job);
+        }
         jobs
     }
 
     async fn perform(&self, storage: &Storage, jobs: Vec<Job<Self>>) {
-        let (mut batches, mut fruitless) = (vec![jobs], 0);
+        let mut batches = vec![jobs];
+        let mut fruitless = 0;
         while let Some(mut jobs) = batches.pop() {
             let mut writes: Vec<_> = jobs.iter().flat_map(|job| job.0.iter().cloned()).collect();
             writes.sort_unstable_by_key(|write| write.player);
@@ -106,7 +112,9 @@ impl Storage {
             || async { Ok(self.0.commits.call(self, writes.to_vec()).await? || self.went_through(writes).await?) };
         let stored = self.persist(attempt, on_failure).await?;
         if stored {
-            writes.iter().for_each(|write| self.bell(write.player).notify_waiters());
+            for write in writes {
+                self.written(write.player).notify_waiters();
+            }
         }
         Ok(stored)
     }
@@ -114,7 +122,7 @@ impl Storage {
     /// As [`settle`](Self::settle), for a caller who has a better way to tell whether false means "stored already".
     pub(crate) async fn send(&self, write: &Arc<Write>) -> Result<bool> {
         let stored = self.persist(|| self.0.commits.call(self, vec![write.clone()]), |_| ()).await?;
-        self.bell(write.player).notify_waiters();
+        self.written(write.player).notify_waiters();
         Ok(stored)
     }
 

@@ -64,9 +64,11 @@ impl Storage {
         }
         let reason = format!("rekey from {from}");
         loop {
-            let (old, new) = (self.open_unowned(from).await?, self.open_unowned(to).await?);
+            let old = self.open_unowned(from).await?;
+            let new = self.open_unowned(to).await?;
             let loaded = old.state?.ok_or(StorageError::NotFound { player: from })?;
-            let (mut old, mut new) = (self.draft(old.held), self.draft(new.held));
+            let mut old = self.draft(old.held);
+            let mut new = self.draft(new.held);
             if new.head.checksum.is_some() {
                 new.pins.push((new.head.current, true));
             }

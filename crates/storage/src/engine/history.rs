@@ -81,7 +81,8 @@ impl Storage {
         }
         let more = items.len() > limit.max(1);
         let items: Vec<_> = items.into_iter().rev().take(limit.max(1)).collect();
-        Ok(Page { next: items.last().filter(|_| more).map(|info| info.revision), items })
+        let next = if more { items.last().map(|info| info.revision) } else { None };
+        Ok(Page { next, items })
     }
 
     /// The player as they were, or `None` if history has no such revision or does not reach that far back.
@@ -156,9 +157,10 @@ impl Storage {
                 held = unowned;
             }
             let mut draft = self.draft(held);
-            let imported = match newest {
-                true => Imported::Current(draft.advance(Some(text.clone()), label)),
-                false => Imported::History(draft.add(Some(&text), label).revision),
+            let imported = if newest {
+                Imported::Current(draft.advance(Some(text.clone()), label))
+            } else {
+                Imported::History(draft.add(Some(&text), label).revision)
             };
             if self.commit([draft]).await? {
                 return Ok(imported);

@@ -88,7 +88,7 @@ impl Storage {
             StorageError::Unavailable(cause) => StorageError::Unconfirmed { player, cause },
             other => other,
         })?;
-        self.0.mail.notify_waiters();
+        self.0.change_submitted.notify_waiters();
         Ok(true)
     }
 

@@ -76,7 +76,8 @@ impl Storage {
 
     /// Up to `limit` players whose UUID is above `after`, in that order. Damaged players are listed too.
     pub async fn list(&self, mut after: Option<Uuid>, limit: usize) -> Result<Page<Head, Uuid>> {
-        let (mut items, limit) = (Vec::new(), limit.max(1));
+        let mut items = Vec::new();
+        let limit = limit.max(1);
         loop {
             // One more than is needed shows whether there is a next page.
             let wanted = u32::try_from(limit - items.len()).unwrap_or(u32::MAX).saturating_add(1);

@@ -56,8 +56,16 @@ impl Work for Reads {
     async fn perform(&self, storage: &Storage, jobs: Vec<Job<Self>>) {
         let (players, senders): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
         match storage.read_many(&players, self.0).await {
-            Ok(all) => senders.into_iter().zip(all).for_each(|(sender, stored)| drop(sender.send(Ok(stored)))),
-            Err(error) => senders.into_iter().for_each(|sender| drop(sender.send(Err(error.clone())))),
+            Ok(all) => {
+                for (sender, stored) in senders.into_iter().zip(all) {
+                    _ = sender.send(Ok(stored));
+                }
+            }
+            Err(error) => {
+                for sender in senders {
+                    _ = sender.send(Err(error.clone()));
+                }
+            }
         }
     }
 }
@@ -102,7 +110,8 @@ impl Storage {
     pub(super) async fn open_stored(&self, player: Uuid, stored: Stored) -> Result<Opened> {
         let Stored { head, revisions, inbox, outside } = stored;
         let head = HeadState::from_row(player, head.as_ref())?;
-        let (mut base, mut notices) = (None, outside.notices);
+        let mut base = None;
+        let mut notices = outside.notices;
         let bytes = match outside.error {
             Some(error @ StorageError::Damaged { .. }) => Err(error),
             Some(error) => return Err(error),

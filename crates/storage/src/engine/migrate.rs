@@ -148,8 +148,11 @@ impl Storage {
     ) -> Result<Option<BTreeMap<Revision, RevisionInfo>>> {
         let identity = |info: &RevisionInfo| (info.tag, info.time, info.checksum, info.is_whole());
         let mut there = BTreeMap::<_, Vec<_>>::new();
-        theirs.iter().rev().for_each(|info| there.entry(identity(info)).or_default().push(info));
-        let (mut copies, mut missing) = (BTreeMap::new(), Vec::new());
+        for info in theirs.iter().rev() {
+            there.entry(identity(info)).or_default().push(info);
+        }
+        let mut copies = BTreeMap::new();
+        let mut missing = Vec::new();
         for info in ours {
             match there.get_mut(&identity(info)).and_then(Vec::pop) {
                 Some(copy) => {
@@ -188,9 +191,10 @@ impl Storage {
 
     /// A revision that is needed has gone: thinned out or erased if the player was written since, and lost if not.
     async fn changed_since(&self, head: &HeadState) -> Result<Option<Copied>> {
-        match self.head_state(head.player).await?.stamp == head.stamp {
-            true => Err(StorageError::damaged(head.player, "a revision is missing from their history")),
-            false => Ok(None),
+        if self.head_state(head.player).await?.stamp == head.stamp {
+            Err(StorageError::damaged(head.player, "a revision is missing from their history"))
+        } else {
+            Ok(None)
         }
     }
 
@@ -222,9 +226,10 @@ impl Storage {
             }
         }
         let found = self.head_state(player).await?.checksum;
-        match current.is_none_or(|checksum| checksum.is_none() || checksum == found) {
-            true => Ok(()),
-            false => Err(StorageError::damaged(player, "the copy's current state is not the source's")),
+        if current.is_none_or(|checksum| checksum.is_none() || checksum == found) {
+            Ok(())
+        } else {
+            Err(StorageError::damaged(player, "the copy's current state is not the source's"))
         }
     }
 }

@@ -58,10 +58,10 @@ pub(crate) struct Engine {
     pub backend: Arc<dyn Backend>,
     pub options: Options,
     pub tokens: Tokens,
-    /// Rung when a change is submitted through this handle.
-    pub mail: Notify,
-    /// Rung when this handle writes a player. Players share bells, since a needless wake-up costs only a read.
-    bells: [Notify; 256],
+    /// Notified when a change is submitted through this handle.
+    pub change_submitted: Notify,
+    /// Notified when this handle writes a player. Many players share each, since a needless wake-up costs only a read.
+    player_written: [Notify; 256],
     commits: Batcher<Commits>,
     heads: Batcher<Reads>,
     wholes: Batcher<Reads>,
@@ -86,8 +86,8 @@ impl Storage {
     pub fn new(backend: Arc<dyn Backend>, options: Options) -> Self {
         Self(Arc::new(Engine {
             tokens: Tokens::new(options.seed),
-            mail: Notify::new(),
-            bells: std::array::from_fn(|_| Notify::new()),
+            change_submitted: Notify::new(),
+            player_written: std::array::from_fn(|_| Notify::new()),
             commits: Batcher::new(Commits, backend.parallel_commits()),
             heads: Batcher::new(Reads(Depth::Head), PARALLEL_READS),
             wholes: Batcher::new(Reads(Depth::Whole), PARALLEL_READS),
@@ -140,14 +140,14 @@ impl Storage {
         Draft::new(held, self.0.tokens.next())
     }
 
-    fn bell(&self, player: Uuid) -> &Notify {
-        &self.0.bells[usize::from(player.as_bytes()[15])]
+    fn written(&self, player: Uuid) -> &Notify {
+        &self.0.player_written[usize::from(player.as_bytes()[15])]
     }
 
     /// Waits before looking at `player` again: briefly at first, and not at all once this handle writes them.
     pub(crate) async fn pause(&self, player: Uuid, waiting_since: Instant) {
         let interval = (waiting_since.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100));
-        let _ = timeout(interval, self.bell(player).notified()).await;
+        let _ = timeout(interval, self.written(player).notified()).await;
     }
 }
 

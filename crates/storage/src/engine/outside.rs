@@ -40,7 +40,8 @@ impl Storage {
             let revision = opened.held.head.current;
             if self.commit([self.draft(opened.held)]).await? {
                 let overwritten = self.overwritten_by(player, revision).await?;
-                let (removed, notices) = (state.is_none(), state.map(|loaded| loaded.notices).unwrap_or_default());
+                let removed = state.is_none();
+                let notices = state.map(|loaded| loaded.notices).unwrap_or_default();
                 return Ok(Some(TakenIn { revision, removed, notices, overwritten }));
             }
         }
@@ -62,10 +63,12 @@ impl Storage {
         let [old, changed, new] = &lines.collect::<Vec<BTreeSet<_>>>()[..] else { return Ok(None) };
         let nothing_of_ours = changed.difference(old).all(|line| !new.contains(line));
         let all_put_back = old.difference(changed).all(|line| new.contains(line));
-        let lost = match old == changed {
-            true => before.checksum != ours.checksum && theirs.checksum == before.checksum,
-            false if changed.is_subset(old) => all_put_back,
-            false => nothing_of_ours && (all_put_back || theirs.time.duration_since(ours.time) < STOCK_SAVE_WITHIN),
+        let lost = if old == changed {
+            before.checksum != ours.checksum && theirs.checksum == before.checksum
+        } else if changed.is_subset(old) {
+            all_put_back
+        } else {
+            nothing_of_ours && (all_put_back || theirs.time.duration_since(ours.time) < STOCK_SAVE_WITHIN)
         };
         Ok(lost.then(|| ours.clone()))
     }

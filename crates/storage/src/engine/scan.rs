@@ -32,7 +32,8 @@ impl Storage {
     {
         let storage = self.clone();
         let chunks = async move {
-            let (players, runs) = (storage.known(Filter::All).await?, storage.runs().await?);
+            let players = storage.known(Filter::All).await?;
+            let runs = storage.runs().await?;
             let scan = Scan { blocking_read: storage.0.backend.blocking_read(), storage, players, runs, visit };
             Ok::<_, StorageError>(Arc::new(scan).start())
         };
@@ -55,14 +56,17 @@ where
 {
     fn start(self: Arc<Self>) -> BoxStream<'static, Result<Vec<T>>> {
         // More threads than cores would only push each other's documents out of the cache.
-        let cores = self.blocking_read.as_ref().and_then(|_| std::thread::available_parallelism().ok());
-        let count = cores.map_or(MAX_LANES, |cores| cores.get().min(MAX_LANES));
+        let count = match (&self.blocking_read, std::thread::available_parallelism()) {
+            (Some(_), Ok(cores)) => cores.get().min(MAX_LANES),
+            _ => MAX_LANES,
+        };
         let start_lane = |lane| {
             let (results, collected) = mpsc::channel(CHUNKS_AHEAD);
             tokio::spawn(self.clone().work_through(lane, count, results));
             collected
         };
-        let (lanes, chunks) = ((0..count).map(start_lane).collect::<Vec<_>>(), self.players.len().div_ceil(CHUNK));
+        let lanes: Vec<_> = (0..count).map(start_lane).collect();
+        let chunks = self.players.len().div_ceil(CHUNK);
         let collect = move |(mut lanes, chunk): (Vec<mpsc::Receiver<_>>, usize)| async move {
             let found = lanes[chunk % count].recv().await;
             Some((found.unwrap_or_else(|| Err(StorageError::rejected("the scan was cut short"))), (lanes, chunk + 1)))
@@ -74,7 +78,8 @@ where
     async fn work_through(self: Arc<Self>, lane: usize, lanes: usize, results: mpsc::Sender<Result<Vec<T>>>) {
         let mut next = lane;
         while next * CHUNK < self.players.len() && results.reserve().await.is_ok() {
-            let (scan, results) = (self.clone(), results.clone());
+            let scan = self.clone();
+            let results = results.clone();
             let while_there_is_room = async move {
                 while let (Some(players), Ok(room)) = (scan.players.chunks(CHUNK).nth(next), results.try_reserve()) {
                     room.send(scan.read_and_visit(players).await);
@@ -93,16 +98,12 @@ where
 
     async fn read_and_visit(&self, players: &[Uuid]) -> Result<Vec<T>> {
         let all: Vec<Stored> = match &self.blocking_read {
-            Some(read) => read(players, Depth::Whole)?,
+            Some(read) => read(players)?,
             None => self.storage.read_many(players, Depth::Whole).await?,
         };
         let mut found = Vec::new();
-        for (&uuid, mut stored) in players.iter().zip(all) {
+        for (&uuid, stored) in players.iter().zip(all) {
             let Some(head) = Head::of(uuid, &stored, &self.runs) else { continue };
-            if stored.outside.text.is_some() {
-                // Only a writer needs them unpacked as well.
-                stored.revisions.clear();
-            }
             let state = self.storage.open_stored(uuid, stored).await.and_then(|opened| opened.state);
             found.extend(state.transpose().and_then(|state| (self.visit)(head, state)));
         }

@@ -59,7 +59,8 @@ impl Change {
         Reader::versioned(player, "a queued change", &row.data, |data| {
             let body = row.data.slice_ref(data.bytes()?);
             let change = Self { id: row.id.clone(), body, author: data.text()?, reason: data.text()? };
-            let (answer, revision) = (row.data.slice_ref(data.bytes()?), data.optional(Reader::number)?.map(Revision));
+            let answer = row.data.slice_ref(data.bytes()?);
+            let revision = data.optional(Reader::number)?.map(Revision);
             let status = match row.state {
                 InboxState::Queued => ChangeStatus::Queued,
                 InboxState::Waiting => ChangeStatus::Waiting { note: answer },

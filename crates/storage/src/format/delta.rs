@@ -10,7 +10,8 @@ const RUN: usize = 16;
 
 pub(super) fn encode(base: &[u8], text: &[u8], out: &mut Writer) {
     let mut index = None;
-    let (mut base_at, mut text_at) = (0, 0);
+    let mut base_at = 0;
+    let mut text_at = 0;
     while text_at < text.len() {
         let found = next_line_in_step(base, base_at, text, text_at)
             .or_else(|| index.get_or_insert_with(|| Index::of(base)).find(base, text, text_at));
@@ -20,7 +21,8 @@ pub(super) fn encode(base: &[u8], text: &[u8], out: &mut Writer) {
         };
         let before = base[..from].iter().rev().zip(text[text_at..start].iter().rev());
         let before = before.take_while(|(left, right)| left == right).count();
-        let (from, start) = (from - before, start - before);
+        let from = from - before;
+        let start = start - before;
         let length = common_prefix(&base[from..], &text[start..]);
         let jump = from as i64 - base_at as i64;
         out.bytes(&text[text_at..start]).number(length as u64).number(((jump << 1) ^ (jump >> 63)) as u64);
@@ -30,10 +32,13 @@ pub(super) fn encode(base: &[u8], text: &[u8], out: &mut Writer) {
 
 /// The text that `delta` describes, unless that is malformed or not `size` bytes long.
 pub(super) fn decode(base: &[u8], delta: &[u8], size: usize) -> Option<Vec<u8>> {
-    let (mut delta, mut text, mut base_at) = (Reader(delta), Vec::with_capacity(size), 0usize);
+    let mut delta = Reader(delta);
+    let mut text = Vec::with_capacity(size);
+    let mut base_at = 0usize;
     while !delta.0.is_empty() && text.len() <= size {
         text.extend(delta.bytes()?);
-        let (length, jump) = (delta.size()?, delta.number()?);
+        let length = delta.size()?;
+        let jump = delta.number()?;
         let from = base_at.checked_add_signed(((jump >> 1) as i64 ^ -((jump & 1) as i64)) as isize)?;
         base_at = from.checked_add(length)?;
         text.extend(base.get(from..base_at)?);
@@ -109,7 +114,8 @@ mod tests {
     proptest! {
         #[test]
         fn a_delta_gives_its_text_back(start in lines(), old in lines(), new in lines(), end in lines()) {
-            let (base, text) = ([&start[..], &old, &end].concat(), [&start[..], &new, &end].concat());
+            let base = [&start[..], &old, &end].concat();
+            let text = [&start[..], &new, &end].concat();
             let mut delta = Writer(Vec::new());
             encode(&base, &text, &mut delta);
             prop_assert_eq!(decode(&base, &delta.0, text.len()), Some(text));

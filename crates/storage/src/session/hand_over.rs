@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::join::Claim;
-use super::ledger::Ending;
+use super::queue::Ending;
 use super::{Joined, Run, Session};
 use crate::checksum::checksum_of;
 use crate::error::{check_key, within_limit};
@@ -55,8 +55,11 @@ impl Session {
         destination: D,
         within: Duration,
     ) -> impl Future<Output = Result<HandOver>> + Send + use<S, D> {
-        let (run, player, deadline) = (self.run.clone(), self.player(), Instant::now() + within);
-        let (last, storage) = (last.into(), run.storage());
+        let run = self.run.clone();
+        let player = self.player();
+        let deadline = Instant::now() + within;
+        let last = last.into();
+        let storage = run.storage();
         let transfer = Transfer {
             ticket: Bytes::copy_from_slice(&storage.0.tokens.secret()),
             target: target.to_owned(),
@@ -88,9 +91,10 @@ impl HandOver {
     /// Waits until somebody takes the player, and at the deadline takes them back. This waits out an outage, since the
     /// outcome is not known until storage answers.
     pub async fn outcome(self) -> Result<HandOverOutcome> {
-        let (storage, started) = (self.run.storage(), Instant::now());
+        let storage = self.run.storage();
+        let started = Instant::now();
         loop {
-            if let Some(outcome) = storage.persist(|| self.look(), |_| ()).await? {
+            if let Some(outcome) = storage.persist(|| self.try_outcome(), |_| ()).await? {
                 return Ok(outcome);
             }
             let _ = tokio::time::timeout_at(self.deadline, storage.pause(self.player, started)).await;
@@ -102,11 +106,13 @@ impl HandOver {
         Self { deadline: Instant::now(), ..self }.outcome().await
     }
 
-    async fn look(&self) -> Result<Option<HandOverOutcome>> {
+    /// The outcome, if there is one by now. Past the deadline, this tries to take the player back.
+    async fn try_outcome(&self) -> Result<Option<HandOverOutcome>> {
         let storage = self.run.storage();
         let is_ours =
             |transfer: &Option<Transfer>| transfer.as_ref().is_some_and(|transfer| transfer.ticket == self.ticket);
         if !is_ours(&storage.head_state(self.player).await?.transfer) {
+            // Somebody has taken the player. If they showed the ticket, they tagged their first revision with it.
             let arrived = storage.tagged(self.player, self.revision.next(), arrival_tag(&self.ticket)).await?;
             return Ok(Some(if arrived.is_some() {
                 HandOverOutcome::Arrived
@@ -122,11 +128,12 @@ impl HandOver {
         if !is_ours(&opened.held.head.transfer) {
             return Ok(None);
         }
-        let joined = Claim::new(&self.run, opened)?.stake().await?;
+        let joined = Claim::new(&self.run, opened)?.commit().await?;
         Ok(joined.map(|joined| HandOverOutcome::TakenBack(Box::new(joined))))
     }
 }
 
+/// Marks the revision that a ticket was used up in.
 pub(super) fn arrival_tag(ticket: &[u8]) -> u64 {
     token_from(checksum_of(ticket))
 }

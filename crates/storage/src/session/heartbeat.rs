@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use futures_util::future::{join3, try_join_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-use uuid::Uuid;
 
 use super::Event;
-use super::ledger::Key;
+use super::queue::Key;
 use super::run::Shared;
 use crate::backend::{MAX_BATCH, RunRow};
 use crate::{Change, Fence, Result, RunId, StorageError};
@@ -23,16 +22,20 @@ const FORGET_RUNS_AFTER: Duration = Duration::from_hours(24);
 /// How often a run asks for changes that other processes have submitted.
 const INBOX_POLL: Duration = Duration::from_millis(100);
 
-pub(super) async fn keep(run: Arc<Shared>) {
+/// Works until the run is closed, or until nobody has a handle of it and its last session has ended.
+pub(super) async fn run(run: Arc<Shared>) {
     let abandoned = async {
         run.abandoned.cancelled().await;
-        run.state.wait(|state| state.ledger.slots.is_empty().then_some(state.id)).await
+        run.state.wait(|state| state.sessions.by_key.is_empty().then_some(state.id)).await
     };
     tokio::select! {
         biased;
         () = run.stopped.cancelled() => {}
-        id = abandoned => drop(run.storage.answered(run.storage.0.backend.end_run(id, false)).await),
-        _ = join3(run.beat(), run.doubt(), run.listen()) => {}
+        id = abandoned => {
+            // It owns nobody, so a row that is left behind harms nothing.
+            _ = run.storage.answered(run.storage.0.backend.end_run(id, false)).await;
+        }
+        _ = join3(run.keep_renewing(), run.watch_lease(), run.poll_inbox()) => {}
     }
 }
 
@@ -50,14 +53,17 @@ impl Shared {
     /// Starts under a new identity, and clears away dead runs.
     pub async fn begin(&self) -> Result<()> {
         let storage = &self.storage;
-        let dead = |run: &&RunRow| run.silent_for > if run.name == self.name { run.lease } else { FORGET_RUNS_AFTER };
-        for run in storage.runs().await?.iter().filter(dead) {
-            storage.answered(storage.0.backend.end_run(run.id, true)).await?;
+        for run in storage.runs().await? {
+            // A dead run of this name is our predecessor. Any other stays listed for a while, for operators to see.
+            let limit = if run.name == self.name { run.lease } else { FORGET_RUNS_AFTER };
+            if run.silent_for > limit {
+                storage.answered(storage.0.backend.end_run(run.id, true)).await?;
+            }
         }
         let row = RunRow {
             id: RunId(storage.0.tokens.next()),
             name: self.name.clone(),
-            info: self.state.read(|state| state.info.clone()),
+            info: self.state.with(|state| state.info.clone()),
             lease: self.lease(),
             silent_for: Duration::ZERO,
             ends_with_process: !self.driven,
@@ -65,84 +71,95 @@ impl Shared {
         let sent = Instant::now();
         storage.answered(storage.0.backend.begin_run(&row)).await?;
         self.state.update(|state| {
-            (state.id, state.trusted_until) = (row.id, self.trusted_from(sent));
-            state.ledger.slots.values().for_each(|slot| slot.tell(Event::Lost));
+            state.id = row.id;
+            state.trusted_until = self.trusted_from(sent);
+            // Their players' heads name the old identity.
+            state.sessions.notify_all(&Event::Lost);
         });
         Ok(())
     }
 
     pub async fn renew(&self) -> Result<()> {
         self.storage.check_writable()?;
-        let (id, info) = self.state.read(|state| (state.id, state.info.clone()));
+        let (id, info) = self.state.with(|state| (state.id, state.info.clone()));
         let sent = Instant::now();
         let alive = self.storage.answered(self.storage.0.backend.renew_run(id, &info)).await?;
-        self.state.update(|state| match alive {
-            _ if state.id != id => {}
-            true => state.trusted_until = state.trusted_until.max(self.trusted_from(sent)),
-            false => {
+        self.state.update(|state| {
+            if state.id != id {
+                // The run has begun afresh meanwhile, so this answer is about its old identity.
+            } else if alive {
+                state.trusted_until = state.trusted_until.max(self.trusted_from(sent));
+            } else {
                 state.trusted_until = state.trusted_until.min(sent);
-                state.ledger.slots.values().for_each(|slot| slot.tell(Event::Lost));
+                state.sessions.notify_all(&Event::Lost);
             }
         });
         if alive { Ok(()) } else { Err(StorageError::RunEnded { server: self.name.clone() }) }
     }
 
-    async fn beat(&self) {
+    /// Sends a heartbeat at each interval, and more often while that fails.
+    async fn keep_renewing(&self) {
         let interval = self.lease() / HEARTBEATS_PER_LEASE;
-        let mut delay = interval;
+        let mut is_failing = false;
         loop {
-            sleep(delay).await;
+            sleep(if is_failing { interval / 4 } else { interval }).await;
             // A connection that hangs must not use up the lease: another may work.
             let result = match timeout(interval * 2, self.renew()).await {
                 Ok(Err(StorageError::RunEnded { .. })) => self.begin().await,
                 Ok(result) => result,
                 Err(elapsed) => Err(StorageError::unavailable(elapsed)),
             };
-            if let Some(error) = result.as_ref().err().filter(|_| delay == interval) {
+            if let Err(error) = &result
+                && !is_failing
+            {
                 tracing::warn!(server = self.name, %error, "cannot renew the lease");
             }
-            delay = if result.is_ok() { interval } else { interval / 4 };
+            is_failing = result.is_err();
         }
     }
 
-    async fn doubt(&self) {
-        let tell_all = |event: Event| {
-            self.state.read(|state| state.ledger.slots.values().for_each(|slot| slot.tell(event.clone())))
-        };
+    /// Tells the sessions when the lease can no longer be trusted, and when it can again.
+    async fn watch_lease(&self) {
+        let notify_all = |event| self.state.with(|state| state.sessions.notify_all(&event));
         loop {
-            let trusted_until = self.state.read(|state| state.trusted_until);
+            let trusted_until = self.state.with(|state| state.trusted_until);
             if Instant::now() < trusted_until {
                 sleep_until(trusted_until).await;
                 continue;
             }
-            tell_all(Event::LeaseInDoubt);
+            notify_all(Event::LeaseInDoubt);
             self.state.wait(|state| (Instant::now() < state.trusted_until).then_some(())).await;
-            tell_all(Event::LeaseRestored);
+            notify_all(Event::LeaseRestored);
         }
     }
 
-    async fn listen(&self) {
+    /// Fetches changes at each interval, and at once when one is submitted in this process.
+    async fn poll_inbox(&self) {
         loop {
-            let mail = pin!(self.storage.0.mail.notified());
+            let submitted = pin!(self.storage.0.change_submitted.notified());
             if let Err(error) = self.fetch_changes().await {
                 tracing::debug!(server = self.name, %error, "cannot read the inbox");
             }
-            let _ = timeout(INBOX_POLL, mail).await;
+            let _ = timeout(INBOX_POLL, submitted).await;
         }
     }
 
     async fn fetch_changes(&self) -> Result<()> {
         self.storage.check_writable()?;
-        let Some(id) = self.state.read(|state| (!state.ledger.slots.is_empty()).then_some(state.id)) else {
+        let (id, has_sessions) = self.state.with(|state| (state.id, !state.sessions.by_key.is_empty()));
+        if !has_sessions {
             return Ok(());
-        };
+        }
         let queued = self.storage.answered(self.storage.0.backend.queued(id)).await?;
-        let with_news: BTreeSet<Key> = self.state.read(|state| {
-            let sessions_of = |player: Uuid| state.ledger.slots.range((player, Fence(0))..=(player, Fence(u64::MAX)));
-            let unaware = queued
-                .iter()
-                .flat_map(|(player, id)| sessions_of(*player).filter(move |(_, slot)| !slot.changes_seen.contains(id)));
-            unaware.map(|(key, _)| *key).collect()
+        let mut with_news = BTreeSet::new();
+        self.state.with(|state| {
+            for (player, change_id) in &queued {
+                for (key, session) in state.sessions.by_key.range((*player, Fence(0))..=(*player, Fence(u64::MAX))) {
+                    if !session.changes_seen.contains(change_id) {
+                        with_news.insert(*key);
+                    }
+                }
+            }
         });
         for keys in Vec::from_iter(with_news).chunks(MAX_BATCH) {
             try_join_all(keys.iter().map(|key| self.fetch_changes_of(*key))).await?;
@@ -150,15 +167,16 @@ impl Shared {
         Ok(())
     }
 
-    /// Reads afresh now that the session is known to exist: an earlier answer may name what its predecessor settled.
+    /// Gives a session the changes that it has not seen. The inbox is read afresh, now that the session is known to exist:
+    /// the list of queued changes may be older than it, and name some that the player's previous session has since done.
     async fn fetch_changes_of(&self, key: Key) -> Result<()> {
         for row in self.storage.read_whole(key.0).await?.inbox {
             let (change, _) = Change::from_row(key.0, &row)?;
-            self.state.read(|state| {
-                if let Some(slot) = state.ledger.slots.get_mut(&key)
-                    && slot.changes_seen.insert(change.id.clone())
+            self.state.with(|state| {
+                if let Some(session) = state.sessions.by_key.get_mut(&key)
+                    && session.changes_seen.insert(change.id.clone())
                 {
-                    slot.tell(Event::Change(change));
+                    session.notify(Event::Change(change));
                 }
             });
         }

@@ -1,15 +1,17 @@
 //! Taking a player.
 
+use std::collections::btree_map::Entry;
+
 use bytes::Bytes;
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 use wayhold_document::Document;
 
 use super::hand_over::arrival_tag;
-use super::ledger::Slot;
+use super::queue::SessionState;
 use super::{Event, Run, Session};
 use crate::engine::Opened;
-use crate::format::{Draft, Held, Label, Text};
+use crate::format::{Draft, Held, Label, Text, Transfer};
 use crate::{Change, Fence, Notice, Origin, Result, StorageError};
 
 /// A player who has just been taken.
@@ -48,7 +50,8 @@ impl Run {
         ticket: Option<&[u8]>,
         mut place: impl FnMut(Document, &[u8]) -> Document,
     ) -> Result<Joined> {
-        let (storage, started) = (self.storage(), Instant::now());
+        let storage = self.storage();
+        let started = Instant::now();
         loop {
             self.check_open()?;
             let opened = storage.open_player(player).await?;
@@ -65,7 +68,8 @@ impl Run {
             }
             let limit = storage.options().timeout;
             let no_answer = |_| StorageError::unavailable(format!("taking player {player} got no answer in {limit:?}"));
-            if let Some(joined) = timeout(limit, claim.stake()).await.map_err(no_answer)?? {
+            // If somebody else has written the player since they were read, go round again.
+            if let Some(joined) = timeout(limit, claim.commit()).await.map_err(no_answer)?? {
                 return Ok(joined);
             }
         }
@@ -82,28 +86,41 @@ impl Run {
         })
     }
 
-    pub(super) fn check_open(&self) -> Result<()> {
-        let server = || self.name().to_owned();
-        match self.shared.state.read(|state| state.closed) {
-            true => Err(StorageError::RunEnded { server: server() }),
-            false if !self.holds_lease() => Err(StorageError::LeaseInDoubt { server: server() }),
-            false => Ok(()),
-        }
+    /// The token of the session in which this run has the player, even if an earlier process took them.
+    pub async fn fence_of(&self, player: Uuid) -> Result<Option<Fence>> {
+        let head = self.storage().head_state(player).await?;
+        Ok(if head.owner == Some(self.id()) { head.fence } else { None })
     }
 
+    /// Fails unless the run may take players.
+    pub(super) fn check_open(&self) -> Result<()> {
+        if self.shared.state.with(|state| state.closed) {
+            return Err(StorageError::RunEnded { server: self.name().to_owned() });
+        }
+        if !self.holds_lease() {
+            return Err(StorageError::LeaseInDoubt { server: self.name().to_owned() });
+        }
+        Ok(())
+    }
+
+    /// Opens a session in this process. `None` if it is open already.
     fn register(&self, fence: Fence, held: Held, changes: &[Change]) -> Option<Session> {
-        let (key, owner) = ((held.head.player, fence), held.head.owner.filter(|_| held.head.fence == Some(fence)));
-        let slot = Slot::new(fence, held, changes);
-        let standing = slot.standing.clone();
-        self.shared.state.read(|state| {
+        let key = (held.head.player, fence);
+        let owner = if held.head.fence == Some(fence) { held.head.owner } else { None };
+        let session = SessionState::new(fence, held, changes);
+        let status = session.status.clone();
+        let is_new = self.shared.state.with(|state| {
+            let Entry::Vacant(entry) = state.sessions.by_key.entry(key) else { return false };
+            // The other sessions have had this news already.
             if owner != Some(state.id) {
-                slot.tell(Event::Lost);
+                session.notify(Event::Lost);
             } else if !self.shared.driven && Instant::now() >= state.trusted_until {
-                slot.tell(Event::LeaseInDoubt);
+                session.notify(Event::LeaseInDoubt);
             }
-            (!state.ledger.slots.contains_key(&key)).then(|| state.ledger.slots.insert(key, slot))
-        })?;
-        Some(Session { run: self.clone(), key, standing })
+            entry.insert(session);
+            true
+        });
+        is_new.then(|| Session { run: self.clone(), key, status })
     }
 }
 
@@ -112,7 +129,8 @@ pub(super) struct Claim {
     run: Run,
     fence: Fence,
     draft: Draft,
-    transfer: Option<crate::format::Transfer>,
+    /// The hand-over that the head recorded. Any claim takes it out, which makes its ticket void.
+    transfer: Option<Transfer>,
     document: Option<Document>,
     notices: Vec<Notice>,
     changes: Vec<Change>,
@@ -125,12 +143,17 @@ impl Claim {
         let player = held.head.player;
         let (document, notices) = state?.map(|loaded| (loaded.document, loaded.notices)).unzip();
         let changes = inbox.iter().map(|row| Ok(Change::from_row(player, row)?.0)).collect::<Result<_>>()?;
-        let (fence, mut draft) = (Fence(run.storage().0.tokens.next()), run.storage().draft(held));
-        (draft.head.owner, draft.head.fence, draft.head.sequence) = (Some(run.id()), Some(fence), 0);
-        let (transfer, notices) = (draft.head.transfer.take(), notices.unwrap_or_default());
+        let notices = notices.unwrap_or_default();
+        let fence = Fence(run.storage().0.tokens.next());
+        let mut draft = run.storage().draft(held);
+        draft.head.owner = Some(run.id());
+        draft.head.fence = Some(fence);
+        draft.head.sequence = 0;
+        let transfer = draft.head.transfer.take();
         Ok(Self { run: run.clone(), fence, draft, transfer, document, notices, changes, destination: None })
     }
 
+    /// If the ticket is good, makes this the write that stores the player at its destination.
     fn present(&mut self, ticket: &[u8], place: impl FnOnce(Document, &[u8]) -> Document) -> Result<()> {
         let storage = self.run.storage();
         let good = self.transfer.take().filter(|transfer| {
@@ -152,15 +175,18 @@ impl Claim {
         Ok(())
     }
 
-    /// `None` if somebody else wrote first. The commit is settled on a task of its own, so that if the caller has given
-    /// up by then, the session is dropped and releases the player.
-    pub async fn stake(self) -> Result<Option<Joined>> {
+    /// `None` if somebody else wrote first.
+    ///
+    /// The commit runs on a task of its own. If the caller gives up meanwhile, it may still take the player; the task
+    /// then drops the session, which releases them.
+    pub async fn commit(self) -> Result<Option<Joined>> {
         tokio::spawn(self.settle()).await.unwrap_or_else(|error| Err(StorageError::unavailable(error)))
     }
 
     async fn settle(self) -> Result<Option<Joined>> {
         let Self { run, fence, draft, document, notices, changes, destination, .. } = self;
-        let (storage, (write, mut held)) = (run.storage(), draft.finish());
+        let storage = run.storage();
+        let (write, mut held) = draft.finish();
         let player = held.head.player;
         if !storage.send(&write).await? {
             // The answer to an earlier attempt may have been lost. If that took the player, the head has our fence.
@@ -170,7 +196,7 @@ impl Claim {
             }
         }
         let Some(session) = run.register(fence, held, &changes) else { return Ok(None) };
-        if run.shared.state.read(|state| state.closed) {
+        if run.shared.state.with(|state| state.closed) {
             return Err(StorageError::RunEnded { server: run.name().to_owned() });
         }
         Ok(Some(Joined { session, document, notices, changes, destination }))

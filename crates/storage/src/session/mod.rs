@@ -1,11 +1,15 @@
 //! Players who are online: a [`Run`] keeps a server's lease, and a [`Session`] is its right to write one player.
+//!
+//! Taking a player (`join`) writes the run's id and a new fence into their head. A save goes into the session's `queue`,
+//! and from there into a `commit`, which storage accepts only while the head has that fence. The run's `heartbeat` keeps
+//! other servers from taking its players, and fetches changes for them. The last commit releases the player, or records
+//! a ticket for another server (`hand_over`).
 
-mod flight;
+mod commit;
 mod hand_over;
 mod heartbeat;
 mod join;
-mod ledger;
-mod outside;
+mod queue;
 mod run;
 mod signal;
 
@@ -19,19 +23,25 @@ use uuid::Uuid;
 
 pub use self::hand_over::{HandOver, HandOverOutcome, MAX_DESTINATION_BYTES};
 pub use self::join::Joined;
-use self::ledger::{Ending, Key, Progress, Standing};
+use self::queue::{Ending, Key, Progress, Status};
 pub use self::run::{Run, RunOptions, Unsaved};
 use self::signal::Signal;
 use crate::{Answer, Change, Fence, Result, Revision, Save, StorageError};
 
 /// The sole right to write one player, from [`Run::join`] until [`leave`](Self::leave).
 ///
+/// Its calls come in this order:
+///
+/// 1. [`answer`](Self::answer) each of [`Joined::changes`], before play starts.
+/// 2. While the player plays, [`save`](Self::save) them whenever they have changed, and act on each [`event`](Self::event).
+/// 3. End with [`leave`](Self::leave) or [`hand_over`](Self::hand_over).
+///
 /// No call blocks, and all may be made from any thread. Dropping a session releases the player after the saves already
 /// made, so **whatever changed since the last one is lost**.
 pub struct Session {
     run: Run,
     key: Key,
-    standing: Arc<Signal<Standing>>,
+    status: Arc<Signal<Status>>,
 }
 
 /// Something that the owner of a [`Session`] should act on.
@@ -69,20 +79,20 @@ impl Session {
 
     /// The revision of the last confirmed save.
     pub fn revision(&self) -> Revision {
-        self.standing.read(|standing| standing.revision)
+        self.status.with(|status| status.revision)
     }
 
     /// Whether the player is certainly still this session's. Unlike the events, it is right at once after a long pause.
     pub fn may_play(&self) -> bool {
         // In this order, since a run that starts afresh has a good lease again, and loses its sessions at that moment.
-        self.run.holds_lease() && self.standing.read(|standing| !standing.lost && !standing.leaving)
+        self.run.holds_lease() && self.status.with(|status| !status.lost && !status.leaving)
     }
 
     /// Resolves once the [next events](Self::event) include one that stops play, and leaves it there. Race it against
     /// any long wait during which the player plays on and nobody reads the events.
     pub async fn interrupted(&self) {
         let stops_play = |event: &Event| matches!(event, Event::LeaseInDoubt | Event::Lost);
-        self.standing.wait(|standing| standing.events.iter().any(stops_play).then_some(())).await;
+        self.status.wait(|status| status.events.iter().any(stops_play).then_some(())).await;
     }
 
     /// Saves the player. The save takes its place in order now, and goes ahead whether or not the result is awaited.
@@ -95,7 +105,7 @@ impl Session {
     /// The newest save that was made of the player, finished or not. After [`Run::save_together`], this is the one that
     /// gives their own revision. `None` if there has been none, and once the session has ended.
     pub fn newest_save(&self) -> Option<Saving> {
-        self.run.shared.state.read(|state| state.ledger.slots.get(&self.key)?.latest.clone())
+        self.run.shared.state.with(|state| state.sessions.by_key.get(&self.key)?.newest.clone())
     }
 
     /// Records what came of a change, in one commit with the state that it produced. [`Answer::Removed`] also leaves.
@@ -122,15 +132,16 @@ impl Session {
 
     /// As [`event`](Self::event), for a hand-written future.
     pub fn poll_event(&self, context: &mut Context<'_>) -> Poll<Option<Event>> {
-        self.standing.poll(context, |standing| match standing.events.pop_front() {
-            None if !standing.leaving => None,
-            event => Some(event),
+        self.status.poll(context, |status| match status.events.pop_front() {
+            Some(event) => Some(Some(event)),
+            None if status.leaving => Some(None),
+            None => None,
         })
     }
 
     /// The next event if there is one, for a loop that ticks.
     pub fn try_event(&self) -> Option<Event> {
-        self.standing.read(|standing| standing.events.pop_front())
+        self.status.with(|status| status.events.pop_front())
     }
 }
 
@@ -159,12 +170,17 @@ impl Saving {
     /// As awaiting it, but gives up as soon as an attempt fails. After a [transient](StorageError::is_transient) error
     /// the save is still being retried.
     pub async fn first_attempt(&self) -> Result<Revision> {
-        self.0.wait(|progress| progress.result.clone().or_else(|| progress.failure.clone().map(Err))).await
+        let first_news = |progress: &mut Progress| match (&progress.result, &progress.failure) {
+            (Some(result), _) => Some(result.clone()),
+            (None, Some(failure)) => Some(Err(failure.clone())),
+            (None, None) => None,
+        };
+        self.0.wait(first_news).await
     }
 
     /// The result, if it is known by now.
     pub fn result(&self) -> Option<Result<Revision>> {
-        self.0.read(|progress| progress.result.clone())
+        self.0.with(|progress| progress.result.clone())
     }
 }
 

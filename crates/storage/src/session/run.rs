@@ -8,12 +8,13 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, timeout_at};
+use tokio_util::context::TokioContext;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use uuid::Uuid;
 
-use super::flight::Flight;
+use super::commit::CommitTask;
 use super::heartbeat;
-use super::ledger::{Ending, Key, Ledger, Part, Slot};
+use super::queue::{Ending, Key, Participant, Sessions};
 use super::signal::Signal;
 use super::{Saving, Session};
 use crate::error::{check_key, current_runtime};
@@ -58,12 +59,14 @@ impl From<&str> for RunOptions {
 #[derive(Clone)]
 pub struct Run {
     pub(super) shared: Arc<Shared>,
+    /// Cancels `abandoned` when the last handle is dropped. Commits and the heartbeat hold only `shared`.
     _alive: Arc<DropGuard>,
 }
 
 pub(super) struct Shared {
     pub storage: Storage,
     pub name: String,
+    /// See [`RunOptions::driven_from_outside`].
     pub driven: bool,
     pub state: Signal<State>,
     /// Cancelled when the last handle is dropped.
@@ -80,12 +83,11 @@ pub(super) struct State {
     /// Until when nobody can have declared this run dead.
     pub trusted_until: Instant,
     pub closed: bool,
-    pub ledger: Ledger,
+    pub sessions: Sessions,
 }
 
 /// The players whose last save was not confirmed when a run was closed.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("not saved: {}{}", players.iter().map(Uuid::to_string).collect::<Vec<_>>().join(", "), cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default())]
+#[derive(Clone, Debug)]
 pub struct Unsaved {
     /// In UUID order. Each is stored as of their last confirmed save.
     pub players: Vec<Uuid>,
@@ -93,13 +95,26 @@ pub struct Unsaved {
     pub cause: Option<StorageError>,
 }
 
+impl fmt::Display for Unsaved {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let players: Vec<_> = self.players.iter().map(Uuid::to_string).collect();
+        write!(formatter, "not saved: {}", players.join(", "))?;
+        if let Some(cause) = &self.cause {
+            write!(formatter, " ({cause})")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Unsaved {}
+
 impl Storage {
     /// Announces a server, and starts its heartbeat.
     pub async fn start_run(&self, options: impl Into<RunOptions>) -> Result<Run> {
         let run = self.new_run(RunId(0), options.into())?;
         run.shared.begin().await?;
         if !run.shared.driven {
-            tokio::spawn(heartbeat::keep(run.shared.clone()));
+            tokio::spawn(heartbeat::run(run.shared.clone()));
         }
         Ok(run)
     }
@@ -113,7 +128,7 @@ impl Storage {
     fn new_run(&self, id: RunId, RunOptions { name, info, driven }: RunOptions) -> Result<Run> {
         self.check_writable()?;
         check_key(&name, "a server's name")?;
-        let state = State { id, info, trusted_until: Instant::now(), closed: false, ledger: Ledger::default() };
+        let state = State { id, info, trusted_until: Instant::now(), closed: false, sessions: Sessions::default() };
         let shared = Shared {
             storage: self.clone(),
             name,
@@ -130,7 +145,7 @@ impl Storage {
 impl Run {
     /// Its present identity.
     pub fn id(&self) -> RunId {
-        self.shared.state.read(|state| state.id)
+        self.shared.state.with(|state| state.id)
     }
 
     /// The server's name.
@@ -145,12 +160,12 @@ impl Run {
 
     /// Whether its lease is certainly still good.
     pub fn holds_lease(&self) -> bool {
-        self.shared.state.read(|state| Instant::now() < state.trusted_until)
+        self.shared.state.with(|state| Instant::now() < state.trusted_until)
     }
 
     /// Changes what it says about itself, from the next heartbeat on. [`renew`](Self::renew) publishes it at once.
     pub fn set_info(&self, info: impl Into<Bytes>) {
-        self.shared.state.read(|state| state.info = info.into());
+        self.shared.state.with(|state| state.info = info.into());
     }
 
     /// One heartbeat, now. [`StorageError::RunEnded`] means that the run was declared dead and its sessions are lost.
@@ -158,7 +173,8 @@ impl Run {
         self.shared.renew().await
     }
 
-    /// Saves several of this run's players in one commit, as after a trade, and gives the first one's revision.
+    /// Saves several of this run's players in one commit, as after a trade, and gives the first one's revision. Each
+    /// player's own comes from [`Session::newest_save`].
     ///
     /// Until that is confirmed, later saves of any of them commit only together with it. If one of the sessions has
     /// lost its player, or one of the states cannot be stored, none is and all the sessions are lost.
@@ -173,26 +189,35 @@ impl Run {
     /// named, and are still retried until the storage is closed.
     pub async fn close(&self, within: Duration) -> Result<(), Unsaved> {
         let deadline = Instant::now() + within;
-        let saves = self.shared.wind_down(Some(Ending::Release));
-        let result = confirmed_by(deadline, saves).await;
-        self.shared.stopped.cancel();
-        if result.is_ok() {
-            // It owns nobody by now, so a row that is left behind harms nothing.
-            let _ = timeout_at(deadline, self.storage().0.backend.end_run(self.id(), false)).await;
-        }
-        result
+        let saves = self.shared.close_sessions(Some(&Ending::Release));
+        let closing = async {
+            let result = confirmed_by(deadline, saves).await;
+            self.shared.stopped.cancel();
+            if result.is_ok() {
+                // It owns nobody by now, so a row that is left behind harms nothing.
+                let _ = timeout_at(deadline, self.storage().0.backend.end_run(self.id(), false)).await;
+            }
+            result
+        };
+        self.on_a_runtime(closing).await
     }
 
     /// Waits for the saves already made, then forgets the sessions without releasing them, so that another process can
     /// [resume](Storage::resume_run) them within the lease.
     pub async fn suspend(&self, within: Duration) -> Result<(), Unsaved> {
-        let result = confirmed_by(Instant::now() + within, self.shared.wind_down(None)).await;
-        self.shared.state.update(|state| state.ledger.slots.retain(|_, slot| !slot.is_idle()));
+        let result = self.on_a_runtime(confirmed_by(Instant::now() + within, self.shared.close_sessions(None))).await;
+        self.shared.state.update(|state| state.sessions.by_key.retain(|_, session| !session.is_idle()));
         self.shared.stopped.cancel();
         result
     }
+
+    /// Lends the run's timers to a caller who has no runtime. Stopping must work wherever saving does.
+    fn on_a_runtime<F: Future>(&self, work: F) -> TokioContext<F> {
+        TokioContext::new(work, current_runtime().unwrap_or_else(|_| self.shared.runtime.clone()))
+    }
 }
 
+/// Waits for the saves until the deadline, and names the players whose saves are not confirmed by then.
 async fn confirmed_by(deadline: Instant, saves: BTreeMap<Key, Saving>) -> Result<(), Unsaved> {
     let mut unsaved = Unsaved { players: Vec::new(), cause: None };
     for ((player, _), saving) in saves {
@@ -200,7 +225,7 @@ async fn confirmed_by(deadline: Instant, saves: BTreeMap<Key, Saving>) -> Result
         let cause = match saving.result() {
             Some(Ok(_)) => continue,
             Some(Err(error)) => Some(error),
-            None => saving.0.read(|progress| progress.failure.clone()),
+            None => saving.0.with(|progress| progress.failure.clone()),
         };
         unsaved.players.push(player);
         unsaved.cause = unsaved.cause.or(cause);
@@ -209,51 +234,72 @@ async fn confirmed_by(deadline: Instant, saves: BTreeMap<Key, Saving>) -> Result
 }
 
 impl Shared {
+    /// Queues saves that must commit together, and starts their commit unless they have to wait for an earlier one.
     pub fn enqueue(self: &Arc<Self>, saves: Vec<(Key, Save)>, ending: Option<Ending>) -> Saving {
-        let (first, time) = (saves.first().map(|(key, _)| *key), self.storage.now());
-        let (saving, ready) = self.state.read(|State { ledger, .. }| {
-            (ledger.enqueue(saves, ending, time), first.and_then(|key| ledger.take_ready(key)))
+        let first = saves.first().map(|(key, _)| *key);
+        let time = self.storage.now();
+        let mut ready = None;
+        let saving = self.state.with(|state| {
+            let saving = state.sessions.enqueue(saves, ending.as_ref(), time);
+            ready = first.and_then(|key| state.sessions.take_ready(key));
+            saving
         });
-        self.launch(ready);
+        self.start_commits(ready);
         saving
     }
 
-    pub fn land(self: &Arc<Self>, parts: Vec<Part>, results: Vec<Result<Revision>>) {
-        let keys: Vec<_> = parts.iter().map(Part::key).collect();
-        let (ready, empty) = self.state.read(|State { ledger, .. }| {
-            parts.into_iter().zip(results).for_each(|(part, result)| ledger.finish(part, result));
-            (keys.into_iter().filter_map(|key| ledger.take_ready(key)).collect::<Vec<_>>(), ledger.slots.is_empty())
+    /// Records how a commit has ended, and starts those that were waiting for it.
+    pub fn finish_commit(self: &Arc<Self>, participants: Vec<Participant>, results: Vec<Result<Revision>>) {
+        let keys: Vec<_> = participants.iter().map(Participant::key).collect();
+        let mut ready = Vec::new();
+        let has_no_sessions = self.state.with(|state| {
+            for (participant, result) in participants.into_iter().zip(results) {
+                state.sessions.finish(participant, result);
+            }
+            for key in keys {
+                ready.extend(state.sessions.take_ready(key));
+            }
+            state.sessions.by_key.is_empty()
         });
-        self.launch(ready);
-        if empty {
+        self.start_commits(ready);
+        if has_no_sessions {
+            // The heartbeat of an abandoned run waits for this.
             self.state.update(|_| ());
         }
     }
 
-    fn launch(self: &Arc<Self>, groups: impl IntoIterator<Item = Vec<Part>>) {
-        for parts in groups {
-            self.runtime.spawn(Flight { run: self.clone(), parts }.fly());
+    fn start_commits(self: &Arc<Self>, commits: impl IntoIterator<Item = Vec<Participant>>) {
+        for participants in commits {
+            self.runtime.spawn(CommitTask { run: self.clone(), participants }.run());
         }
     }
 
-    /// Closes the door, and gives the last commit of every session that has one.
-    fn wind_down(self: &Arc<Self>, ending: Option<Ending>) -> BTreeMap<Key, Saving> {
+    /// Refuses further joins and saves, and with an `ending` queues that for every session. Gives the last commit of each
+    /// session that has one.
+    fn close_sessions(self: &Arc<Self>, ending: Option<&Ending>) -> BTreeMap<Key, Saving> {
         let time = self.storage.now();
-        let (last, ready) = self.state.read(|State { closed, ledger, .. }| {
+        let mut last_commits = BTreeMap::new();
+        let mut ready = Vec::new();
+        self.state.with(|State { closed, sessions, .. }| {
             *closed = true;
-            let keys: Vec<_> = ledger.slots.keys().copied().collect();
-            for key in keys.iter().filter(|_| ending.is_some()) {
-                ledger.enqueue(vec![(*key, Save::nothing())], ending.clone(), time);
+            let keys: Vec<_> = sessions.by_key.keys().copied().collect();
+            for &key in &keys {
+                if ending.is_some() {
+                    sessions.enqueue(vec![(key, Save::nothing())], ending, time);
+                }
+                let session = &sessions.by_key[&key];
+                session.status.update(|status| status.leaving = true);
+                if let Some(newest) = &session.newest {
+                    last_commits.insert(key, newest.clone());
+                }
             }
-            let last = |(key, slot): (&Key, &Slot)| {
-                slot.standing.update(|standing| standing.leaving = true);
-                Some((*key, slot.latest.clone()?))
-            };
-            let last = ledger.slots.iter().filter_map(last).collect();
-            (last, keys.into_iter().filter_map(|key| ledger.take_ready(key)).collect::<Vec<_>>())
+            // Only now, so that sessions which are tied together each take their ending along.
+            for key in keys {
+                ready.extend(sessions.take_ready(key));
+            }
         });
-        self.launch(ready);
-        last
+        self.start_commits(ready);
+        last_commits
     }
 }
 

@@ -18,5 +18,6 @@ mod migration;
 mod network;
 mod outages;
 #[cfg(all(unix, feature = "mysql"))]
+mod runtime;
 mod spread;
 mod tap;

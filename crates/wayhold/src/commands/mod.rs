@@ -137,7 +137,8 @@ impl Commands {
                 continue;
             }
             let reply = {
-                let (host, player) = (host.clone(), player.clone());
+                let host = host.clone();
+                let player = player.clone();
                 move |message| host.tell(&player, message)
             };
             let context = CommandContext::new(self.clone(), host.clone(), Sender::Player(player.clone()), reply);

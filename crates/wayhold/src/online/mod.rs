@@ -15,16 +15,17 @@
 //!
 //! ```
 //! use std::sync::Arc;
-//! use wayhold::online::{Action, Host, Input, admit};
+//! use wayhold::online::{Action, Admitted, Host, Input, admit};
 //! use wayhold::{Document, Storage, StoredWorlds, Uuid};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), wayhold::StorageError> {
-//! let (storage, uuid) = (Storage::in_memory(), Uuid::new_v4());
+//! let storage = Storage::in_memory();
+//! let uuid = Uuid::new_v4();
 //! let run = storage.start_run("lobby").await?;
 //! let worlds = Arc::new(StoredWorlds::unchecked("default"));
 //! let admitted = admit(run.join(uuid, None).await?, Host::SavesOnly, worlds).await?.expect("nobody removed them");
-//! let (mut machine, session) = (admitted.machine, admitted.session);
+//! let Admitted { mut machine, session, .. } = admitted;
 //!
 //! machine.push_save(Document::new().with("Gems", 5), 1, None)?;
 //! machine.handle(Input::Left(Ok(None)));

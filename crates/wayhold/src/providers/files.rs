@@ -35,7 +35,8 @@ impl FilePlayerStorage {
         player: Uuid,
         work: impl FnOnce(&PlayersFolder) -> T + Send + 'static,
     ) -> T {
-        let (folder, locks) = (self.folder.clone(), self.locks.clone());
+        let folder = self.folder.clone();
+        let locks = self.locks.clone();
         crate::blocking(move || {
             let _alone = locks[player.as_u128() as usize % LOCKS].lock();
             work(&folder)
@@ -48,7 +49,9 @@ impl FilePlayerStorage {
 impl PlayerStorage for FilePlayerStorage {
     async fn load(&self, player: Uuid) -> Result<Holder, StorageError> {
         let file = self.with_file(player, move |folder| folder.read(player)).await?;
-        file.iter().flat_map(|file| &file.notices).for_each(|notice| tracing::warn!("player {player}: {notice}"));
+        for notice in file.iter().flat_map(|file| &file.notices) {
+            tracing::warn!("player {player}: {notice}");
+        }
         decode_player(&self.registry, player, file.map(|file| file.document))
     }
 

@@ -23,7 +23,9 @@ impl StoredPlayers {
 impl PlayerStorage for StoredPlayers {
     async fn load(&self, player: Uuid) -> Result<Holder, StorageError> {
         let loaded = self.storage.load(player).await?;
-        loaded.iter().flat_map(|loaded| &loaded.notices).for_each(|notice| tracing::warn!("player {player}: {notice}"));
+        for notice in loaded.iter().flat_map(|loaded| &loaded.notices) {
+            tracing::warn!("player {player}: {notice}");
+        }
         decode_player(&self.registry, player, loaded.map(|loaded| loaded.document))
     }
 

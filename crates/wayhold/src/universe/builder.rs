@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use wayhold_storage::{Location, Options, Storage, StorageError};
-use wayhold_world::{AlreadyRegistered, Component, Name, Rules, Systems, TICK, Terrain, WorldConfig, Worlds};
+use wayhold_world::{
+    AlreadyRegistered, Component, Name, Rules, Systems, TICK, Terrain, Versioned, WorldConfig, Worlds,
+};
 
 use super::hooks::{Hooks, JoinEvent, LeaveEvent};
 use super::player_task::Request;
@@ -165,6 +167,17 @@ impl UniverseBuilder {
         T: Component + serde::Serialize + serde::de::DeserializeOwned,
     {
         if let Err(error) = self.rules.registry.register::<T>(name) {
+            self.duplicate_component.get_or_insert(error);
+        }
+        self
+    }
+
+    /// As [`component`](Self::component), and migrates what an older version of `T` stored. See [`Versioned`].
+    pub fn versioned_component<T>(mut self, name: &'static str) -> Self
+    where
+        T: Component + Versioned + serde::Serialize + serde::de::DeserializeOwned,
+    {
+        if let Err(error) = self.rules.registry.register_versioned::<T>(name) {
             self.duplicate_component.get_or_insert(error);
         }
         self

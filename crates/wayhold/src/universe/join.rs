@@ -175,7 +175,8 @@ impl Universe {
         &self,
         work: impl Future<Output = Result<T, StorageError>>,
     ) -> Result<T, StorageError> {
-        let (mut stopping, mut work) = (pin!(self.0.stopping.cancelled()), pin!(work));
+        let mut stopping = pin!(self.0.stopping.cancelled());
+        let mut work = pin!(work);
         poll_fn(|context| {
             let _worlds_stay = self.0.worlds_in_use.read();
             match stopping.as_mut().poll(context) {

@@ -350,7 +350,8 @@ impl PlayerTask {
     }
 
     async fn drain_inbox(&mut self) {
-        let (universe, uuid) = (&self.universe, self.player.uuid());
+        let universe = &self.universe;
+        let uuid = self.player.uuid();
         let Some(storage) = universe.storage() else { return };
         match universe.unless_stopping(change::drain(storage, uuid, universe.atlas())).await {
             Ok(()) | Err(StorageError::RunEnded { .. }) => {}

@@ -238,3 +238,25 @@ async fn a_world_that_is_added_later_has_the_default_game_mode() {
     let universe = server().folder(folder.path()).open().await.unwrap();
     assert_eq!(universe.add_world(WorldConfig::new("new")).unwrap().config().game_mode.as_deref(), Some("Adventure"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn opening_says_which_kind_of_mistake_stopped_it() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Purse {}
+    impl Versioned for Purse {
+        const VERSION: u32 = 1;
+        fn migrate(_: u32, _: &mut Document) -> Result<(), document::DocumentError> {
+            Ok(())
+        }
+    }
+    let universe = server().versioned_component::<Purse>("Purse").open().await.unwrap();
+    assert_eq!(universe.registry().name_of::<Purse>(), Some("Purse"));
+    assert!(matches!(server().versioned_component::<Purse>("Gems").open().await, Err(OpenError::Component(_))));
+
+    let no_world = server().terrain("hbu", FlatTerrain { height: 60 }).open().await;
+    assert!(matches!(no_world, Err(OpenError::TerrainWithoutWorld(name)) if name == "hbu"));
+
+    let closed = Storage::in_memory();
+    closed.close().await.unwrap();
+    assert!(matches!(server().storage(closed).open().await, Err(OpenError::Storage(_))));
+}

@@ -63,7 +63,8 @@ impl Cluster {
     /// Starts each server from `program`, which is this crate's binary, on its own URL of one database.
     pub async fn start(program: &Path, urls: [String; SERVERS.len()], lease: Duration) -> Result<Self> {
         let entries = Arc::new(Mutex::new(Vec::new()));
-        let (kept, options) = (entries.clone(), Options { timeout: PATIENCE, ..workload::options(lease) });
+        let kept = entries.clone();
+        let options = Options { timeout: PATIENCE, ..workload::options(lease) };
         let cluster = Self {
             journal: Journal::new(microseconds, move |entry| kept.lock().push(entry)),
             storage: Storage::open(&urls[0].parse()?, options).await?,
@@ -82,12 +83,15 @@ impl Cluster {
     /// Starts a server, after killing it if it runs, and waits until it listens.
     pub async fn restart(&self, server: usize) -> Result<()> {
         self.kill(server);
-        let (run, lease) = (self.runs.fetch_add(1, Relaxed), self.storage.options().lease.as_millis());
+        let run = self.runs.fetch_add(1, Relaxed);
+        let lease = self.storage.options().lease.as_millis();
         let mut command = Command::new(&self.program);
         command.arg("serve").args([server.to_string(), run.to_string(), lease.to_string()]);
         let mut child =
             command.env("WAYHOLD_STORAGE", &self.urls[server]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (output, entries, ports) = (child.stdout.take().expect("piped"), self.entries.clone(), self.ports.clone());
+        let output = child.stdout.take().expect("piped");
+        let entries = self.entries.clone();
+        let ports = self.ports.clone();
         let reader = std::thread::spawn(move || {
             // A kill can cut the last line short.
             for entry in
@@ -107,7 +111,9 @@ impl Cluster {
     /// SIGKILL.
     pub fn kill(&self, server: usize) {
         let process = self.processes.lock()[server].take();
-        process.into_iter().for_each(|process| self.journal.note(Fact::Killed { run: process.run }));
+        if let Some(process) = process {
+            self.journal.note(Fact::Killed { run: process.run });
+        }
     }
 
     /// SIGSTOP, and SIGCONT after `time`.
@@ -120,7 +126,8 @@ impl Cluster {
 
     /// Returns once the server has set the trap.
     pub async fn set(&self, server: usize, trap: Trap) -> Result<()> {
-        let (line, earlier) = (serde_json::to_string(&trap)?, self.entries.lock().len());
+        let line = serde_json::to_string(&trap)?;
+        let earlier = self.entries.lock().len();
         {
             let mut processes = self.processes.lock();
             let input = processes[server].as_mut().and_then(|process| process.child.stdin.as_mut());
@@ -141,7 +148,9 @@ impl Cluster {
     /// Stops the servers in good order.
     pub async fn stop(&self) -> Result<()> {
         let mut processes: Vec<_> = self.processes.lock().iter_mut().filter_map(Option::take).collect();
-        processes.iter_mut().for_each(|process| process.child.stdin = None);
+        for process in processes.iter_mut() {
+            process.child.stdin = None;
+        }
         for process in &mut processes {
             let status = until("a server stops", || process.child.try_wait().transpose()).await??;
             ensure!(status.success(), "run {} ended with {status}", process.run);

@@ -49,16 +49,21 @@ pub async fn measure(program: &Path, database: &Database, players: u64, time: Du
         let server = player as usize % SERVERS.len();
         crowd.push((player, server, cluster.connect(server, player, None).await.context("a login failed")?.0));
     }
-    let (start, numbers) = (Instant::now() + Duration::from_secs(1), Arc::new(AtomicI64::new(1)));
+    let start = Instant::now() + Duration::from_secs(1);
+    let numbers = Arc::new(AtomicI64::new(1));
     let play = |(player, mut server, mut client): (u64, usize, QuicClient)| {
-        let (cluster, numbers, mut rng) = (cluster.clone(), numbers.clone(), Rng::with_seed(player));
+        let cluster = cluster.clone();
+        let numbers = numbers.clone();
+        let mut rng = Rng::with_seed(player);
         tokio::spawn(async move {
-            let (mut next_hop, mut times) = (start + time + STAY.mul_f64(rng.f64()), Vec::new());
+            let mut next_hop = start + time + STAY.mul_f64(rng.f64());
+            let mut times = Vec::new();
             sleep(STEP.mul_f64(rng.f64())).await;
             while Instant::now() < start + time * 2 {
                 client.walk();
                 if Instant::now() >= next_hop {
-                    let (asked, hop) = (Instant::now(), numbers.fetch_add(1, Relaxed));
+                    let asked = Instant::now();
+                    let hop = numbers.fetch_add(1, Relaxed);
                     server = (server + rng.usize(1..SERVERS.len())) % SERVERS.len();
                     client.chat(format!("/hop {hop} {}", SERVERS[server]));
                     let heard = timeout(STAY * 4, client.hear()).await?;
@@ -123,7 +128,8 @@ fn cpu_seconds(process: &Path) -> Option<f64> {
 
 impl fmt::Display for Measured {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (count, players) = (self.hand_overs.len(), self.players);
+        let count = self.hand_overs.len();
+        let players = self.players;
         let [median, p99, longest] = [50, 99, 100].map(|percent| self.hand_overs[(count * percent).div_ceil(100) - 1]);
         writeln!(f, "hand-over: median {median:.1?}, 99th percentile {p99:.1?}, longest {longest:.1?}")?;
         writeln!(f, "{count} hand-overs, with {players} players online")?;

@@ -67,8 +67,10 @@ pub(super) fn microseconds() -> u64 {
 /// Runs server number `server` until standard input ends.
 pub async fn serve(location: Location, server: usize, run: u32, lease: Duration) -> anyhow::Result<()> {
     let journal = Journal::new(microseconds, |entry| println!("{}", serde_json::json!(entry)));
-    let (trap, (input_ended, mut end_of_input)) = (watch::Sender::new(Trap::None), oneshot::channel::<()>());
-    let (set, acknowledge) = (trap.clone(), journal.clone());
+    let trap = watch::Sender::new(Trap::None);
+    let (input_ended, mut end_of_input) = oneshot::channel::<()>();
+    let set = trap.clone();
+    let acknowledge = journal.clone();
     std::thread::spawn(move || {
         for line in std::io::stdin().lines().map_while(Result::ok) {
             set.send_replace(serde_json::from_str(&line).expect("only the cluster writes here"));

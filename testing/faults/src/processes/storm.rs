@@ -45,10 +45,12 @@ pub struct Goal {
 
 /// `program` is this crate's binary.
 pub async fn storm(program: &Path, database: Arc<Database>, goal: Goal) -> Result<Tally> {
-    let (urls, lease) = (database.create(), Duration::from_millis(goal.lease_ms));
+    let urls = database.create();
+    let lease = Duration::from_millis(goal.lease_ms);
     let cluster = Arc::new(Cluster::start(program, urls.clone(), lease).await?);
     workload::store_players(&cluster.storage, goal.players, PLAYER_BYTES).await?;
-    let (cast, mut rng) = (Arc::new(Cast::new(goal.players, lease, cluster.journal.clone())), Rng::new());
+    let cast = Arc::new(Cast::new(goal.players, lease, cluster.journal.clone()));
+    let mut rng = Rng::new();
     let operators_storage = Storage::open(&urls[1].parse()?, workload::options(lease)).await?;
     tokio::spawn(workload::operate(cast.clone(), operators_storage, rng.u64(..)));
     let play = |index| tokio::spawn(workload::play(index, cast.clone(), cluster.clone(), rng.u64(..)));
@@ -58,7 +60,9 @@ pub async fn storm(program: &Path, database: Arc<Database>, goal: Goal) -> Resul
     cast.calm.cancel();
     // Whoever has not recovered by then is named by the audit.
     drop(timeout(RECOVERY, join_all(&mut players)).await);
-    players.iter().for_each(|player| player.abort());
+    for player in players.iter() {
+        player.abort();
+    }
     let reached_the_goal = struck?;
     cluster.stop().await?;
 
@@ -72,7 +76,8 @@ pub async fn storm(program: &Path, database: Arc<Database>, goal: Goal) -> Resul
 
 /// Spreads the faults evenly over the hand-overs, so that each meets a busy network. False if time runs out.
 async fn strike(cluster: &Cluster, database: &Arc<Database>, goal: Goal, mut rng: Rng) -> Result<bool> {
-    let (lease, started) = (cluster.storage.options().lease, Instant::now());
+    let lease = cluster.storage.options().lease;
+    let started = Instant::now();
     let is_hand_over = |(_, fact): &&Entry| matches!(fact, Fact::Ended { failure: None, .. });
     let hand_overs = || cluster.read_journal(|all| all.iter().filter(is_hand_over).count());
     let mut node_fault: Option<JoinHandle<&str>> = None;
@@ -92,10 +97,12 @@ async fn strike(cluster: &Cluster, database: &Arc<Database>, goal: Goal, mut rng
             break;
         }
         eprintln!("{:.0?}: {} hand-overs, {fault} faults", started.elapsed(), hand_overs());
-        let (server, time) = (rng.usize(..SERVERS.len()), lease.mul_f64(0.5 + rng.f64()));
+        let server = rng.usize(..SERVERS.len());
+        let time = lease.mul_f64(0.5 + rng.f64());
         let what = match fault % 2 {
             _ if is_nodes_turn => {
-                let (database, mut rng) = (database.clone(), rng.fork());
+                let database = database.clone();
+                let mut rng = rng.fork();
                 node_fault = Some(tokio::task::spawn_blocking(move || match fault / FAULTS_PER_NODE_FAULT % 3 {
                     2 => database.pause_a_node(&mut rng, time),
                     _ => database.lose_a_node(&mut rng, time),

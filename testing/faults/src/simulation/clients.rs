@@ -34,7 +34,9 @@ impl Doors {
         let (door, mut knocks) = unbounded_channel();
         self.doors.lock()[server] = Some(door);
         while let Some(knock) = knocks.recv().await {
-            let (universe, lines, line) = (universe.clone(), self.lines[server].clone(), knock.output.clone());
+            let universe = universe.clone();
+            let lines = self.lines[server].clone();
+            let line = knock.output.clone();
             lines.lock().push(line.clone());
             tokio::spawn(async move {
                 converse(universe, knock).await;
@@ -80,7 +82,8 @@ impl Network for Doors {
 
     async fn connect(&self, server: usize, player: u64, ticket: Option<Vec<u8>>) -> Option<(Client, [f64; 3])> {
         let login = Login::new(sample::uuid(player), sample::name(player)).with_ticket(ticket);
-        let ((to_server, from_client), (to_client, mut from_server)) = (unbounded_channel(), unbounded_channel());
+        let (to_server, from_client) = unbounded_channel();
+        let (to_client, mut from_server) = unbounded_channel();
         self.doors.lock()[server].as_ref()?.send(Knock { login, input: from_client, output: to_client }).ok()?;
         loop {
             match from_server.recv().await? {

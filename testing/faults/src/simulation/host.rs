@@ -83,7 +83,9 @@ impl Host {
     }
 
     pub fn crash(&mut self, down_for: Duration) {
-        self.end().into_iter().for_each(|run| self.world.journal.note(Fact::Killed { run }));
+        if let Some(run) = self.end() {
+            self.world.journal.note(Fact::Killed { run });
+        }
         self.idle_for = down_for;
     }
 
@@ -93,7 +95,9 @@ impl Host {
 
     /// Shuts down in good order.
     pub fn stop(&mut self) {
-        self.process.iter().for_each(|process| process.stop.cancel());
+        if let Some(process) = &self.process {
+            process.stop.cancel();
+        }
     }
 
     /// Stops, and does not start again.

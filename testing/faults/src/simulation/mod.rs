@@ -74,7 +74,9 @@ pub fn simulate_all(seeds: std::ops::Range<u64>) -> Result<Tally, Failure> {
     let total = Mutex::new(Tally::default());
     let failure = seeds.into_par_iter().find_map_first(|seed| match simulate(seed).verdict {
         Ok(tally) => {
-            tally.0.iter().for_each(|(what, count)| total.lock().add(what, *count));
+            for (what, count) in tally.0.iter() {
+                total.lock().add(what, *count);
+            }
             None
         }
         Err(cause) => Some(Failure { seed, cause }),
@@ -84,10 +86,13 @@ pub fn simulate_all(seeds: std::ops::Range<u64>) -> Result<Tally, Failure> {
 
 /// Runs one seed. The same seed always gives the same journal.
 pub fn simulate(seed: u64) -> Simulated {
-    let (entries, microseconds) = (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicU64::new(0)));
-    let (kept, time) = (entries.clone(), microseconds.clone());
+    let entries = Arc::new(Mutex::new(Vec::new()));
+    let microseconds = Arc::new(AtomicU64::new(0));
+    let kept = entries.clone();
+    let time = microseconds.clone();
     let journal = Journal::new(move || time.load(Relaxed), move |entry| kept.lock().push(entry));
-    let (panics, outside) = (panics_on_this_thread(), Machine::new(1.0));
+    let panics = panics_on_this_thread();
+    let outside = Machine::new(1.0);
     let world = Arc::new(World {
         database: outside.runtime.block_on(async { Arc::new(MemoryBackend::new()) }),
         weather: Weather::new(Rng::with_seed(seed), outside.runtime.handle().clone(), journal.clone()),
@@ -133,7 +138,8 @@ struct Simulation {
 
 impl Simulation {
     fn run(mut self, entries: &Mutex<Vec<Entry>>) -> anyhow::Result<Tally> {
-        let (world, cast) = (self.world.clone(), Arc::new(Cast::new(PLAYERS, LEASE, self.world.journal.clone())));
+        let world = self.world.clone();
+        let cast = Arc::new(Cast::new(PLAYERS, LEASE, self.world.journal.clone()));
         let (auditor, players) = self.outside.runtime.block_on(async {
             let auditor = Storage::new(world.database.clone(), world.options(0));
             workload::store_players(&auditor, PLAYERS, 0).await?;

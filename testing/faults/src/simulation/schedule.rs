@@ -24,7 +24,8 @@ impl Schedule {
         if rng.u32(..self.steps_between_faults) > 0 {
             return;
         }
-        let (server, time) = (rng.usize(..hosts.len()), LEASE / 100 * rng.u32(1..200));
+        let server = rng.usize(..hosts.len());
+        let time = LEASE / 100 * rng.u32(1..200);
         let mishap = rng.choice(Mishap::ALL).expect("there are some");
         let what = match rng.u32(..10) {
             0..2 => {

@@ -111,7 +111,9 @@ impl<'a> Audit<'a> {
         for (player, Belongings { gems, trades, .. }) in &self.players {
             let expected = expected[player] + trades.iter().copied().map(gems_traded).sum::<i64>();
             ensure!(*gems == expected, "{player} has {gems} gems, and their gifts and trades make {expected}");
-            trades.iter().for_each(|side| sides.entry(side.abs()).or_default().push(*side));
+            for side in trades.iter() {
+                sides.entry(side.abs()).or_default().push(*side);
+            }
         }
         for (trade, sides) in &sides {
             ensure!(matches!(sides[..], [one, other] if one == -other), "trade {trade} has the sides {sides:?}");
@@ -152,7 +154,8 @@ impl<'a> Audit<'a> {
     }
 
     async fn one_outcome(&mut self) -> Result<()> {
-        let (arrivals, outcomes) = (self.arrivals().await?, self.outcomes());
+        let arrivals = self.arrivals().await?;
+        let outcomes = self.outcomes();
         let killed: BTreeSet<_> =
             self.facts().filter_map(|fact| if let Fact::Killed { run } = fact { Some(run) } else { None }).collect();
         let outcomes_of = |hop| outcomes.get(hop).map_or(&[][..], Vec::as_slice);
@@ -186,7 +189,8 @@ impl<'a> Audit<'a> {
     async fn arrivals(&mut self) -> Result<BTreeMap<i64, (Uuid, usize)>> {
         let mut arrivals = BTreeMap::new();
         for player in self.players.keys() {
-            let (mut numbers, mut after) = (Vec::new(), None);
+            let mut numbers = Vec::new();
+            let mut after = None;
             loop {
                 let page = self.storage.history(*player, after, usize::MAX).await?;
                 let refused = page.items.iter().filter(|info| info.origin == Origin::Refused);

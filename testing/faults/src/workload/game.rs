@@ -35,7 +35,8 @@ struct Deeds {
 impl Game {
     /// Starts server number `server`. The caller is to advertise it, and to bring it clients.
     pub async fn open(storage: Storage, server: usize, run: u32, journal: Journal) -> anyhow::Result<Self> {
-        let (lease, deeds) = (storage.options().lease, Deeds { run, journal, under_way: TaskTracker::new() });
+        let lease = storage.options().lease;
+        let deeds = Deeds { run, journal, under_way: TaskTracker::new() };
         let mut builder = belongings::register(Universe::builder())
             .storage(storage)
             .server_name(SERVERS[server])
@@ -133,12 +134,14 @@ impl Deeds {
         let (mut visits, mut numbers) = (BTreeMap::<Uuid, Visit>::new(), 0..);
         loop {
             tokio::time::sleep(lease / LOOKS_PER_LEASE).await;
-            let (since, mut sure_of) = (self.journal.now(), Vec::new());
+            let since = self.journal.now();
+            let mut sure_of = Vec::new();
             for player in universe.players() {
                 let known = visits.remove(&player.uuid()).filter(|visit| visit.player == player);
                 let number = numbers.next().expect("the range has no end");
                 let mut visit = known.unwrap_or(Visit { player, number, looks_in_doubt: 0 });
-                let (player, is_sure) = (visit.player.uuid(), universe.may_play(&visit.player));
+                let player = visit.player.uuid();
+                let is_sure = universe.may_play(&visit.player);
                 sure_of.extend(is_sure.then_some((player, visit.number)));
                 visit.looks_in_doubt =
                     if is_sure || visit.player.world().is_none() { 0 } else { visit.looks_in_doubt + 1 };

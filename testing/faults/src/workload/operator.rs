@@ -18,7 +18,8 @@ const CHANGES_AT_ONCE: usize = 2;
 pub async fn operate(cast: Arc<Cast>, storage: Storage, seed: u64) {
     let mut seeds = Rng::with_seed(seed);
     let keep_sending = |mut rng: Rng| {
-        let (cast, storage) = (&cast, &storage);
+        let cast = &cast;
+        let storage = &storage;
         async move {
             loop {
                 send_one(cast, storage, &mut rng).await;
@@ -30,7 +31,9 @@ pub async fn operate(cast: Arc<Cast>, storage: Storage, seed: u64) {
 
 async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
     sleep(cast.lease / 100 * rng.u32(1..50)).await;
-    let (number, player, gems) = (cast.next_number(), sample::uuid(rng.u64(..cast.players)), rng.u32(..3));
+    let number = cast.next_number();
+    let player = sample::uuid(rng.u64(..cast.players));
+    let gems = rng.u32(..3);
     let order = Order::from(match gems {
         // Its X is negative, to tell it from the players' own.
         0 => Change::Teleport(teleport_to(rng.usize(..SERVERS.len()), -number)),

@@ -118,7 +118,8 @@ impl<N: Network> Player<N> {
 
     /// Whether the client is on a new connection.
     async fn answer_referral(&mut self, target: usize, ticket: Vec<u8>, hop: Option<i64>) -> bool {
-        let (origin, anothers) = (self.online.as_ref().map_or(0, |(server, _)| *server), self.any_ticket());
+        let origin = self.online.as_ref().map_or(0, |(server, _)| *server);
+        let anothers = self.any_ticket();
         {
             let mut tickets = self.cast.tickets.lock();
             tickets.insert(0, ticket.clone());
@@ -144,7 +145,8 @@ impl<N: Network> Player<N> {
     }
 
     async fn log_in_anywhere(&mut self) {
-        let (server, ticket) = (self.rng.usize(..SERVERS.len()), self.any_ticket().filter(|_| self.rng.bool()));
+        let server = self.rng.usize(..SERVERS.len());
+        let ticket = self.any_ticket().filter(|_| self.rng.bool());
         self.log_in(server, ticket, None).await;
     }
 

@@ -39,7 +39,8 @@ impl PostgresPair {
 
     /// Replaces that server's data with a copy of the other's, and makes it the other's synchronous standby.
     pub fn rebuild_standby(&self, standby: usize) {
-        let (primary, standby) = (&self.servers[1 - standby], &self.servers[standby]);
+        let primary = &self.servers[1 - standby];
+        let standby = &self.servers[standby];
         let data = standby.folder().join("data");
         standby.kill();
         let _ = std::fs::remove_dir_all(&data);
@@ -68,7 +69,8 @@ impl Galera {
     pub fn start() -> Self {
         let ports = [(); 3].map(|()| free_port());
         let nodes = ports.map(|port| Server::prepare(Engine::MySql, None, |_| node_arguments(port, &ports)));
-        let (first, data) = (&nodes[0], |node: &Server| node.folder().join("data"));
+        let first = &nodes[0];
+        let data = |node: &Server| node.folder().join("data");
         Engine::MySql.install(first.folder(), None);
         for node in &nodes[1..] {
             run(unprivileged(Path::new("cp")).arg("-R").arg(data(first)).arg(data(node)));
@@ -85,7 +87,9 @@ impl Galera {
     pub fn new_database(&self) -> Database<'_> {
         let database = Database { servers: self.nodes.iter().collect(), ..self.nodes[0].new_database() };
         // Logging in does not wait for replication.
-        self.nodes.iter().for_each(|node| drop(node.sql("SET wsrep_sync_wait = 1; SELECT COUNT(*) FROM mysql.db")));
+        for node in self.nodes.iter() {
+            _ = node.sql("SET wsrep_sync_wait = 1; SELECT COUNT(*) FROM mysql.db");
+        }
         database
     }
 

@@ -122,7 +122,8 @@ impl Engine {
     }
 
     pub(super) fn tls_arguments(self, certificate: &Path, key: &Path) -> Vec<String> {
-        let (certificate, key) = (certificate.display(), key.display());
+        let certificate = certificate.display();
+        let key = key.display();
         match self {
             Self::Postgres => {
                 vec!["--ssl=on".into(), format!("--ssl-cert-file={certificate}"), format!("--ssl-key-file={key}")]

@@ -176,7 +176,8 @@ fn new_authority(name: &str) -> Result<CertifiedIssuer<'static, KeyPair>, rcgen:
 }
 
 fn write_certificates(folder: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    let (authority, key) = (new_authority("Wayhold test authority")?, KeyPair::generate()?);
+    let authority = new_authority("Wayhold test authority")?;
+    let key = KeyPair::generate()?;
     let certificate = CertificateParams::new(["localhost".to_owned()])?.signed_by(&key, &authority)?;
     let files = [
         ("ca.pem", authority.pem()),

@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use uuid::Uuid;
 use wayhold_document::Document;
 
-use super::observe::{Known, Observed};
+use super::observe::{Bodies, Known, Observed};
 use super::record::Record;
 use crate::backend::{Depth, Stored, Write};
 use crate::backends::sqlite::{Database, rows};
@@ -44,9 +44,29 @@ struct Job {
 
 impl Mirror {
     pub fn read(&self, players: &[Uuid], depth: Depth) -> Result<Vec<Stored>> {
-        let known =
-            |players: &[Uuid]| self.database.read(|connection| Known::read(&self.database, connection, players));
-        let (mut before, mut round) = (known(players)?, 1);
+        self.read_with(players, depth, Bodies::All)
+    }
+
+    /// The players' current states, from their files where those hold them. See [`BlockingRead`](crate::backend::BlockingRead).
+    pub fn read_for_scan(&self, players: &[Uuid]) -> Result<Vec<Stored>> {
+        let mut all = self.read_with(players, Depth::Whole, Bodies::UnlessMirrored)?;
+        for (&player, stored) in players.iter().zip(&mut all) {
+            let is_ours = stored.head.is_some() && !stored.outside.unrecorded;
+            if stored.outside.text.is_some() {
+                // Another program's file comes with the revision that it would become. Only a writer needs that.
+                stored.revisions.clear();
+            } else if is_ours && stored.revisions.is_empty() {
+                // The file is not as it should be, so history has to give the state.
+                *stored = self.read(&[player], Depth::Whole)?.remove(0);
+            }
+        }
+        Ok(all)
+    }
+
+    fn read_with(&self, players: &[Uuid], depth: Depth, bodies: Bodies) -> Result<Vec<Stored>> {
+        let known = || self.database.read(|connection| Known::read(&self.database, connection, players, bodies));
+        let mut before = known()?;
+        let mut round = 1;
         loop {
             let records: Vec<_> = before.iter().map(|known| known.record).collect();
             let stored: Vec<_> =
@@ -56,7 +76,8 @@ impl Mirror {
             if round == MAX_READ_ROUNDS || !stored.iter().any(surprising) || !self.database.exists()? {
                 return Ok(stored);
             }
-            (before, round) = (known(players)?, round + 1);
+            before = known()?;
+            round += 1;
             if !(0..players.len()).any(|index| surprising(&stored[index]) && before[index].record != records[index]) {
                 return Ok(stored);
             }
@@ -107,7 +128,7 @@ impl Mirror {
         }
         let jobs = self.database.write(|connection| {
             let mut jobs = Vec::new();
-            for known in Known::read(&self.database, connection, players)? {
+            for known in Known::read(&self.database, connection, players, Bodies::All)? {
                 // A file that somebody changed while no server had the player wins over what we had yet to write.
                 if known.observe(&self.folder, false).foreign.is_none() {
                     jobs.extend(self.announce(connection, known.player, false)?);
@@ -123,7 +144,7 @@ impl Mirror {
         let mut anchor = rows::anchor(connection, write.player)?;
         let stays_online = anchor.stamp == write.expected && anchor.owner.is_some() && anchor.owner == write.head.owner;
         if !stays_online {
-            let known = &Known::read(&self.database, connection, &[write.player])?[0];
+            let known = &Known::read(&self.database, connection, &[write.player], Bodies::All)?[0];
             let Observed { outside, foreign } = known.observe(&self.folder, true);
             if let Some(StorageError::Unavailable(cause)) = outside.error {
                 return Err(StorageError::Unconfirmed { player: write.player, cause });
@@ -142,7 +163,8 @@ impl Mirror {
 
     /// If the player's files are behind, records what is about to be put there.
     fn announce(&self, connection: &Connection, player: Uuid, even_if_current: bool) -> Result<Option<Job>> {
-        let (stored, mut record) = (rows::read(connection, player, Depth::Whole)?, Record::read(connection, player)?);
+        let stored = rows::read(connection, player, Depth::Whole)?;
+        let mut record = Record::read(connection, player)?;
         let head = crate::format::HeadState::from_row(player, stored.head.as_ref())?;
         if record.revision == head.current && !record.unfinished && !even_if_current {
             return Ok(None);
@@ -176,15 +198,22 @@ impl Mirror {
         self.folder.sync()?;
         // If a power cut undoes this, the files are written once more.
         self.database.write_unsynced(|connection| {
-            let mut done = jobs.iter().zip(&results).filter(|(_, result)| result.is_ok());
-            done.try_for_each(|(job, _)| {
-                job.record.followed_by(job.revision, job.record.next_checksum).write(connection, job.player)
-            })
+            for (job, result) in jobs.iter().zip(&results) {
+                if result.is_ok() {
+                    job.record.followed_by(job.revision, job.record.next_checksum).write(connection, job.player)?;
+                }
+            }
+            Ok(())
         })?;
-        jobs.iter().zip(results).try_for_each(|(job, result)| match result {
-            Err(StorageError::Unavailable(cause)) => Err(StorageError::Unconfirmed { player: job.player, cause }),
-            other => other,
-        })
+        for (job, result) in jobs.iter().zip(results) {
+            match result {
+                Err(StorageError::Unavailable(cause)) => {
+                    return Err(StorageError::Unconfirmed { player: job.player, cause });
+                }
+                other => other?,
+            }
+        }
+        Ok(())
     }
 
     fn write_files(&self, Job { player, record, text, erase, .. }: &Job) -> Result<()> {

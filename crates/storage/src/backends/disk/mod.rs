@@ -46,7 +46,9 @@ impl DiskBackend {
     /// Opens a players folder, and creates it unless the options say `bare` or `read_only`. The database appears with
     /// the first write. After a crash, opening for writing brings the files up to date.
     pub async fn open(folder: &Path, options: &Options) -> Result<Self> {
-        let (folder, read_only, bare) = (folder.to_owned(), options.read_only, options.bare);
+        let folder = folder.to_owned();
+        let read_only = options.read_only;
+        let bare = options.bare;
         blocking(move || {
             if folder.is_file() {
                 let advice = "name a folder, or write sqlite:FILE for a database";
@@ -120,7 +122,7 @@ impl Backend for DiskBackend {
 
     fn blocking_read(&self) -> Option<BlockingRead> {
         let mirror = self.mirror.clone();
-        Some(Box::new(move |players, depth| mirror.read(players, depth)))
+        Some(Box::new(move |players| mirror.read_for_scan(players)))
     }
 
     async fn commit(&self, writes: &[Arc<Write>]) -> Result<bool> {
@@ -192,7 +194,11 @@ impl Backend for DiskBackend {
         let due = {
             let mut mirrored = self.mirrored.lock();
             mirrored.take_if(|time| time.elapsed() >= MIRROR_EVERY);
-            mirrored.is_none().then(|| *mirrored = Some(Instant::now())).is_some()
+            let is_due = mirrored.is_none();
+            if is_due {
+                *mirrored = Some(Instant::now());
+            }
+            is_due
         };
         if due {
             let mirror = self.mirror.clone();

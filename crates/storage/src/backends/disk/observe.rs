@@ -35,21 +35,40 @@ pub(super) struct Observed {
     pub foreign: Option<(Arc<Write>, Option<u64>)>,
 }
 
+/// Whose revisions to fetch from the database.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Bodies {
+    All,
+    /// Not those of a player whose file should hold their current state. That spares a scan half of what it would read.
+    UnlessMirrored,
+}
+
 impl Known {
-    pub fn read(database: &Database, connection: &Connection, players: &[Uuid]) -> Result<Vec<Self>> {
+    pub fn read(database: &Database, connection: &Connection, players: &[Uuid], bodies: Bodies) -> Result<Vec<Self>> {
+        // Read when the first player needs them.
         let mut runs = None;
-        let read = |&player| {
-            let stored = rows::read(connection, player, Depth::Whole)?;
+        let mut known = Vec::with_capacity(players.len());
+        for &player in players {
+            let depth = if bodies == Bodies::All { Depth::Whole } else { Depth::Head };
+            let mut stored = rows::read(connection, player, depth)?;
             let mut online = false;
-            if let Some(owner) = stored.head.as_ref().and_then(|head| head.owner) {
-                let runs =
-                    runs.get_or_insert_with(|| runs::all(database, connection)).as_ref().map_err(Clone::clone)?;
-                online = runs.iter().any(|run| run.id == owner && run.silent_for <= run.lease);
+            let mut record = Record::default();
+            if let Some(head) = &stored.head {
+                if let Some(owner) = head.owner {
+                    if runs.is_none() {
+                        runs = Some(runs::all(database, connection)?);
+                    }
+                    online = runs.iter().flatten().any(|run| run.id == owner && run.silent_for <= run.lease);
+                }
+                record = Record::read(connection, player)?;
+                let is_mirrored = !online && !record.unfinished && record.revision == head.current;
+                if depth == Depth::Head && !is_mirrored {
+                    stored = rows::read(connection, player, Depth::Whole)?;
+                }
             }
-            let record = if stored.head.is_some() { Record::read(connection, player)? } else { Record::default() };
-            Ok(Self { player, stored, record, online })
-        };
-        players.iter().map(read).collect()
+            known.push(Self { player, stored, record, online });
+        }
+        Ok(known)
     }
 
     pub fn head(&self) -> Result<HeadState> {
@@ -63,11 +82,14 @@ impl Known {
     }
 
     fn compare(&self, folder: &PlayersFolder, for_storing: bool) -> Result<Observed> {
-        let (record, head) = (&self.record, self.head()?);
+        let record = &self.record;
+        let head = self.head()?;
         let same = |notices| Ok(Observed { outside: Outside { notices, ..Outside::default() }, foreign: None });
         let raw = folder.read_raw(self.player)?;
-        if let Some((raw, checksum)) =
-            raw.as_ref().filter(|_| head.stamp.is_some()).map(|raw| (raw, checksum_of(&raw.bytes)))
+        // The usual case: the file is one that Wayhold wrote or has taken in, so it need not even be parsed.
+        if let Some(raw) = &raw
+            && head.stamp.is_some()
+            && let checksum = checksum_of(&raw.bytes)
             && record.knows(checksum)
         {
             let notices = folder.misnamed(self.player, raw).into_iter().collect();
@@ -137,7 +159,10 @@ impl Known {
             stored.head = Some(write.head.clone());
         }
         if depth == Depth::Head {
-            (stored.revisions, stored.inbox, stored.outside.text, stored.outside.document) = Default::default();
+            stored.revisions.clear();
+            stored.inbox.clear();
+            stored.outside.text = None;
+            stored.outside.document = None;
         }
         stored
     }

@@ -54,7 +54,8 @@ pub fn batch(writes: &[Arc<Write>], limit: usize) -> Batch {
         others.add(shape, purged, |text, write| fill(text, "$1", &[Player(write.player)]));
     }
     others.add(REVISIONS, rows_of(writes, |write| &write.revisions), |text, (write, row)| {
-        let (number, pinned) = (Integer(row.number.0), Integer(row.pinned.into()));
+        let number = Integer(row.number.0);
+        let pinned = Integer(row.pinned.into());
         fill(text, "($1,$2,$3,$4,$5)", &[Player(write.player), number, pinned, Bytes(&row.info), Bytes(&row.body)]);
     });
     others.add(FORGET, rows_of(writes, |write| &write.forget), |text, (write, number)| {
@@ -66,7 +67,8 @@ pub fn batch(writes: &[Arc<Write>], limit: usize) -> Batch {
             .add(shape, pins, |text, (write, pin)| fill(text, ONE_REVISION, &[Player(write.player), Integer(pin.0.0)]));
     }
     others.add(INBOX, rows_of(writes, |write| &write.inbox), |text, (write, row)| {
-        let (id, state) = (Bytes(row.id.as_bytes()), Integer(row.state as u64));
+        let id = Bytes(row.id.as_bytes());
+        let state = Integer(row.state as u64);
         fill(text, "($1,$2,$3,$4)", &[Player(write.player), id, state, Bytes(&row.data)]);
     });
     let count = writes.iter().map(|write| if write.expected.is_some() { 2 } else { 1 }).sum();
@@ -100,7 +102,9 @@ impl Statements {
         rows: impl IntoIterator<Item = R>,
         write: impl Fn(&mut Vec<u8>, R),
     ) {
-        let (mut text, mut row_text, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut text = Vec::new();
+        let mut row_text = Vec::new();
+        let mut count = 0;
         for row in rows {
             row_text.clear();
             write(&mut row_text, row);

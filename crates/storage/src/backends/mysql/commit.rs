@@ -16,7 +16,9 @@ const STALE: [u16; 2] = [1048, 1242];
 impl MySql {
     pub(super) async fn commit_writes(&mut self, writes: &[Arc<Write>]) -> Result<(), Failure> {
         let batch = batch(writes, self.max_packet);
-        batch.heads.iter().chain(&batch.others).try_for_each(|statement| self.check_size(statement))?;
+        for statement in batch.heads.iter().chain(&batch.others) {
+            self.check_size(statement)?;
+        }
         let outcome = if self.galera { self.step_by_step(batch).await } else { self.all_at_once(batch).await };
         if outcome.as_ref().is_err_and(|failure| !failure.is_unavailable()) {
             for undo in ["ROLLBACK".to_owned(), format!("SET wait_timeout = {IDLE_SECONDS}")] {

@@ -42,7 +42,8 @@ fn tls(address: &Address) -> crate::Result<Option<SslOpts>> {
     // The driver uses the process's provider. Left to choose one, rustls panics in a program that also builds it with
     // aws-lc-rs. One that the program has installed stays.
     _ = crypto_provider().install_default();
-    let (mode, authorities) = (address.tls.mode, address.tls.authorities()?);
+    let mode = address.tls.mode;
+    let authorities = address.tls.authorities()?;
     let options = SslOpts::default()
         .with_disable_built_in_roots(!authorities.is_empty())
         .with_root_certs(authorities.iter().map(|certificate| certificate.to_vec().into()).collect())

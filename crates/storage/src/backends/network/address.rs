@@ -96,10 +96,12 @@ impl Host {
 
 impl fmt::Display for Host {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.name.contains(':') {
-            _ if self.is_socket() => formatter.write_str(&self.name),
-            true => write!(formatter, "[{}]:{}", self.name, self.port),
-            false => write!(formatter, "{}:{}", self.name, self.port),
+        if self.is_socket() {
+            formatter.write_str(&self.name)
+        } else if self.name.contains(':') {
+            write!(formatter, "[{}]:{}", self.name, self.port)
+        } else {
+            write!(formatter, "{}:{}", self.name, self.port)
         }
     }
 }

@@ -48,7 +48,8 @@ impl<C: Connection> Database<C> {
         let mut attempts = 1..MAX_ATTEMPTS;
         loop {
             let mut connection = self.pool.borrow(Queue::Usual).await.map_err(Failure::Other)?;
-            let (outcome, reused) = (connection.query(sql, parameters).await, connection.reused);
+            let outcome = connection.query(sql, parameters).await;
+            let reused = connection.reused;
             match connection.give_back(outcome) {
                 Err(Failure::Race) if attempts.next().is_some() => {}
                 Err(failure) if failure.is_unavailable() && reused && attempts.next().is_some() => {}
@@ -98,7 +99,8 @@ impl<C: Connection> Database<C> {
             Err(Failure::NoTable(_)) => None,
             rows => rows?.first_mut().map(Row::optional_integer).transpose()?.flatten(),
         };
-        let (found, supported) = (found.map_or(0, |found| found.try_into().unwrap_or(u32::MAX)), C::MIGRATIONS.len());
+        let found = found.map_or(0, |found| found.try_into().unwrap_or(u32::MAX));
+        let supported = C::MIGRATIONS.len();
         if found as usize > supported {
             return Err(StorageError::NewerFormat { found, supported: supported as u32 });
         }

@@ -114,9 +114,10 @@ impl<C: Connection> Backend for NetworkBackend<C> {
     }
 
     async fn end_run(&self, run: RunId, only_if_expired: bool) -> Result<()> {
-        let sql = match only_if_expired {
-            true => "DELETE FROM wayhold_runs WHERE id = $1 AND {now} - heartbeat > lease",
-            false => "DELETE FROM wayhold_runs WHERE id = $1",
+        let sql = if only_if_expired {
+            "DELETE FROM wayhold_runs WHERE id = $1 AND {now} - heartbeat > lease"
+        } else {
+            "DELETE FROM wayhold_runs WHERE id = $1"
         };
         self.0.change(sql, &[Integer(run.0)]).await.map(drop)
     }

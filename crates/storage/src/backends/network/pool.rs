@@ -105,7 +105,8 @@ impl<C: Connection> Pool<C> {
     }
 
     async fn connect(&self) -> Result<C> {
-        let (hosts, first) = (&self.address.hosts, self.preferred.load(Ordering::Relaxed));
+        let hosts = &self.address.hosts;
+        let first = self.preferred.load(Ordering::Relaxed);
         let attempt = |turn: usize| async move {
             let index = (first + turn) % hosts.len();
             sleep(HEAD_START * turn as u32).await;

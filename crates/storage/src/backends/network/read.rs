@@ -89,7 +89,8 @@ pub fn revision(row: &mut Row) -> Result<RevisionRow> {
 
 /// With its place in the order.
 pub fn inbox_row(row: &mut Row) -> Result<(u64, InboxRow)> {
-    let (place, state) = (row.integer()?, InboxState::from_code(row.integer()? as i64));
+    let place = row.integer()?;
+    let state = InboxState::from_code(row.integer()? as i64);
     Ok((place, InboxRow { state, id: row.text()?, data: row.bytes()? }))
 }
 

@@ -46,7 +46,8 @@ impl Tls {
             Some("false" | "no" | "off" | "0") => Ok(Some(false)),
             Some(_) => Err(invalid(&format!("has a value for {} that is neither true nor false", names[0]))),
         };
-        let (used, required) = (flag(&["ssl", "usessl"])?, flag(&["requiressl"])?);
+        let used = flag(&["ssl", "usessl"])?;
+        let required = flag(&["requiressl"])?;
         let trusted = flag(&["trustservercertificate"])?.or(trusting.then_some(true));
         let verified = flag(&["verifyservercertificate"])?.or(trusted.map(|trusted| !trusted));
         let mode = match parameters.take(&["sslmode"]).map(|mode| simplify(&mode)).as_deref() {

@@ -68,7 +68,10 @@ pub async fn commit(session: &mut Postgres, writes: &[Arc<Write>]) -> Result<(),
     // rest, and takes COMMIT for ROLLBACK.
     let answers =
         join_all(prepared.iter().map(|(statement, columns)| session.client.execute(statement, columns))).await;
-    Ok(answers.into_iter().try_for_each(|answer| answer.map(drop))?)
+    for answer in answers {
+        answer?;
+    }
+    Ok(())
 }
 
 fn steps(writes: &[Arc<Write>]) -> Vec<(&'static str, Vec<Argument<'_>>)> {

@@ -172,9 +172,10 @@ impl Postgres {
     }
 
     fn check_replicated(&self) -> Result<(), Failure> {
-        match self.unreplicated.load(Ordering::SeqCst) {
-            true => Err(Failure::unavailable("the synchronous standby has not acknowledged the commit")),
-            false => Ok(()),
+        if self.unreplicated.load(Ordering::SeqCst) {
+            Err(Failure::unavailable("the synchronous standby has not acknowledged the commit"))
+        } else {
+            Ok(())
         }
     }
 }
@@ -219,7 +220,8 @@ impl From<tokio_postgres::Error> for Failure {
             );
         };
         // The details are left out, since they can quote a row.
-        let (state, message) = (refusal.code(), format!("{} ({})", refusal.message(), refusal.code().code()));
+        let state = refusal.code();
+        let message = format!("{} ({})", refusal.message(), refusal.code().code());
         match state.code().get(..2) {
             _ if [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::T_R_DEADLOCK_DETECTED].contains(state) => Self::Race,
             _ if *state == SqlState::UNDEFINED_TABLE => Self::NoTable(StorageError::rejected(message)),

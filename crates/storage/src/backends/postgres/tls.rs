@@ -18,7 +18,8 @@ pub fn requires_channel_binding(address: &Address) -> bool {
 }
 
 pub fn connector(address: &Address) -> Result<MakeRustlsConnect> {
-    let (provider, given) = (crypto_provider(), address.tls.authorities()?);
+    let provider = crypto_provider();
+    let given = address.tls.authorities()?;
     let mut authorities = RootCertStore::empty();
     authorities.add_parsable_certificates(given.iter().cloned());
     if given.is_empty() {
@@ -62,7 +63,8 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         // PostgreSQL's manual has people make a self-signed certificate, and give clients that as their CA file.
         if self.mode >= TlsMode::VerifyCa && !self.given.contains(certificate) {
-            let (parsed, algorithms) = (ParsedCertificate::try_from(certificate)?, self.algorithms.all);
+            let parsed = ParsedCertificate::try_from(certificate)?;
+            let algorithms = self.algorithms.all;
             verify_server_cert_signed_by_trust_anchor(&parsed, &self.authorities, intermediates, now, algorithms)?;
         }
         if self.mode == TlsMode::VerifyFull {

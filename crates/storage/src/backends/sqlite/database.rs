@@ -61,12 +61,12 @@ impl Database {
         let model = model.or(path.parent()).unwrap_or(&path).to_owned();
         let (writer, readers, lockless_readers) = Default::default();
         let database = Self { path, model, read_only, writer, readers, lockless_readers };
-        database.read_untouched(|_| Ok(())).map_err(|error| database.named_in(error))?;
+        database.read_untouched(|_| Ok(())).map_err(|error| database.with_path(error))?;
         Ok(database)
     }
 
-    /// SQLite's own messages name no file.
-    fn named_in(&self, error: StorageError) -> StorageError {
+    /// Adds the database's path to an error, since SQLite's own messages name no file.
+    fn with_path(&self, error: StorageError) -> StorageError {
         let path = self.path.display();
         match error {
             StorageError::Rejected(cause) => StorageError::rejected(format!("{path}: {cause}")),
@@ -81,7 +81,7 @@ impl Database {
         let connection = match idle {
             Some(connection) => connection,
             None if self.read_only || !self.exists()? => return self.read_untouched(read),
-            None => self.connect().map_err(|error| self.named_in(error))?,
+            None => self.connect()?,
         };
         let value = transact(&connection, "BEGIN", || Ok((read(&connection)?, false)))?;
         let mut readers = self.readers.lock();
@@ -99,7 +99,7 @@ impl Database {
     /// As [`write`](Self::write), but rolls back unless `write` also answers true.
     pub fn write_if<T>(&self, write: impl FnOnce(&Connection) -> Result<(T, bool)>) -> Result<T> {
         let connection = self.writer()?;
-        transact(&connection, "BEGIN IMMEDIATE", || write(&connection)).map_err(|error| self.named_in(error))
+        transact(&connection, "BEGIN IMMEDIATE", || write(&connection)).map_err(|error| self.with_path(error))
     }
 
     /// As [`write`](Self::write), for what a power cut may undo.
@@ -145,7 +145,7 @@ impl Database {
         let mut writer = self.writer.lock();
         if writer.is_none() {
             self.create(&self.path)?;
-            *writer = Some(self.connect().map_err(|error| self.named_in(error))?);
+            *writer = Some(self.connect()?);
         }
         Ok(MutexGuard::map(writer, |writer| writer.as_mut().expect("connected above")))
     }
@@ -158,7 +158,8 @@ impl Database {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _alone = ONE_AT_A_TIME.lock();
         let create = || {
-            let (model, folder) = (create_folder(&self.model)?, path.parent().unwrap_or(path));
+            let model = create_folder(&self.model)?;
+            let folder = path.parent().unwrap_or(path);
             if !folder.exists() {
                 create_folder(folder)?;
                 os::take_after(folder, &model);
@@ -180,7 +181,12 @@ impl Database {
         if path.exists() { Ok(()) } else { create().map_err(refused) }
     }
 
+    /// A connection for reading and writing, to a database that has the present schema.
     fn connect(&self) -> Result<Connection> {
+        self.connect_and_migrate().map_err(|error| self.with_path(error))
+    }
+
+    fn connect_and_migrate(&self) -> Result<Connection> {
         let connection = self.connect_with("mode=rw")?;
         let version = version(&connection)?;
         // Changing the journal mode does not wait for other connections by itself.
@@ -237,9 +243,12 @@ pub(super) fn version(connection: &Connection) -> Result<usize> {
 
 pub(super) fn migrate(connection: &Connection) -> Result<()> {
     transact(connection, "BEGIN IMMEDIATE", || {
-        MIGRATIONS[version(connection)?..].iter().try_for_each(|step| connection.execute_batch(step))?;
+        for step in &MIGRATIONS[version(connection)?..] {
+            connection.execute_batch(step)?;
+        }
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        Ok((connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?, true))
+        connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+        Ok(((), true))
     })
 }
 

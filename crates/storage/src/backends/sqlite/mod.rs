@@ -32,7 +32,9 @@ pub struct SqliteBackend {
 impl SqliteBackend {
     /// Opens the database in `file`, and creates it unless the options say `bare` or `read_only`.
     pub async fn open(file: &Path, options: &Options) -> Result<Self> {
-        let (file, read_only, bare) = (file.to_owned(), options.read_only, options.bare);
+        let file = file.to_owned();
+        let read_only = options.read_only;
+        let bare = options.bare;
         blocking(move || {
             let database = Database::open(&file, None, read_only)?;
             if read_only && !bare && !database.exists()? {
@@ -132,7 +134,8 @@ impl Backend for SqliteBackend {
     }
 
     async fn begin_run(&self, run: &RunRow) -> Result<()> {
-        let (id, run) = (run.id, run.clone());
+        let id = run.id;
+        let run = run.clone();
         let lock = self.with(move |database| {
             let suffix = runs::lock_suffix(id);
             let lock = run.ends_with_process.then(|| database.lock_file(&suffix)).transpose()?;

@@ -85,7 +85,9 @@ pub(in crate::backends) fn read(connection: &Connection, player: Uuid, depth: De
     })?;
     let (anchor, head) = found.unzip();
     let mut stored = Stored { head, ..Stored::default() };
-    if let Some(Anchor { current: (_, current), base: (_, base), .. }) = anchor.filter(|_| depth == Depth::Whole) {
+    if depth == Depth::Whole
+        && let Some(Anchor { current: (_, current), base: (_, base), .. }) = anchor
+    {
         stored.revisions.extend(revision(connection, current)?);
         if base != current {
             stored.revisions.extend(revision(connection, base)?);
@@ -165,7 +167,8 @@ fn find(links: &[Link], number: Revision) -> Option<i64> {
 
 /// Applies `write` to the head that `anchor` describes, without comparing stamps.
 pub(in crate::backends) fn apply(connection: &Connection, mut anchor: Anchor, write: &Write) -> Result<()> {
-    let (player, head) = (write.player.as_bytes(), &write.head);
+    let player = write.player.as_bytes();
+    let head = &write.head;
     if write.purge {
         unlink(connection, &mut anchor, Revision::NONE, |_| true)?;
         execute(connection, "DELETE FROM inbox WHERE player = ?", [player])?;
@@ -199,9 +202,12 @@ pub(in crate::backends) fn apply(connection: &Connection, mut anchor: Anchor, wr
     for row in &write.inbox {
         put_in_inbox(connection, write.player, row, true)?;
     }
-    let (stamp, owner) = (head.stamp as i64, head.owner.map(|run| run.0 as i64));
-    let (current_id, base_id, current, base) =
-        (id_of(head.current)?, id_of(head.base)?, head.current.0 as i64, head.base.0 as i64);
+    let stamp = head.stamp as i64;
+    let owner = head.owner.map(|run| run.0 as i64);
+    let current_id = id_of(head.current)?;
+    let base_id = id_of(head.base)?;
+    let current = head.current.0 as i64;
+    let base = head.base.0 as i64;
     let values = params![
         player,
         stamp,

@@ -16,7 +16,8 @@ pub(super) fn lock_suffix(run: RunId) -> String {
 }
 
 pub(super) fn begin(connection: &Connection, run: &RunRow) -> Result<()> {
-    let (lease, now) = (i64::try_from(run.lease.as_millis()).unwrap_or(i64::MAX), Timestamp::now().as_millisecond());
+    let lease = i64::try_from(run.lease.as_millis()).unwrap_or(i64::MAX);
+    let now = Timestamp::now().as_millisecond();
     let values = params![run.id.0 as i64, run.name, &run.info[..], lease, now, run.ends_with_process];
     execute(connection, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
 }
@@ -30,7 +31,9 @@ pub(super) fn renew(connection: &Connection, run: RunId, info: &[u8]) -> Result<
 pub(in crate::backends) fn all(database: &Database, connection: &Connection) -> Result<Vec<RunRow>> {
     let now = Timestamp::now().as_millisecond();
     query(connection, "SELECT id, name, info, lease, heartbeat, locks FROM runs", [], |row| {
-        let (id, lease, locks) = (RunId(number(row, 0)?), Duration::from_millis(number(row, 3)?), row.get(5)?);
+        let id = RunId(number(row, 0)?);
+        let lease = Duration::from_millis(number(row, 3)?);
+        let locks = row.get(5)?;
         let mut silent_for = Duration::from_millis((now - row.get::<_, i64>(4)?).max(0) as u64);
         if locks && File::open(database.beside(&lock_suffix(id))).is_ok_and(|file| file.try_lock_shared().is_ok()) {
             silent_for = silent_for.max(lease + Duration::from_millis(1));

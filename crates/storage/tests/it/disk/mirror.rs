@@ -218,3 +218,30 @@ async fn real_players_go_through_sqlite_and_come_back_byte_for_byte() {
         assert!(fs::read(back.file(player, "")).unwrap() == fs::read(folder.path_of(player)).unwrap(), "{player}");
     }
 }
+
+#[tokio::test]
+async fn a_scan_gives_what_a_load_gives_whatever_has_become_of_the_file() {
+    let server = Server::new();
+    let storage = server.open().await;
+    let [mirrored, online, edited, damaged, put_back, deleted] = [1, 2, 3, 4, 5, 6].map(Uuid::from_u128);
+    for count in [1, 2] {
+        for player in [mirrored, online, edited, damaged, put_back, deleted] {
+            storage.save(player, with_gems(count)).await.unwrap();
+        }
+    }
+    let run = storage.start_run("a").await.unwrap();
+    let _session = playing(&run, online, 3).await;
+    server.game_saves(edited, 4);
+    fs::write(server.file(damaged, ""), "{").unwrap();
+    fs::remove_file(server.file(put_back, "")).unwrap();
+    fs::remove_file(server.file(deleted, "")).unwrap();
+    fs::remove_file(server.file(deleted, ".bak")).unwrap();
+
+    let scanned: Vec<_> = storage.scan(|head, loaded| Some((head.uuid, loaded.unwrap()))).try_collect().await.unwrap();
+    let counts: Vec<_> = scanned.iter().map(|(player, loaded)| (*player, gems(&loaded.document))).collect();
+    assert_eq!(counts, [(mirrored, 2), (online, 3), (edited, 4), (damaged, 2), (put_back, 2)]);
+    for (player, scanned) in scanned {
+        let loaded = storage.load(player).await.unwrap().unwrap();
+        assert_eq!((scanned.bytes, scanned.revision, scanned.notices), (loaded.bytes, loaded.revision, loaded.notices));
+    }
+}

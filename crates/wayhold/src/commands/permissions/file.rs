@@ -16,7 +16,9 @@ impl TryFrom<&Document> for Permissions {
         let users = read_section(file, "users", |id, user| Ok((read_uuid(id)?, read_user(user)?)))?;
         let groups = read_section(file, "groups", |name, nodes| Ok((name.trim().to_lowercase(), read_nodes(nodes)?)))?;
         let named: BTreeSet<_> = users.values().flat_map(|user| &user.groups).map(|name| name.to_lowercase()).collect();
-        named.iter().filter(|name| !groups.contains_key(*name)).try_for_each(|name| check_unlisted(name, &groups))?;
+        for name in named.iter().filter(|name| !groups.contains_key(*name)) {
+            check_unlisted(name, &groups)?;
+        }
         Ok(Self { users: users.into(), groups: groups.into() })
     }
 }
@@ -40,7 +42,8 @@ fn read_section<K: Ord, V>(
     section: &str,
     read: impl Fn(&str, &Value) -> Result<(K, V), DocumentError>,
 ) -> Result<BTreeMap<K, V>, DocumentError> {
-    let (members, mut found) = (object_in(file, section)?, BTreeMap::new());
+    let members = object_in(file, section)?;
+    let mut found = BTreeMap::new();
     for (spelled, value) in members.iter() {
         let (key, value) = read(spelled, value).map_err(|error| error.inside(&join_path(section, spelled)))?;
         if let Some((earlier, _)) = found.insert(key, (spelled, value)) {

@@ -47,7 +47,8 @@ impl Permissions {
 
     /// Yes or no, from the player's own nodes or else the first of their groups that has an answer.
     pub fn decide(&self, player: Uuid, node: &str) -> Option<bool> {
-        let (node, user) = (node.to_lowercase(), self.users.get(&player));
+        let node = node.to_lowercase();
+        let user = self.users.get(&player);
         let in_group = |group: &str| match self.groups.get(&group.to_lowercase()) {
             Some(nodes) => decide(nodes, &node),
             None => group.eq_ignore_ascii_case(OPERATORS).then_some(true),

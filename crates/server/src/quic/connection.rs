@@ -21,7 +21,7 @@ use wayhold_protocol::{CloseCode, FromClient, Goodbye, Hello, ServerSession};
 
 use super::access::{Attempt, Origin};
 use super::link::{self, Link};
-use super::listener::Host;
+use super::listener::Shared;
 
 /// How many events a world may queue before this connection's task has turned any into bytes.
 const MAX_QUEUED_EVENTS: usize = 16_384;
@@ -30,17 +30,26 @@ const MAX_QUEUED_EVENTS: usize = 16_384;
 const MAX_CHAT_BYTES: usize = 4096;
 
 /// With a `refusal`, the client is told that as soon as its dialect is known.
-pub(super) async fn run(incoming: Incoming, host: &Host, refusal: Option<&str>) {
+pub(super) async fn run(incoming: Incoming, shared: &Shared, refusal: Option<&str>) {
     let address = incoming.remote_address();
-    let session = ServerSession::new(host.options.limits, Instant::now().into_std(), SystemTime::now());
-    let Some(link) = Box::pin(open(incoming, host, session.poll_timeout().into())).await else { return };
-    let mut visit =
-        Visit { host, address, refusal, link, session, hello: None, origin: None, player: None, stalled_since: None };
-    let Err(ending) = tokio::select! {
-        goodbye = host.stop.announced() => Err(Ending::Orderly(goodbye)),
-        ending = visit.converse() => ending,
+    let session = ServerSession::new(shared.options.limits, Instant::now().into_std(), SystemTime::now());
+    let Some(link) = Box::pin(open(incoming, shared, session.poll_timeout().into())).await else { return };
+    let mut connection = Connection {
+        shared,
+        address,
+        refusal,
+        link,
+        session,
+        hello: None,
+        origin: None,
+        player: None,
+        stalled_since: None,
     };
-    let name = visit.hello.as_ref().map_or("a client", |hello| &hello.name);
+    let Err(ending) = tokio::select! {
+        goodbye = shared.stop.announced() => Err(Ending::Orderly(goodbye)),
+        ending = connection.serve() => ending,
+    };
+    let name = connection.hello.as_ref().map_or("a client", |hello| &hello.name);
     let goodbye = match ending {
         Ending::Orderly(goodbye) => goodbye,
         Ending::Dropped(goodbye) => {
@@ -53,23 +62,23 @@ pub(super) async fn run(incoming: Incoming, host: &Host, refusal: Option<&str>) 
         }
     };
     // The save does not wait for the client to take its goodbye.
-    if let Some(player) = visit.player.take() {
+    if let Some(player) = connection.player.take() {
         player.disconnect(goodbye.reason.as_str());
     }
-    drop(visit.origin.take());
-    visit.session.say_goodbye(&goodbye);
-    visit.link.close(visit.session.output(), &goodbye).await;
+    drop(connection.origin.take());
+    connection.session.say_goodbye(&goodbye);
+    connection.link.close(connection.session.output(), &goodbye).await;
 }
 
 /// The handshake and the client's stream, which count towards its time to send Connect.
-async fn open(incoming: Incoming, host: &Host, deadline: Instant) -> Option<Link> {
-    let limit = host.options.limits.connect_timeout;
+async fn open(incoming: Incoming, shared: &Shared, deadline: Instant) -> Option<Link> {
+    let limit = shared.options.limits.connect_timeout;
     let connection = tokio::select! {
-        _ = host.stop.announced() => return None,
+        _ = shared.stop.announced() => return None,
         handshake = timeout_at(deadline, incoming.into_future()) => handshake.ok()?.ok()?,
     };
     let goodbye = tokio::select! {
-        goodbye = host.stop.announced() => goodbye,
+        goodbye = shared.stop.announced() => goodbye,
         () = sleep_until(deadline) => Goodbye::new(format!("Timed out: no Connect within {limit:?}")),
         streams = connection.accept_bi() => return Some(Link::new(connection.clone(), streams.ok()?)),
     };
@@ -126,8 +135,8 @@ impl From<wayhold_protocol::Error> for Ending {
 
 type Joining<'a> = Fuse<BoxFuture<'a, Result<PlayerRef, Ending>>>;
 
-struct Visit<'a> {
-    host: &'a Host,
+struct Connection<'a> {
+    shared: &'a Shared,
     /// The one that the handshake proved. The connection's own follows a client that moves, before any proof.
     address: SocketAddr,
     refusal: Option<&'a str>,
@@ -140,8 +149,8 @@ struct Visit<'a> {
     stalled_since: Option<Instant>,
 }
 
-impl<'a> Visit<'a> {
-    async fn converse(&mut self) -> Result<Infallible, Ending> {
+impl<'a> Connection<'a> {
+    async fn serve(&mut self) -> Result<Infallible, Ending> {
         let (sender, mut events) = mpsc::channel(MAX_QUEUED_EVENTS);
         let overflow = CancellationToken::new();
         let mut overflowed = pin!(overflow.cancelled());
@@ -154,16 +163,16 @@ impl<'a> Visit<'a> {
                     FromClient::SetUp => joining = self.join(sender.clone(), overflow.clone()),
                     FromClient::Left => return Err(Ending::left()),
                     FromClient::Ready(ready) => {
-                        self.pass_on(ClientEvent::Ready {
+                        self.forward(ClientEvent::Ready {
                             chunks: ready.ready_for_chunks,
                             gameplay: ready.ready_for_gameplay,
                         });
                     }
-                    FromClient::Movement(movement) => self.pass_on(ClientEvent::Movement(movement.into())),
+                    FromClient::Movement(movement) => self.forward(ClientEvent::Movement(movement.into())),
                     FromClient::Chat(line) if line.len() > MAX_CHAT_BYTES => {
                         self.show(format!("That line is too long: the limit is {MAX_CHAT_BYTES} bytes."))?;
                     }
-                    FromClient::Chat(line) => self.pass_on(ClientEvent::Chat(line)),
+                    FromClient::Chat(line) => self.forward(ClientEvent::Chat(line)),
                 }
             }
             let unsent = self.check_reading()?;
@@ -181,9 +190,9 @@ impl<'a> Visit<'a> {
                 joined = &mut joining => self.player = Some(joined?),
                 // Not before there is a player to take the client's answers.
                 Some(event) = events.recv(), if self.player.is_some() => {
-                    self.tell(event)?;
+                    self.send_event(event)?;
                     for _ in 0..events.len() {
-                        events.try_recv().map_or(Ok(()), |event| self.tell(event))?;
+                        events.try_recv().map_or(Ok(()), |event| self.send_event(event))?;
                     }
                 }
                 () = &mut timer => self.session.handle_timeout(Instant::now().into_std())?,
@@ -193,7 +202,7 @@ impl<'a> Visit<'a> {
     }
 
     async fn admit(&mut self, hello: Box<Hello>) -> Result<(), Ending> {
-        let Host { universe, options, .. } = self.host;
+        let Shared { universe, options, .. } = self.shared;
         let hello = self.hello.insert(hello);
         if let Some(reason) = self.refusal {
             return Err(Ending::dropped(reason));
@@ -206,7 +215,7 @@ impl<'a> Visit<'a> {
             let verdict = verdict.unwrap_or_else(|_| Err("Timed out: the login could not be checked".into()));
             verdict.map_err(|reason| Goodbye::new(reason).with_code(CloseCode::AuthFailed))?;
         }
-        let origin = self.host.origins.claim(hello.uuid, self.address.ip());
+        let origin = self.shared.origins.claim(hello.uuid, self.address.ip());
         self.origin = Some(origin.ok_or_else(|| Ending::dropped("You are already logged in from another address"))?);
         let settings = universe.settings();
         Ok(self.session.accept(ServerInfo {
@@ -221,18 +230,18 @@ impl<'a> Visit<'a> {
         let hello = self.hello.as_deref().expect("the setup follows the hello");
         let login = Login::new(hello.uuid, &hello.name).with_ticket(hello.referral_data.clone());
         let sink = move |event| events.try_send(event).unwrap_or_else(|_| overflow.cancel());
-        let universe = &self.host.universe;
+        let universe = &self.shared.universe;
         async move { universe.join(login, sink).await.map_err(Ending::NotJoined) }.boxed().fuse()
     }
 
     /// As in the game, what a client does before it has a player is lost.
-    fn pass_on(&self, event: ClientEvent) {
+    fn forward(&self, event: ClientEvent) {
         if let Some(player) = &self.player {
             player.receive(event);
         }
     }
 
-    fn tell(&mut self, event: ServerEvent) -> Result<(), Ending> {
+    fn send_event(&mut self, event: ServerEvent) -> Result<(), Ending> {
         Ok(match event {
             ServerEvent::JoinWorld { uuid, replaces_world, .. } => self.session.send(JoinWorld {
                 clear_world: replaces_world,
@@ -262,7 +271,8 @@ impl<'a> Visit<'a> {
 
     /// How many bytes wait for the client, unless that is too many or they have waited too long.
     fn check_reading(&mut self) -> Result<usize, Ending> {
-        let (unsent, options) = (self.session.output().len(), &self.host.options);
+        let unsent = self.session.output().len();
+        let options = &self.shared.options;
         let is_stalled =
             unsent > 0 && self.stalled_since.get_or_insert_with(Instant::now).elapsed() > options.max_stall;
         if is_stalled || unsent > options.max_unsent_bytes { Err(Ending::not_reading()) } else { Ok(unsent) }

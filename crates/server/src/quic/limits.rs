@@ -11,57 +11,58 @@ use super::ListenOptions;
 
 /// How many clients at a time are told that there is no room. Beyond these a connection is refused without a reason,
 /// which costs no handshake.
-const MAX_BEING_TURNED_AWAY: usize = 64;
+const MAX_BEING_REFUSED: usize = 64;
 
 /// One IPv6 subscriber has at least a /64, and can use any address in it.
 const IPV6_NETWORK_MASK: u128 = u128::MAX << 64;
 
-pub(super) struct Seats {
+pub(super) struct ConnectionLimits {
     options: ListenOptions,
-    taken: Mutex<Taken>,
+    counts: Mutex<Counts>,
 }
 
 #[derive(Default)]
-struct Taken {
-    seated: usize,
+struct Counts {
+    admitted: usize,
     by_source: HashMap<IpAddr, usize>,
-    being_turned_away: usize,
+    being_refused: usize,
 }
 
-/// One connection's share in [`Seats`], which lasts until it is dropped.
-pub(super) struct Seat {
-    seats: Arc<Seats>,
+/// One connection's share in [`ConnectionLimits`], which lasts until it is dropped.
+pub(super) struct Permit {
+    limits: Arc<ConnectionLimits>,
     kind: Kind,
 }
 
 enum Kind {
-    Seated { source: Option<IpAddr> },
-    TurnedAway { reason: String },
+    Admitted { source: Option<IpAddr> },
+    Refused { reason: String },
 }
 
-impl Seats {
+impl ConnectionLimits {
     pub fn new(options: ListenOptions) -> Arc<Self> {
-        Arc::new(Self { options, taken: Mutex::default() })
+        Arc::new(Self { options, counts: Mutex::default() })
     }
 
     /// For a client that has reached this server at `server`. `None` if there is no room even to tell it so.
-    pub fn take(self: &Arc<Self>, client: IpAddr, server: Option<IpAddr>) -> Option<Seat> {
+    pub fn take(self: &Arc<Self>, client: IpAddr, server: Option<IpAddr>) -> Option<Permit> {
         let ListenOptions { max_connections, max_connections_per_address: per_address, .. } = self.options;
-        let (source, mut taken) = (self.source(client, server), self.taken.lock());
-        let reason = if taken.seated >= max_connections {
+        let source = self.source(client, server);
+        let mut counts = self.counts.lock();
+        let reason = if counts.admitted >= max_connections {
             format!("The server is full: it takes {max_connections} connections")
-        } else if source.is_some_and(|source| *taken.by_source.get(&source).unwrap_or(&0) >= per_address) {
+        } else if source.is_some_and(|source| *counts.by_source.get(&source).unwrap_or(&0) >= per_address) {
             format!("Too many connections from one address: the limit is {per_address}")
         } else {
-            taken.seated += 1;
+            counts.admitted += 1;
             if let Some(source) = source {
-                *taken.by_source.entry(source).or_default() += 1;
+                *counts.by_source.entry(source).or_default() += 1;
             }
-            return Some(Seat { seats: Arc::clone(self), kind: Kind::Seated { source } });
+            return Some(Permit { limits: Arc::clone(self), kind: Kind::Admitted { source } });
         };
-        (taken.being_turned_away < MAX_BEING_TURNED_AWAY).then(|| {
-            taken.being_turned_away += 1;
-            Seat { seats: Arc::clone(self), kind: Kind::TurnedAway { reason } }
+        (counts.being_refused < MAX_BEING_REFUSED).then(|| {
+            counts.being_refused += 1;
+            Permit { limits: Arc::clone(self), kind: Kind::Refused { reason } }
         })
     }
 
@@ -80,19 +81,19 @@ impl Seats {
     }
 }
 
-impl Seat {
+impl Permit {
     /// Why the client cannot stay, if it was let in only to hear that.
     pub fn refusal(&self) -> Option<&str> {
-        if let Kind::TurnedAway { reason } = &self.kind { Some(reason) } else { None }
+        if let Kind::Refused { reason } = &self.kind { Some(reason) } else { None }
     }
 }
 
-impl Drop for Seat {
+impl Drop for Permit {
     fn drop(&mut self) {
-        let mut taken = self.seats.taken.lock();
-        let Kind::Seated { source } = self.kind else { return taken.being_turned_away -= 1 };
-        taken.seated -= 1;
-        if let Some(Entry::Occupied(mut count)) = source.map(|source| taken.by_source.entry(source)) {
+        let mut counts = self.limits.counts.lock();
+        let Kind::Admitted { source } = self.kind else { return counts.being_refused -= 1 };
+        counts.admitted -= 1;
+        if let Some(Entry::Occupied(mut count)) = source.map(|source| counts.by_source.entry(source)) {
             *count.get_mut() -= 1;
             if *count.get() == 0 {
                 count.remove();
@@ -105,12 +106,12 @@ impl Drop for Seat {
 mod tests {
     use super::*;
 
-    fn one_for_each_address() -> Arc<Seats> {
-        Seats::new(ListenOptions { max_connections_per_address: 1, ..ListenOptions::default() })
+    fn one_for_each_address() -> Arc<ConnectionLimits> {
+        ConnectionLimits::new(ListenOptions { max_connections_per_address: 1, ..ListenOptions::default() })
     }
 
-    fn take(seats: &Arc<Seats>, client: &str) -> Option<Seat> {
-        seats.take(client.parse().unwrap(), "203.0.113.9".parse().ok())
+    fn take(limits: &Arc<ConnectionLimits>, client: &str) -> Option<Permit> {
+        limits.take(client.parse().unwrap(), "203.0.113.9".parse().ok())
     }
 
     #[test]
@@ -127,20 +128,24 @@ mod tests {
             ("fd00::1", "fd00::1", false),
             ("203.0.113.9", "203.0.113.9", false),
         ] {
-            let seats = one_for_each_address();
-            let both = [first, second].map(|client| take(&seats, client).unwrap());
-            assert_eq!(both.each_ref().map(|seat| seat.refusal().is_some()), [false, is_limited], "{first}, {second}");
+            let limits = one_for_each_address();
+            let both = [first, second].map(|client| take(&limits, client).unwrap());
+            assert_eq!(
+                both.each_ref().map(|permit| permit.refusal().is_some()),
+                [false, is_limited],
+                "{first}, {second}"
+            );
         }
     }
 
     #[test]
     fn an_address_that_keeps_trying_shuts_nobody_else_out_and_leaves_nothing_behind() {
-        let seats = one_for_each_address();
-        let crowd: Vec<_> = (0..1000).filter_map(|_| take(&seats, "192.0.2.1")).collect();
-        assert_eq!(crowd.len(), 1 + MAX_BEING_TURNED_AWAY);
-        assert_eq!(take(&seats, "192.0.2.2").unwrap().refusal(), None);
+        let limits = one_for_each_address();
+        let crowd: Vec<_> = (0..1000).filter_map(|_| take(&limits, "192.0.2.1")).collect();
+        assert_eq!(crowd.len(), 1 + MAX_BEING_REFUSED);
+        assert_eq!(take(&limits, "192.0.2.2").unwrap().refusal(), None);
         drop(crowd);
-        let taken = seats.taken.lock();
-        assert_eq!((taken.seated, taken.by_source.len(), taken.being_turned_away), (0, 0, 0));
+        let counts = limits.counts.lock();
+        assert_eq!((counts.admitted, counts.by_source.len(), counts.being_refused), (0, 0, 0));
     }
 }
