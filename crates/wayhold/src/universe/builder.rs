@@ -161,7 +161,7 @@ impl UniverseBuilder {
         Self { default_world: Some(name.to_owned()), ..self }
     }
 
-    /// Saves components of type `T` under `name`. See [`ComponentRegistry::register`].
+    /// Saves components of type `T` under `name`. See [`ComponentRegistry::register`](crate::ComponentRegistry::register).
     pub fn component<T>(mut self, name: &'static str) -> Self
     where
         T: Component + serde::Serialize + serde::de::DeserializeOwned,

@@ -1,0 +1,109 @@
+//! Changes to a live player.
+
+use std::{fmt, mem};
+
+use wayhold_storage::{Answer, Change as InboxEntry, Revision};
+use wayhold_world::TeleportError;
+
+use super::{LiveChange, OnlinePlayer, State};
+use crate::change::{self, Change, Order, Outcome, Status, Subject};
+use crate::online::{Action, Commit, Content, Deferral, DisconnectReason, Mark};
+use crate::player::Place;
+
+impl OnlinePlayer {
+    pub(super) fn apply_next_change(&mut self, revision: Revision) {
+        let Some(entry) = self.inbox.ready.pop_front() else { return };
+        let order = Order::decode(&entry.body).ok().filter(|order| order.conflict(revision.0).is_none());
+        let teleport = match order.map(|order| order.change) {
+            // A conflict, a change that cannot be read and a removal need nothing of the live player.
+            None | Some(Change::Remove) => {
+                let answer = change::answer(self.subject(revision), &entry, &*self.worlds);
+                return self.conclude_change(entry, answer);
+            }
+            // The host makes a real teleport of it, so that listeners, terrain and the client all take part.
+            Some(Change::Teleport(teleport)) => {
+                self.actions.push_back(Action::Teleport(teleport.clone()));
+                Some((teleport, self.stored.document.as_ref().map(Place::of).unwrap_or_default()))
+            }
+            Some(_) => {
+                self.actions.push_back(Action::Edit { entry: entry.clone(), revision });
+                None
+            }
+        };
+        self.state = State::Applying(Box::new(LiveChange { entry, teleport, was_paused: false }));
+    }
+
+    /// Ends `Applying`, if that is the state.
+    fn take_live_change(&mut self) -> Option<LiveChange> {
+        match mem::replace(&mut self.state, State::Playing) {
+            State::Applying(change) => Some(*change),
+            other => {
+                self.state = other;
+                None
+            }
+        }
+    }
+
+    pub(super) fn on_edited(&mut self, answer: Answer) {
+        if let Some(change) = self.take_live_change() {
+            self.conclude_change(change.entry, answer);
+        }
+    }
+
+    pub(super) fn on_edit_deferred(&mut self, reason: Deferral) {
+        let Some(LiveChange { entry, .. }) = self.take_live_change() else { return };
+        if self.inbox.defer(entry.clone()) {
+            let note = Outcome::new(Status::Waiting, reason).encode();
+            self.commit(Commit::of_answer(entry, Answer::Waiting { note }), 0);
+        }
+    }
+
+    fn conclude_change(&mut self, entry: InboxEntry, answer: Answer) {
+        match answer {
+            Answer::Removed { .. } => {
+                self.actions.push_back(Action::Disconnect(DisconnectReason::Removed));
+                self.release(Commit::of_answer(entry, answer), 0, None);
+            }
+            Answer::Changed { .. } => {
+                self.commit_answer(entry, answer);
+                // A snapshot that is on its way may be from before the edit, and would then undo it in storage.
+                self.snapshots.is_outdated |= self.snapshots.is_awaited;
+                self.retry_waiting_changes();
+            }
+            Answer::Unchanged { .. } | Answer::Waiting { .. } => self.commit_answer(entry, answer),
+        }
+    }
+
+    pub(super) fn on_teleported(&mut self, result: Result<Place, TeleportError>) {
+        let Some(LiveChange { entry, teleport, was_paused }) = self.take_live_change() else { return };
+        match result {
+            Ok(to) => {
+                let from = teleport.map(|(_, from)| from).unwrap_or_default();
+                self.pending_marks.push(Mark::done(entry, Outcome::moved(from, to).encode()));
+                self.ask_for_snapshot();
+            }
+            Err(_) if was_paused => self.inbox.ready.push_front(entry),
+            Err(cause) => self.refuse_change(entry, cause),
+        }
+    }
+
+    pub(super) fn commit_answer(&mut self, entry: InboxEntry, answer: Answer) {
+        if matches!(answer, Answer::Waiting { .. }) {
+            self.inbox.waiting.push(entry.clone());
+        }
+        let mut commit = Commit::of_answer(entry, answer);
+        if matches!(commit.content, Content::Document(_)) {
+            commit.marks.append(&mut self.pending_marks);
+        }
+        self.commit(commit, 0);
+    }
+
+    pub(super) fn refuse_change(&mut self, entry: InboxEntry, cause: impl fmt::Display) {
+        self.commit_answer(entry, Answer::Unchanged { outcome: Outcome::refused(cause).encode() });
+    }
+
+    pub(super) fn retry_waiting_changes(&mut self) -> bool {
+        let document = self.stored.document.as_ref();
+        self.inbox.retry_waiting(Subject { uuid: self.uuid, document, revision: self.stored.revision.0 }, &*self.worlds)
+    }
+}

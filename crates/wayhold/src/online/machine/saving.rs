@@ -1,0 +1,169 @@
+//! Joining, saving and leaving.
+
+use std::mem;
+
+use wayhold_document::Document;
+use wayhold_storage::{Answer, Revision, StorageError};
+
+use super::{Host, OnlinePlayer, State};
+use crate::change;
+use crate::online::{Action, Commit, CommitId, Content, Lease, Snapshot};
+use crate::servers::HandOverError;
+
+impl OnlinePlayer {
+    /// Applies one change at a time, since the next may be based on the revision that this one makes.
+    pub(super) fn continue_joining(&mut self) {
+        if self.stored.has_commit_in_flight() {
+            return;
+        }
+        if matches!(self.state, State::Joining { is_removed: true }) {
+            self.state = State::Ended;
+            self.actions.push_back(Action::JoinAgain);
+        } else if let Some(entry) = self.inbox.ready.pop_front() {
+            let answer = change::answer(self.subject(self.stored.revision), &entry, &*self.worlds);
+            self.state = State::Joining { is_removed: matches!(answer, Answer::Removed { .. }) };
+            self.commit_answer(entry, answer);
+        } else {
+            self.state = State::Playing;
+            self.actions.push_back(Action::Admit);
+        }
+    }
+
+    /// Gets a snapshot that is certainly taken after this moment.
+    pub(super) fn ask_for_snapshot(&mut self) {
+        if self.snapshots.is_awaited {
+            self.snapshots.is_outdated = true;
+            return;
+        }
+        self.snapshots.is_awaited = true;
+        self.snapshots.is_autosave_due = false;
+        self.snapshots.covered_requests += mem::take(&mut self.snapshots.new_requests);
+        let leaving_for = match &self.state {
+            State::Stopping(_, to) => Some(to.name.clone()),
+            _ => None,
+        };
+        self.actions.push_back(Action::TakeSnapshot { leaving_for });
+    }
+
+    pub(super) fn on_snapshot(&mut self, snapshot: Snapshot) {
+        if !mem::take(&mut self.snapshots.is_awaited) {
+            return;
+        }
+        let fallback = self.snapshots.fallback.take();
+        let snapshot = snapshot.map(|state| state.or(fallback));
+        if mem::take(&mut self.snapshots.is_outdated) {
+            self.snapshots.fallback = snapshot.unwrap_or_default();
+            return self.ask_for_snapshot();
+        }
+        if matches!(self.state, State::Stopping(..)) {
+            return self.commit_hand_over(snapshot);
+        }
+
+        let requests = mem::take(&mut self.snapshots.covered_requests);
+        let mut has_older_changes = false;
+        match snapshot {
+            Ok(state) => has_older_changes = self.save(state, requests),
+            Err(error) => self.fail_saves(requests, error),
+        }
+        if let State::Preparing { revision } = self.state {
+            self.state = State::Playing;
+            // A waiting change that has gone to the front has not had its revision checked, so it starts afresh.
+            if self.lease == Lease::Held && !has_older_changes {
+                self.apply_next_change(revision);
+            }
+        }
+    }
+
+    /// Commits a snapshot, unless nothing would come of that. Tells whether it has made a waiting change possible.
+    fn save(&mut self, state: Option<Document>, requests: usize) -> bool {
+        let is_dirty = state.is_some() && state != self.stored.document;
+        if is_dirty || requests > 0 || !self.pending_marks.is_empty() {
+            let marks = mem::take(&mut self.pending_marks);
+            self.commit(Commit { marks, ..Commit::of_state(state) }, requests);
+        }
+        is_dirty && self.retry_waiting_changes()
+    }
+
+    pub(super) fn commit(&mut self, commit: Commit, save_requests: usize) {
+        if let Content::Document(document) = &commit.content {
+            self.stored.document = Some(document.clone());
+        }
+        let id = self.stored.begin_commit();
+        self.actions.push_back(Action::Commit { id, commit, save_requests });
+    }
+
+    pub(super) fn fail_saves(&mut self, count: usize, error: StorageError) {
+        if count > 0 {
+            self.actions.push_back(Action::FailSaves { count, error });
+        }
+    }
+
+    pub(super) fn on_committed(&mut self, id: CommitId, result: Result<Revision, StorageError>) {
+        self.stored.end_commit(id, result.as_ref().ok().copied());
+        match (&mut self.state, result) {
+            (State::Joining { .. }, Err(error)) => self.end(Err(error)),
+            (State::Leaving { unsaved }, result) if self.stored.is_newest(id) => {
+                let result = result.and(unsaved.take().map_or(Ok(()), Err));
+                self.end(result);
+                // A host that only pushes saves has not heard of the changes that came while the player was on it.
+                if self.host == Host::SavesOnly || !self.inbox.is_empty() {
+                    self.actions.push_back(Action::DrainInbox);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn leave(&mut self, last_state: Snapshot) {
+        // A change that is under way has not happened, or its result would have come first. It stays in the inbox.
+        let unfinished = match mem::replace(&mut self.state, State::Playing) {
+            State::Applying(change) => Some(change.entry),
+            State::FindingServer(hand_over) | State::Stopping(hand_over, _) => {
+                self.actions.push_back(Action::HandOverEnded(Err(HandOverError::PlayerLeft)));
+                hand_over.entry
+            }
+            released @ State::AwaitingArrival { .. } => {
+                self.state = released;
+                return self.finish(Ok(()));
+            }
+            released @ (State::Leaving { .. } | State::Ended) => {
+                self.state = released;
+                return;
+            }
+            _ => None,
+        };
+        self.inbox.ready.extend(unfinished);
+
+        let requests = self.snapshots.take_all_requests();
+        match last_state {
+            Ok(state) => {
+                let state = state.or(self.snapshots.fallback.take());
+                let marks = mem::take(&mut self.pending_marks);
+                let reason = marks.is_empty().then(|| "leave".to_owned());
+                self.release(Commit { marks, reason, ..Commit::of_state(state) }, requests, None);
+            }
+            // They are released all the same, as they were last saved.
+            Err(error) => {
+                self.fail_saves(requests, error.clone());
+                self.release(Commit::default(), 0, Some(error));
+            }
+        }
+    }
+
+    pub(super) fn release(&mut self, commit: Commit, save_requests: usize, unsaved: Option<StorageError>) {
+        self.state = State::Leaving { unsaved };
+        self.snapshots.is_awaited = false;
+        self.commit(Commit { releases: true, ..commit }, save_requests);
+    }
+
+    pub(super) fn end(&mut self, result: Result<(), StorageError>) {
+        self.state = State::Ended;
+        self.finish(result);
+    }
+
+    fn finish(&mut self, result: Result<(), StorageError>) {
+        if !mem::replace(&mut self.is_finished, true) {
+            self.actions.push_back(Action::Finished(result));
+        }
+    }
+}
