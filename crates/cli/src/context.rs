@@ -40,6 +40,9 @@ pub async fn run(global: &Global, command: impl PlayerCommand) -> Ended {
         Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
         opened => opened?,
     };
+    if global.storage()?.is_none() {
+        check_players_are_here(&operator, command.access())?;
+    }
     let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
     let context = Context { global, operator: operator.by(user.as_deref().unwrap_or("operator")) };
     let ended = command.run(&context).await;
@@ -48,6 +51,22 @@ pub async fn run(global: &Global, command: impl PlayerCommand) -> Ended {
     let code = ended?;
     closed?;
     Ok(code)
+}
+
+/// On a stock server that uses a shared gateway, the folder's files are only copies. A change to them would be reported
+/// as done, and never reach the player.
+fn check_players_are_here(operator: &Operator, access: Access) -> anyhow::Result<()> {
+    let note = operator.folder().root().join("mods/Wayhold_Storage/last-gateway.txt");
+    if operator.players_folder().is_none() || !note.exists() {
+        return Ok(());
+    }
+    let problem = "this server's players are kept by a gateway, and the files here are only copies; use its console, or \
+        name its storage with --storage";
+    if access != Access::Read {
+        bail!("{problem}. If the server has left that gateway, delete {}", note.display());
+    }
+    terminal::note(format_args!("warning: {problem}"));
+    Ok(())
 }
 
 /// What a command works with.

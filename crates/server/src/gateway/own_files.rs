@@ -1,7 +1,7 @@
 //! A stock server's own player files, which the game serves whenever the plugin is missing or disabled.
 //!
-//! Where they are not this gateway's storage, the plugin keeps them fresh, and notes which revision each one is. When it
-//! finds one that somebody else has written, it sends it here.
+//! Where they are not this gateway's storage, the plugin keeps them fresh, and notes which revision each one is. It sends
+//! a file here before each load, and whenever it finds one that storage may not have.
 
 use bytes::Bytes;
 use jiff::Timestamp;
@@ -14,14 +14,27 @@ use super::Gateway;
 /// The plugin writes a random word into this file, in the folder of the server's own players.
 const PROBE: &str = ".wayhold-probe";
 
+const ADOPTED: &str = "taken from the server's own files";
+
 /// What the plugin knows of one player's file.
 pub(super) struct OwnFile {
-    /// `None` if the file is still as the plugin wrote it.
-    pub changed: Option<Document>,
-    /// The revision that the file was when the plugin last saw it. `None` if the file may not descend from any.
+    /// `None` if there is nothing to read in it.
+    pub document: Option<Document>,
+    /// Whether somebody else has written it since the plugin's note, or there is no note.
+    pub changed: bool,
+    /// The revision that the file is, or descends from if it has changed. `None` if that is not known.
     pub based_on: Option<Revision>,
     /// By the server's clock.
     pub modified: Timestamp,
+}
+
+/// What a sweep of a server's own files needs to know of one player.
+pub(super) struct Known {
+    pub player: Uuid,
+    /// A file that is noted as a higher revision is from another storage, or this one has been put back from a backup.
+    pub newest: Revision,
+    /// A file from before this time is to be deleted.
+    pub void_before: Timestamp,
 }
 
 /// What the plugin is to do with a file.
@@ -55,7 +68,7 @@ impl Gateway {
         }
         let Some(file) = own_file else { return Ok(false) };
         if !file.is_empty() {
-            match self.storage().import(player, file, now, "taken from the server's own files", server).await {
+            match self.storage().import(player, file, now, ADOPTED, server).await {
                 Ok(_) | Err(StorageError::Owned { .. }) => {}
                 Err(error) => return Err(error),
             }
@@ -63,14 +76,14 @@ impl Gateway {
         Ok(true)
     }
 
-    /// Those of `players` whom storage knows, each with the time before which a file of theirs is to be deleted.
-    pub(super) async fn known_among(&self, players: &[Uuid]) -> Result<Vec<(Uuid, Timestamp)>> {
+    /// Those of `players` whom storage knows.
+    pub(super) async fn known_among(&self, players: &[Uuid]) -> Result<Vec<Known>> {
         let mut known = Vec::new();
-        for (player, presence) in players.iter().zip(self.storage().presence(players).await?) {
-            if presence.stored {
-                known.push((*player, presence.erased.unwrap_or(Timestamp::UNIX_EPOCH)));
-            } else if !presence.is_unknown() {
-                known.push((*player, Timestamp::MAX));
+        for (&player, presence) in players.iter().zip(self.storage().presence(players).await?) {
+            if !presence.is_unknown() {
+                let erased = presence.erased.unwrap_or(Timestamp::UNIX_EPOCH);
+                let void_before = if presence.stored { erased } else { Timestamp::MAX };
+                known.push(Known { player, newest: presence.newest, void_before });
             }
         }
         Ok(known)
@@ -78,54 +91,77 @@ impl Gateway {
 
     /// Decides what becomes of a server's own file. Sending the same file again changes nothing.
     pub(super) async fn judge(&self, player: Uuid, server: &str, file: OwnFile) -> Result<Verdict> {
-        let presence = self.presence(player).await?;
-        if presence.is_unknown() {
-            // Their first load adopts the file.
-            return Ok(Verdict::default());
-        }
+        // Read first, so that whatever is saved after the check is newer than the import, and stays current.
+        let now = self.storage().options().clock.now();
+        let mut presence = self.presence(player).await?;
         if self.is_from_before_erasure(player, presence, &file).await? {
             return Ok(Verdict { revision: Some(Revision::NONE), delete: true, report: None });
         }
         let mut verdict = Verdict::default();
-        if let Some(document) = &file.changed {
-            verdict = self.take_in(player, server, document, &file).await?;
+        if let Some(document) = &file.document {
+            if presence.is_unknown() {
+                // The file is then recognised below. If the player has just joined somewhere, it is set aside there.
+                match self.storage().import(player, document.to_json(), file.modified.min(now), ADOPTED, server).await {
+                    Ok(_) | Err(StorageError::Owned { .. }) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            if presence.is_unknown() || !self.is_as_noted(player, presence, document, &file).await? {
+                verdict = self.take_in(player, server, document, &file).await?;
+                presence = self.presence(player).await?;
+            }
         }
-        let presence = self.presence(player).await?;
-        if !presence.stored {
+        if !presence.stored && presence.revision != Revision::NONE {
             verdict.delete = true;
             verdict.revision = Some(presence.revision);
         }
         Ok(verdict)
     }
 
-    /// Makes a state that was written without the plugin current if storage has not moved on, and else sets it aside.
+    /// Whether the file is the revision of this storage that its note says.
+    async fn is_as_noted(&self, player: Uuid, presence: Presence, document: &Document, file: &OwnFile) -> Result<bool> {
+        let Some(noted) = file.based_on else { return Ok(false) };
+        if file.changed || noted > presence.newest {
+            return Ok(false);
+        }
+        match self.storage().revision(player, noted).await {
+            Ok(Some(version)) => Ok(version.bytes == document.to_json()),
+            // It has been thinned out.
+            Ok(None) => Ok(true),
+            Err(StorageError::Damaged { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Makes a state that was played without the plugin current if storage has not moved on. Any other is set aside.
     async fn take_in(&self, player: Uuid, server: &str, document: &Document, file: &OwnFile) -> Result<Verdict> {
         if let Some(known) = self.storage().revision_holding(player, document).await? {
             return Ok(Verdict { revision: Some(known), ..Verdict::default() });
         }
         let name = Printable(server);
-        if let Some(based_on) = file.based_on {
-            let save = Save::new(document.clone())
-                .based_on(based_on)
-                .reason("played without the plugin")
-                .by(server)
-                .deliberate();
-            match self.storage().save(player, save).await {
-                Ok(revision) => {
-                    let report = format!(
-                        "{player} has played on {name} without the plugin; that is now their state, as revision {revision}"
-                    );
-                    tracing::info!("{report}");
-                    return Ok(Verdict { revision: Some(revision), delete: false, report: Some(report) });
-                }
-                Err(StorageError::StaleRevision { .. } | StorageError::Owned { .. }) => {}
-                Err(error) => return Err(error),
-            }
-        }
         let (reason, what) = match file.based_on {
-            Some(_) => {
-                ("refused: played without the plugin", "was played without the plugin, but storage has moved on since")
+            Some(based_on) if file.changed => {
+                let save = Save::new(document.clone()).reason("played without the plugin").by(server).deliberate();
+                match self.storage().save(player, save.based_on(based_on)).await {
+                    Ok(revision) => {
+                        let report = format!(
+                            "{player} has played on {name} without the plugin; that is now their state, as revision \
+                             {revision}"
+                        );
+                        tracing::info!("{report}");
+                        return Ok(Verdict { revision: Some(revision), delete: false, report: Some(report) });
+                    }
+                    Err(StorageError::StaleRevision { .. } | StorageError::Owned { .. }) => (
+                        "refused: played without the plugin",
+                        "was played without the plugin, but storage has moved on",
+                    ),
+                    Err(error) => return Err(error),
+                }
             }
+            Some(_) => (
+                "refused: saved to another storage",
+                "is a save that this storage lacks, so the storage is another one, or an older copy",
+            ),
             None => ("refused: found in the server's own files", "holds a state that storage has never had"),
         };
         let Some(revision) = self.storage().set_aside(player, document, file.modified, reason, server).await? else {

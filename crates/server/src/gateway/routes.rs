@@ -49,8 +49,8 @@ impl Gateway {
     /// | `POST /players/P/load` | | | the document, `Wayhold-Revision` |
     /// | `POST /players/P/edit` | `based_on`, `id`, and `keep=true` to keep a refused state | the document | `Wayhold-Revision` |
     /// | `POST /players/P/remove` | | | `Wayhold-Revision` |
-    /// | `POST /own-files` | | its own files' players | `PLAYER TIME` for each that storage knows: a file from before that time is to be deleted |
-    /// | `POST /players/P/own-file` | `modified`, maybe `based_on` | the file, if somebody else has written it | maybe `Wayhold-Revision` to note, `Wayhold-Delete`, and a sentence to log |
+    /// | `POST /own-files` | | its own files' players | `PLAYER REVISION TIME` for each that storage knows: their highest revision, and a file from before that time is to be deleted |
+    /// | `POST /players/P/own-file` | `modified`, `changed`, maybe `based_on` | the file | maybe `Wayhold-Revision` to note, `Wayhold-Delete`, and a sentence to log |
     ///
     /// An empty document is a new player. For one who was never stored, `join`, `load` and `remove` answer 428, and are
     /// sent again with `own_file=true` and the server's own document, if any. Only a 5xx is worth repeating.
@@ -91,6 +91,8 @@ struct Call {
     own_file: bool,
     #[serde(default)]
     keep: bool,
+    #[serde(default)]
+    changed: bool,
     probe: Option<String>,
     modified: Option<i64>,
 }
@@ -287,7 +289,7 @@ async fn remove(
 
 async fn own_files(State(gateway): State<Gateway>, body: String) -> Answer {
     let known = gateway.known_among(&Vec::from_iter(players_in(&body)?)).await?;
-    Ok(lines(known.iter().map(|(player, time)| format!("{player} {}", time.as_millisecond()))))
+    Ok(lines(known.iter().map(|it| format!("{} {} {}", it.player, it.newest, it.void_before.as_millisecond()))))
 }
 
 async fn own_file(
@@ -297,8 +299,9 @@ async fn own_file(
     body: Bytes,
 ) -> Answer {
     let modified = required("modified", call.modified.and_then(|time| Timestamp::from_millisecond(time).ok()))?;
-    let changed = if body.is_empty() { None } else { Some(player_in(player, body)?) };
-    let verdict = gateway.judge(player, &call.server, OwnFile { changed, based_on: call.based_on, modified }).await?;
+    let document = if body.is_empty() { None } else { Some(player_in(player, body)?) };
+    let file = OwnFile { document, changed: call.changed, based_on: call.based_on, modified };
+    let verdict = gateway.judge(player, &call.server, file).await?;
     let mut headers = Vec::new();
     if let Some(revision) = verdict.revision {
         headers.push(header(REVISION, revision));

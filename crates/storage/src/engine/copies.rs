@@ -17,6 +17,8 @@ pub struct Presence {
     pub stored: bool,
     /// The current revision, which may be their removal. [`Revision::NONE`] if they were never stored, or are erased.
     pub revision: Revision,
+    /// The highest number that any revision of theirs has had, current or not.
+    pub newest: Revision,
     /// When they were last erased. They may have started afresh since.
     pub erased: Option<Timestamp>,
 }
@@ -38,9 +40,10 @@ impl Storage {
                     Ok(head) => Presence {
                         stored: head.checksum.is_some() || stored.outside.error.is_some(),
                         revision: head.current,
+                        newest: head.last,
                         erased: head.erased,
                     },
-                    Err(_) => Presence { stored: true, revision: Revision::NONE, erased: None },
+                    Err(_) => Presence { stored: true, revision: Revision::NONE, newest: Revision::NONE, erased: None },
                 });
             }
         }

@@ -27,6 +27,8 @@ public final class Connection {
     final CompletableFuture<Void> forgotten = new CompletableFuture<>();
     /** A login goes on when its load is done and the client's streams are open. */
     final CompletableFuture<Void> streamsOpen = new CompletableFuture<>();
+    /** Holds up the network thread's part of a disconnect, as another plugin's slow listener does. */
+    volatile CompletableFuture<Void> mayClose = CompletableFuture.completedFuture(null);
     CompletableFuture<Holder<EntityStore>> loading;
     CompletableFuture<Void> entered;
     volatile Map<String, String> components;
@@ -57,7 +59,10 @@ public final class Connection {
             kick("You are already logged in");
         } else if (firstsWorld != null) {
             firstsWorld.run(() -> first.connection.kick("You have logged in again")).join();
-            // The rest of a client's setup takes longer than this.
+            // The rest of a client's setup usually takes longer than this.
+            if (!first.connection.mayClose.isDone()) {
+                return;
+            }
             first.connection.forgotten.join();
         }
     }
@@ -140,6 +145,7 @@ public final class Connection {
         if (closed.complete(reason)) {
             Server.NETWORK.execute(() -> {
                 Server.sleep(afterMillis);
+                mayClose.join();
                 if (inSetup) {
                     PlayerSetupDisconnectEvent event = new PlayerSetupDisconnectEvent();
                     event.uuid = uuid;

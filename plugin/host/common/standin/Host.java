@@ -36,6 +36,7 @@ public final class Host {
         UUID uuid;
         /** The newest connection, and the newest that has entered a world. */
         Connection arriving, playing;
+        Connection lingering;
         Holder<EntityStore> copy;
     }
 
@@ -132,6 +133,14 @@ public final class Host {
             case "quit" -> steps(player, "leave", "await-removal");
             case "leave" -> playing.quit();
             case "kick" -> playing.kick("You were kicked");
+            case "linger" -> {
+                player.lingering = playing;
+                playing.mayClose = new CompletableFuture<>();
+            }
+            case "stop-lingering" -> {
+                player.lingering.mayClose.complete(null);
+                player.lingering.forgotten.get();
+            }
             case "await-unlisting" -> playing.forgotten.get();
             case "await-removal" -> {
                 playing.forgotten.get();

@@ -82,8 +82,13 @@ public final class Server {
         init.folder = Path.of("mods", manifest.get("Group") + "_" + manifest.get("Name"));
         Class<?> main = loader.loadClass(manifest.get("Main"));
         PluginBase instance = (PluginBase) main.getConstructor(JavaPluginInit.class).newInstance(init);
-        JavaPluginInit.start(instance);
-        plugin = new Plugin(instance, init, loader);
+        try {
+            JavaPluginInit.start(instance);
+            plugin = new Plugin(instance, init, loader);
+        } catch (RuntimeException failure) {
+            // The game only logs this, and never calls that plugin's shutdown.
+            System.err.println("The plugin has failed to start: " + failure.getMessage());
+        }
     }
 
     /** The plugin loses its listeners and its class loader. The storage that it has installed stays. */

@@ -18,7 +18,7 @@ record Address(String scheme, String token, String host, String rest, String pin
             + "(?<rest>(?::(?<port>\\d{1,5}))?(?:/[\\w.~-]+)*)/*(?:#sha256=(?<pin>\\p{XDigit}{64}))?",
         Pattern.CASE_INSENSITIVE);
     private static final Pattern LOOPBACK = Pattern.compile("localhost|127(\\.\\d+){3}|\\[::1]");
-    private static final int HIGHEST_PORT = 65535;
+    static final int HIGHEST_PORT = 65535;
 
     /** Null if the text is no address. Without a scheme it is what the gateway speaks by default at that host. */
     static Address parse(String text) {

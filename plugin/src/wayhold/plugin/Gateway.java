@@ -12,6 +12,7 @@ import java.net.http.HttpResponse;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -38,6 +39,9 @@ final class Gateway {
     /** Where the gateway is now. The plugin's own has another address after each restart. */
     interface Location {
         Address address() throws IOException;
+
+        /** Called after each heartbeat that has failed. */
+        default void lookAgain() {}
     }
 
     record Answer(HttpResponse<String> response) {
@@ -77,16 +81,14 @@ final class Gateway {
     }
 
     private final ExecutorService exchanges = Executors.newCachedThreadPool(Lanes::daemon);
-    private final Location location;
+    final Location location;
     private final String server;
-    private final HttpClient client;
+    private HttpClient client;
+    private String pin;
 
-    Gateway(Location location, String name) throws IOException, GeneralSecurityException {
+    Gateway(Location location, String name) {
         this.location = location;
         server = URLEncoder.encode(name, UTF_8);
-        client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY)
-            .sslContext(PinnedCertificate.context(location.address().pin())).connectTimeout(Duration.ofSeconds(3))
-            .build();
     }
 
     /** One attempt. {@code query} is empty, or begins with an ampersand. */
@@ -130,7 +132,7 @@ final class Gateway {
      */
     private Answer exchange(Address address, String method, String target, byte[] body, Duration timeout)
             throws IOException {
-        Future<HttpResponse<String>> response = exchanges.submit(() -> client.send(
+        Future<HttpResponse<String>> response = exchanges.submit(() -> clientFor(address).send(
             HttpRequest.newBuilder(address.uri(target)).header("Authorization", "Bearer " + address.token())
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body)).build(),
             HttpResponse.BodyHandlers.ofString(UTF_8)));
@@ -150,5 +152,15 @@ final class Gateway {
         } finally {
             response.cancel(true);
         }
+    }
+
+    /** A new pin takes a new client, which has no connection that was made under the old one. */
+    private synchronized HttpClient clientFor(Address address) throws GeneralSecurityException {
+        if (client == null || !Objects.equals(pin, address.pin())) {
+            pin = address.pin();
+            client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY)
+                .sslContext(PinnedCertificate.context(pin)).connectTimeout(Duration.ofSeconds(3)).build();
+        }
+        return client;
     }
 }

@@ -85,7 +85,8 @@ public final class InstalledStorage implements PlayerStorage, Supplier<Completab
 
     private GatewayStorage running() throws IOException {
         if (unloaded) {
-            throw new IOException("Wayhold is unloaded, and loads no player until `plugin load Wayhold:Storage`");
+            throw new IOException("Wayhold is unloaded, and loads no player until `plugin load Wayhold:Storage`, "
+                + "or a restart");
         }
         if (service == null) {
             throw new IOException("Wayhold is starting, and loads no player yet");

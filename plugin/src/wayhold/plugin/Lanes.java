@@ -1,13 +1,7 @@
 package wayhold.plugin;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -29,8 +23,6 @@ final class Lanes {
         private CompletableFuture<Void> stored;
     }
 
-    private record State(String text, Instant time) {}
-
     /** A plugin may load every player at once. More requests than this about offline players wait their turn. */
     private static final int OFFLINE_THREADS = 8;
 
@@ -38,7 +30,7 @@ final class Lanes {
     final Executor threads = Executors.newCachedThreadPool(Lanes::daemon);
     final Executor offline = Executors.newFixedThreadPool(OFFLINE_THREADS, Lanes::daemon);
     private final Map<UUID, CompletableFuture<?>> last = new HashMap<>();
-    private final Map<UUID, State> unsaved = new HashMap<>();
+    private final Map<UUID, Unsaved.State> unsaved = new HashMap<>();
 
     static Thread daemon(Runnable task) {
         Thread thread = new Thread(task, "Wayhold");
@@ -77,10 +69,10 @@ final class Lanes {
         return outbox.stored.copy();
     }
 
-    /** Notes a player's newest state, for {@link #copyUnsaved}, until their lane is empty. */
-    synchronized void remember(UUID player, String text) {
+    /** Notes a player's newest state, for {@link #unsaved}, until their lane is empty. */
+    synchronized void remember(UUID player, Unsaved.State state) {
         if (last.containsKey(player)) {
-            unsaved.put(player, new State(text, Instant.now()));
+            unsaved.put(player, state);
         }
     }
 
@@ -96,20 +88,9 @@ final class Lanes {
         return last.isEmpty();
     }
 
-    /** Writes what is not stored yet as player files, in case the process is killed. The result deletes them. */
-    synchronized Runnable copyUnsaved(Path folder) {
-        List<Path> written = new ArrayList<>();
-        unsaved.forEach((player, state) -> {
-            try {
-                Path file = Files.writeString(Files.createDirectories(folder).resolve(player + ".json"), state.text);
-                // An import goes by this time, so the copy does not win over what the player has done elsewhere since.
-                written.add(Files.setLastModifiedTime(file, FileTime.from(state.time)));
-            } catch (IOException failure) {
-                StoragePlugin.LOG.severe("The last save of " + player + " is only in memory: " + failure);
-            }
-        });
-        written.add(folder);
-        return () -> written.forEach(path -> path.toFile().delete());
+    /** The newest state of each player who has one that is not stored yet. */
+    synchronized Map<UUID, Unsaved.State> unsaved() {
+        return Map.copyOf(unsaved);
     }
 
     private synchronized String take(Outbox outbox) {

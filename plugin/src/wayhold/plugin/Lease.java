@@ -32,11 +32,14 @@ final class Lease {
 
     private final Gateway gateway;
     private final OwnFiles files;
+    private final Settings settings;
     private volatile Run run;
     private volatile boolean failing, closed;
+    private String cause;
 
-    Lease(Gateway gateway, OwnFiles files) {
+    Lease(Gateway gateway, OwnFiles files, Settings settings) {
         this.gateway = gateway;
+        this.settings = settings;
         this.files = files;
     }
 
@@ -123,13 +126,16 @@ final class Lease {
         String query = "&probe=" + files.placeProbe();
         Gateway.Answer answer = gateway.send("POST", "/runs", query, Gateway.NOTHING, Gateway.TIMEOUT);
         files.probed(answer.header("Probe-Found") != null);
+        settings.remember(files.areOurs());
         run = new Run(answer, asked);
     }
 
     private void failed(IOException failure) {
-        if (!failing) {
-            StoragePlugin.LOG.warning("Logins are refused, and saves are kept for later: " + failure.getMessage());
+        if (!failing || !String.valueOf(failure.getMessage()).equals(cause)) {
+            cause = String.valueOf(failure.getMessage());
+            StoragePlugin.LOG.warning("Logins are refused, and saves are kept for later: " + cause);
         }
         failing = true;
+        gateway.location.lookAgain();
     }
 }

@@ -22,23 +22,21 @@ import java.util.zip.CRC32C;
  * no longer matches its note was written without the plugin. Calls about one player belong in that player's lane.
  */
 final class OwnFiles {
-    /** The revision of a file that is not known to descend from any. */
-    static final String UNKNOWN = "-";
-
     private static final Pattern FILE =
         Pattern.compile("(\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12})\\.json(\\.bak)?");
     /** The format's version, the revision, the file's time in milliseconds, and its CRC-32C. */
-    private static final Pattern NOTE = Pattern.compile("1 (\\d+|-) (-?\\d{1,18}) (\\d{1,10})\\s*");
+    private static final Pattern NOTE = Pattern.compile("1 (?:(\\d{1,18})|-) (-?\\d{1,18}) (\\d{1,10})\\s*");
     /** One byte more than the gateway takes. */
     private static final int MOST_BYTES = (16 << 20) + 1;
 
-    /** A file as it was found. Without {@code bytes} it is as it was noted, or only its {@code .bak} is left. */
-    record Found(byte[] bytes, long modified, String basedOn) {}
+    /** {@code basedOn} is the revision that the file is or descends from, and null if that is not known. */
+    record Found(boolean changed, long modified, String basedOn) {}
 
     private record Note(String revision, long modified, long checksum) {}
 
     private final Path folder, notes;
     private final String probe = UUID.randomUUID().toString();
+    private final long startedAt = System.currentTimeMillis();
     /** False until a gateway has said that its storage is somewhere else. Otherwise it is the only writer here. */
     private volatile boolean ours;
 
@@ -86,7 +84,7 @@ final class OwnFiles {
             }
             Files.move(draft, file, ATOMIC_MOVE);
             // After a crash just here, the gateway recognises the file as a revision that it has.
-            note(player, new Found(state, modified(player), null), revision);
+            note(player, revision, modified(player), state);
         } catch (IOException failure) {
             StoragePlugin.LOG.warning(player + " is saved, but this server's own file of them is behind: " + failure);
         }
@@ -97,23 +95,31 @@ final class OwnFiles {
         Note note = noteOf(player);
         long modified = modified(player);
         if (modified == 0 || modified == note.modified) {
-            return new Found(null, note.modified, note.revision);
+            return new Found(false, note.modified, note.revision);
         }
-        byte[] bytes;
-        try (InputStream file = Files.newInputStream(file(player, ""))) {
-            bytes = file.readNBytes(MOST_BYTES);
-        }
+        byte[] bytes = read(player);
         if (bytes.length == 0 || checksumOf(bytes) == note.checksum) {
             // The file was copied or touched, or a power cut has emptied it.
-            note(player, new Found(bytes, modified, null), note.revision);
-            return new Found(null, modified, note.revision);
+            note(player, note.revision, modified, bytes);
+            return new Found(false, modified, note.revision);
         }
-        // One that is older than the noted one comes from a backup, and not from playing on.
-        return new Found(bytes, modified, modified > note.modified ? note.revision : UNKNOWN);
+        // Playing on without the plugin can only have happened between the note and this start. A file from before or
+        // after that was put here by somebody, most likely from a backup.
+        boolean wasPlayed = note.modified < modified && modified <= startedAt;
+        return new Found(true, modified, wasPlayed ? note.revision : null);
     }
 
-    void note(UUID player, Found file, String revision) throws IOException {
-        String line = "1 " + revision + " " + file.modified + " " + checksumOf(file.bytes) + "\n";
+    /** Empty if there is no file. */
+    byte[] read(UUID player) throws IOException {
+        try (InputStream file = Files.newInputStream(file(player, ""))) {
+            return file.readNBytes(MOST_BYTES);
+        } catch (NoSuchFileException none) {
+            return Gateway.NOTHING;
+        }
+    }
+
+    void note(UUID player, String revision, long modified, byte[] bytes) throws IOException {
+        String line = "1 " + (revision == null ? "-" : revision) + " " + modified + " " + checksumOf(bytes) + "\n";
         Files.writeString(Files.createDirectories(notes).resolve(player.toString()), line);
     }
 
@@ -122,7 +128,7 @@ final class OwnFiles {
         for (String ending : List.of(".bak", ".tmp", "")) {
             Files.deleteIfExists(file(player, ending));
         }
-        note(player, new Found(Gateway.NOTHING, 0, null), revision);
+        note(player, revision, 0, Gateway.NOTHING);
     }
 
     private Note noteOf(UUID player) throws IOException {
@@ -134,7 +140,7 @@ final class OwnFiles {
         } catch (NoSuchFileException none) {
             // Without a note, as with a damaged one, the file is compared with history and never becomes current.
         }
-        return new Note(UNKNOWN, 0, -1);
+        return new Note(null, 0, -1);
     }
 
     /** 0 if there is no file. */

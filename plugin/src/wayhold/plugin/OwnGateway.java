@@ -5,10 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.logging.Level;
+import java.util.regex.Pattern;
 
 /**
  * The gateway that the plugin runs when its settings name none: a child process, on the server's own folder.
@@ -22,6 +25,7 @@ final class OwnGateway implements Gateway.Location {
     private static final long LONGEST_STOP_SECONDS = 30;
     /** One that keeps dying is started at most this often. */
     private static final long RESTART_PAUSE = SECONDS.toNanos(1);
+    private static final Pattern WARNING = Pattern.compile("^(warning:|error:|\\S+ +(WARN|ERROR) )");
 
     private final List<String> command = new ArrayList<>();
     private final Path linkFile;
@@ -89,7 +93,9 @@ final class OwnGateway implements Gateway.Location {
         }
         address = Address.parse(line);
         process = child;
-        if (!link.isEmpty()) {
+        if (link.isEmpty()) {
+            Files.deleteIfExists(linkFile);
+        } else {
             // The link logs in as the operator, and people post their server's log when they ask for help.
             String console = link.substring(0, link.lastIndexOf("login?"));
             StoragePlugin.LOG.info("The console is at " + console + ". The link that logs in is in " + linkFile);
@@ -97,12 +103,13 @@ final class OwnGateway implements Gateway.Location {
         }
     }
 
-    /** Copies the child's log into the server's until it ends, and gives the last line. */
+    /** Copies the child's log into the server's until it ends, and gives its last error. */
     private static String passOnLog(Process child) {
-        String last = "it said nothing";
+        String last = "it gave no cause";
         try (BufferedReader log = child.errorReader(UTF_8)) {
-            for (String line; (line = log.readLine()) != null; last = line) {
-                StoragePlugin.LOG.info("Gateway: " + line);
+            for (String line; (line = log.readLine()) != null; ) {
+                StoragePlugin.LOG.log(WARNING.matcher(line).find() ? Level.WARNING : Level.INFO, "Gateway: " + line);
+                last = line.startsWith("error: ") ? line : last;
             }
         } catch (IOException closed) {
             // Killing the child closes its streams.

@@ -4,9 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.logging.Level;
@@ -16,7 +14,7 @@ final class Service {
     /** The game has no event for "the last save has been made", so this is how soon that is noticed. */
     private static final long WATCH_MILLIS = 10;
     private static final long HEARTBEAT_MILLIS = 100;
-    /** Between sweeps of the server's own files is a pause of 50 times what the last one took, within these bounds. */
+    /** Between sweeps of the server's own files is a pause of 20 times what the last one took, within these bounds. */
     private static final long SHORTEST_SWEEP_PAUSE_MILLIS = 5_000, LONGEST_SWEEP_PAUSE_MILLIS = 300_000;
     private static final long SHUTDOWN_PATIENCE_SECONDS = 3;
 
@@ -25,23 +23,25 @@ final class Service {
 
     private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(3, Lanes::daemon);
     private final Lanes lanes = new Lanes();
-    private final Path unsaved;
+    private final Unsaved unsaved;
+    /** Null if the settings name a gateway. */
     private final OwnGateway ownGateway;
     private final Lease lease;
     private final FileCheck check;
     private long nextSweepAt = System.nanoTime();
 
-    /** {@code ownGateway} is null if the settings name a gateway. */
-    Service(Settings settings, OwnGateway ownGateway, PlayerStorage gameStorage, Path dataFolder)
-            throws IOException, GeneralSecurityException, ReflectiveOperationException {
-        this.ownGateway = ownGateway;
-        unsaved = dataFolder.resolve("unsaved");
-        Gateway gateway = new Gateway(ownGateway == null ? settings::gateway : ownGateway, settings.name());
-        OwnFiles files = new OwnFiles(Game.playersFolder(), dataFolder);
-        lease = new Lease(gateway, files);
+    Service(Settings settings, PlayerStorage gameStorage) throws IOException, ReflectiveOperationException {
+        Path folder = settings.folder();
+        ownGateway = settings.gateway() == null ? new OwnGateway(folder, settings.console()) : null;
+        Gateway.Location location = ownGateway == null ? new NamedGateway(settings.gateway(), folder) : ownGateway;
+        // A gateway of the plugin's own that cannot even start once is not waited for.
+        location.address();
+        Gateway gateway = new Gateway(location, settings.name());
+        OwnFiles files = new OwnFiles(Game.playersFolder(), folder);
+        lease = new Lease(gateway, files, settings);
         lease.open();
-        settings.remember(dataFolder);
-        check = new FileCheck(gateway, lease, files);
+        unsaved = new Unsaved(folder.resolve("unsaved"), gateway, lease, files);
+        check = new FileCheck(gateway, lease, files, unsaved);
         Players players = new Players(gateway, lease, gameStorage, files, check);
         visits = new Visits(players, lease, lanes);
         storage = new GatewayStorage(players, visits, lanes);
@@ -58,19 +58,16 @@ final class Service {
         if (ownGateway == null && settings.gateway().showsTokenToOthers()) {
             StoragePlugin.LOG.warning("With http://, the token and the players cross the network unencrypted");
         }
-        if (Files.isDirectory(unsaved)) {
-            StoragePlugin.LOG.warning("An earlier run left saves that may not be stored. "
-                + "Run `wayhold import` on " + unsaved);
-        }
     }
 
     /** Sends everybody away, and returns only when every save has been stored or refused. */
     void close() {
         visits.stop().join();
         if (!lanes.awaitIdle(SHUTDOWN_PATIENCE_SECONDS)) {
-            Runnable discardCopies = lanes.copyUnsaved(unsaved);
+            Runnable discardCopies = unsaved.write(lanes.unsaved());
             do {
-                StoragePlugin.LOG.warning("Waiting for the gateway to store the last saves. Copies are in " + unsaved);
+                StoragePlugin.LOG.warning("Waiting for the gateway to store the last saves. If the server is killed, "
+                    + "its next start sends the copies in " + unsaved.folder);
             } while (!lanes.awaitIdle(10 * SHUTDOWN_PATIENCE_SECONDS));
             discardCopies.run();
         }
@@ -92,9 +89,11 @@ final class Service {
         }
         long pause = SHORTEST_SWEEP_PAUSE_MILLIS;
         try {
-            check.sweep(lanes);
-            long tookMillis = (System.nanoTime() - started) / 1_000_000;
-            pause = Math.max(pause, Math.min(50 * tookMillis, LONGEST_SWEEP_PAUSE_MILLIS));
+            // One that had files to send says nothing of how long the next will take.
+            if (!check.sweep(lanes)) {
+                long tookMillis = (System.nanoTime() - started) / 1_000_000;
+                pause = Math.max(pause, Math.min(20 * tookMillis, LONGEST_SWEEP_PAUSE_MILLIS));
+            }
         } catch (IOException failure) {
             StoragePlugin.LOG.warning("This server's own files will be checked again: " + failure.getMessage());
         } finally {

@@ -17,10 +17,11 @@ import java.util.Properties;
 /**
  * What {@code wayhold.properties} says, or the environment in its place.
  *
+ * @param folder the plugin's data folder
  * @param gateway null if the plugin runs a gateway of its own
  * @param console where that gateway serves its console, or null for loopback
  */
-record Settings(Address gateway, String name, String console) {
+record Settings(Path folder, Address gateway, String name, String console) {
     private static final Map<String, String> VARIABLES = Map.of("gateway", "WAYHOLD_GATEWAY",
         "token", "WAYHOLD_PLUGIN_TOKEN", "name", "WAYHOLD_SERVER_NAME", "console", "WAYHOLD_CONSOLE");
     private static final String LAST_GATEWAY = "last-gateway.txt";
@@ -47,7 +48,7 @@ record Settings(Address gateway, String name, String console) {
         VARIABLES.forEach((key, variable) -> put(values, key, System.getenv().getOrDefault(variable, "")));
 
         String console = values.get("console");
-        if (console != null && !console.matches("(\\S+:)?[1-9]\\d{0,4}")) {
+        if (console != null && !isPort(console.substring(console.lastIndexOf(':') + 1))) {
             throw problem(file, "console", "is not valid: it is a port, such as 25570");
         }
         if (console != null && values.containsKey("gateway")) {
@@ -62,13 +63,15 @@ record Settings(Address gateway, String name, String console) {
             throw problem(file, "gateway", "is missing, though this server has had one "
                 + "(for a gateway of the plugin's own, delete " + LAST_GATEWAY + ")");
         }
-        return new Settings(gateway, values.getOrDefault("name", "stock"), console);
+        return new Settings(folder, gateway, values.getOrDefault("name", "stock"), console);
     }
 
-    /** Notes that the server has used the gateway which these settings name. */
-    void remember(Path folder) throws IOException {
-        if (gateway != null) {
+    /** Notes whether the players are kept away from this server's folder. The {@code wayhold} command looks too. */
+    void remember(boolean storageIsElsewhere) throws IOException {
+        if (gateway != null && storageIsElsewhere) {
             Files.writeString(folder.resolve(LAST_GATEWAY), gateway + "\n");
+        } else {
+            Files.deleteIfExists(folder.resolve(LAST_GATEWAY));
         }
     }
 
@@ -124,6 +127,10 @@ record Settings(Address gateway, String name, String console) {
             }
         }
         return values;
+    }
+
+    private static boolean isPort(String text) {
+        return text.matches("[1-9]\\d{0,4}") && Integer.parseInt(text) <= Address.HIGHEST_PORT;
     }
 
     private static void put(Map<String, String> values, String key, String typed) {

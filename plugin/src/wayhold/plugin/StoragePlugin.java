@@ -13,7 +13,6 @@ import com.hypixel.hytale.server.core.universe.PlayerRef;
 import com.hypixel.hytale.server.core.universe.Universe;
 import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -50,13 +49,11 @@ public final class StoragePlugin extends JavaPlugin {
             Universe.get().setPlayerStorage(installed);
             Game.check();
             listen();
-            Path folder = getDataDirectory();
-            Settings settings = Settings.read(folder);
-            OwnGateway own = settings.gateway() == null ? new OwnGateway(folder, settings.console()) : null;
+            Settings settings = Settings.read(getDataDirectory());
             if (installed.gameStorage().isDone() && Game.everybody().isEmpty()) {
-                installed.service = new Service(settings, own, installed.gameStorage().join(), folder);
+                installed.service = new Service(settings, installed.gameStorage().join());
             } else {
-                started = CompletableFuture.runAsync(() -> takeOver(settings, own), BACKGROUND);
+                started = CompletableFuture.runAsync(() -> takeOver(settings), BACKGROUND);
             }
         } catch (Exception | LinkageError cause) {
             throw giveUp(cause);
@@ -64,7 +61,7 @@ public final class StoragePlugin extends JavaPlugin {
     }
 
     /** Connects once everybody who was loaded by the storage before this one has been saved by it. */
-    private void takeOver(Settings settings, OwnGateway own) {
+    private void takeOver(Settings settings) {
         try {
             PlayerStorage gameStorage = installed.gameStorage().join();
             List<PlayerRef> online = Game.everybody();
@@ -78,7 +75,7 @@ public final class StoragePlugin extends JavaPlugin {
                 Thread.sleep(SECONDS.toMillis(1));
             }
             if (!stopping) {
-                installed.service = new Service(settings, own, gameStorage, getDataDirectory());
+                installed.service = new Service(settings, gameStorage);
             }
         } catch (Exception | LinkageError cause) {
             giveUp(cause);
@@ -127,7 +124,7 @@ public final class StoragePlugin extends JavaPlugin {
         installed.unloaded = !Game.isStopping();
         BACKGROUND.execute(this::retire);
         if (installed.unloaded) {
-            LOG.warning("Players are being saved and sent away. Nobody can log in until `plugin load Wayhold:Storage`");
+            LOG.warning("Players are being saved and sent away. Nobody can log in until the plugin is loaded again");
             // The game does not call an unloaded plugin again when it stops.
             Runtime.getRuntime().addShutdownHook(new Thread(installed.retired::join));
         } else {

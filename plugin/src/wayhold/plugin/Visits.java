@@ -122,7 +122,7 @@ final class Visits {
             ? players.edit(player, visit.revision, true, state)
             : players.save(player, visit.session, null, state);
         CompletableFuture<Void> stored = lanes.save(player, lanes.threads, visit.outbox, text, writer);
-        lanes.remember(player, text);
+        lanes.remember(player, new Unsaved.State(visit.session, text));
         return stored;
     }
 

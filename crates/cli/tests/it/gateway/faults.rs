@@ -8,6 +8,7 @@ use std::thread;
 use nix::sys::signal::Signal;
 use wayhold::Document;
 use wayhold_needs::needs;
+use wayhold_testbed::files_in;
 use wayhold_testbed::services::{Engine, Server};
 
 use super::a_moment;
@@ -113,13 +114,39 @@ fn shutdown_blocks_until_the_last_saves_are_stored_and_keeps_copies_meanwhile() 
     let copies = host.folder.path().join(DATA_FOLDER).join("unsaved");
     wait_until("it says what it waits for", || host.log().contains("Waiting for the gateway"));
     assert!(!host.has_answered());
-    let copy = std::fs::read(copies.join(format!("{ada}.json"))).unwrap();
+    let copy = files_in(&copies).into_values().next().unwrap();
 
     gateway.revive();
     host.answer().unwrap();
     assert_eq!((gateway.coins(ada), gateway.owner(ada)), (1, None));
     assert_eq!(gateway.stored(ada).unwrap().to_json(), Document::parse(copy).unwrap().to_json());
     assert!(!copies.exists());
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_server_that_was_killed_while_it_waited_sends_its_last_saves_at_the_next_start() {
+    let mut gateway = Gateway::start();
+    let ([ada, bob, eve], mut host) = ([0, 1, 2].map(|it| gateway.add_player(it)), Host::start(&gateway, "lobby"));
+    for player in [ada, bob, eve] {
+        host.does(player, "login earn");
+    }
+    gateway.kill();
+    host.begins(SERVER, "shutdown");
+    wait_until("it has made copies", || host.log().contains("Waiting for the gateway"));
+    host.kill();
+
+    gateway.revive();
+    gateway.with_storage(async |it| {
+        let run = it.resume_run(it.servers().await?[0].run, "lobby").await?;
+        run.resume(eve, run.fence_of(eve).await?.unwrap()).await?.leave(None).await
+    });
+    gateway.wayhold(&format!("set {eve} Purse.Coins 50"));
+    host.restart();
+    assert_eq!(host.does(ada, "login"), "1");
+    wait_until("every copy is sent", || files_in(&host.path(DATA_FOLDER).join("unsaved")).is_empty());
+    assert_eq!((gateway.coins(bob), gateway.owner(bob)), (1, None));
+    assert_eq!((gateway.coins(eve), gateway.refused(eve)), (50, vec![1]), "somebody has had her since");
 }
 
 /// A proxy that passes everything on, except that its first answer with a player in it stops after a few hundred bytes.
@@ -163,18 +190,19 @@ fn an_answer_that_stops_half_way_blocks_neither_the_player_nor_the_shutdown() {
 
 #[needs(java, postgres)]
 #[test]
-fn saves_wait_for_a_gateway_that_has_come_back_with_another_token() {
+fn saves_wait_for_a_new_token_and_go_through_once_the_settings_have_it() {
+    const NEW_TOKEN: &str = "replaced-by-the-operator";
     let mut gateway = Gateway::start();
     let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
     host.does(ada, "login");
     gateway.kill();
-    gateway.revive_with(&[("WAYHOLD_PLUGIN_TOKEN", "set-by-mistake-for-a-while")]);
     host.does(ada, "earn quit");
-    a_moment();
+    wait_until("it says that the gateway is away", || host.log().contains("cannot be reached"));
+    gateway.revive_with(&[("WAYHOLD_PLUGIN_TOKEN", NEW_TOKEN)]);
+    wait_until("it says what is wrong now", || host.log().contains("does not accept this token"));
     assert_eq!(host.does(ada, "saved"), "false");
 
-    gateway.kill();
-    gateway.revive();
-    host.does(ada, "confirm");
-    assert_eq!(gateway.coins(ada), 1);
+    host.configure(format!("gateway={}", gateway.plugin_link));
+    host.does(ada, "reload");
+    assert_eq!(host.awaits_login(ada), "1");
 }

@@ -27,6 +27,20 @@ fn kicks_and_second_logins_lose_no_last_save_beside_a_slow_plugin() {
 
 #[needs(java, postgres)]
 #[test]
+fn a_late_removal_of_the_first_connection_costs_the_second_nothing() {
+    let gateway = Gateway::start();
+    let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
+    // That removal unlists the second connection, which plays on.
+    assert_eq!(host.does(ada, "login earn linger login"), "1");
+    host.does(ada, "stop-lingering earn");
+    a_moment();
+    assert_eq!(host.does(ada, "dismissed"), "no");
+    host.does(ada, "shutdown");
+    assert_eq!((gateway.coins(ada), gateway.refused(ada)), (2, vec![]));
+}
+
+#[needs(java, postgres)]
+#[test]
 fn a_player_who_gets_no_last_save_is_let_go_too() {
     let gateway = Gateway::start();
     let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));

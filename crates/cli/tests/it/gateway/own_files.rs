@@ -11,7 +11,7 @@ use wayhold_testbed::{files_in, sample};
 use super::a_moment;
 use super::host::{DATA_FOLDER, EARLY, Host, LATER, SERVER};
 use super::process::{Gateway, coins_in, with_coins};
-use crate::binary::wait_until;
+use crate::binary::{At, wait_until};
 
 pub fn own_file(host: &Host, index: u64, ending: &str, coins: i32) -> Uuid {
     let text = with_coins(sample::player(index), coins).to_json();
@@ -56,13 +56,13 @@ fn a_file_that_the_game_would_start_blank_refuses_the_login() {
     let gateway = Gateway::start();
     let (ada, mut host) = (sample::uuid(0), Host::start(&gateway, "lobby"));
     let text = with_coins(sample::player(0), 7).to_json();
-    for damaged in [&[][..], &text[..1000], &[b"\xEF\xBB\xBF", &text[..]].concat()] {
+    for damaged in [&[][..], &text[..1000]] {
         fs::write(host.file_of(ada), damaged).unwrap();
         host.fails(ada, "login", "Your saved data cannot be read");
         assert_eq!(gateway.history(ada), []);
     }
     assert!(host.log().contains("`wayhold check`"));
-    gateway.wayhold(&format!("import {}", host.folder.path().display()));
+    fs::write(host.file_of(ada), [b"\xEF\xBB\xBF", &text[..]].concat()).unwrap();
     assert_eq!(host.does(ada, "login"), "7", "Wayhold itself reads a byte order mark");
 }
 
@@ -140,9 +140,12 @@ fn an_old_backup_of_the_files_and_lost_notes_roll_nobody_back() {
         File::options().write(true).open(host.file_of(ada)).unwrap().set_modified(last_year).unwrap();
     });
     assert_eq!(host.does(ada, "login"), "2", "that state is older than the last save");
+    host.does(ada, "quit confirm");
+    own_file(&host, 0, "json", 60);
+    assert_eq!(host.does(ada, "login"), "2", "nobody can have played without the plugin while it ran");
     host.without_the_plugin(|host| fs::remove_dir_all(host.path(DATA_FOLDER).join("revisions")).unwrap());
     assert_eq!(host.does(ada, "login"), "2");
-    assert_eq!(gateway.refused(ada), [50]);
+    assert_eq!(gateway.refused(ada), [60, 50]);
 }
 
 #[needs(java, postgres)]
@@ -168,6 +171,44 @@ fn remove_and_erase_reach_the_servers_own_files_even_while_it_is_stopped() {
     assert_eq!(gateway.history(eve), [], "nothing of an erased player comes back");
     assert_eq!(host.does(ada, "login"), "1");
     assert_eq!((coins_in_file(&host, kim), coins_in_file(&host, never_seen)), (2, 7));
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_veteran_who_first_joins_a_new_server_has_what_they_had_on_the_old_one() {
+    let gateway = Gateway::start();
+    let old = Host::launch(EARLY, &[]);
+    let veterans: Vec<_> = (0..40).map(|index| own_file(&old, index, "json", 7)).collect();
+    let old = old.started(&gateway, "old");
+    wait_until("it says that storage has them", || old.log().contains("40 were sent"));
+    let mut lobby = Host::start(&gateway, "lobby");
+    assert!(veterans.into_iter().all(|player| lobby.does(player, "login") == "7"));
+
+    let at = At(old.folder.path());
+    at.fails("erase Player0 --yes", "the files here are only copies");
+    let listed = at.command("list").output().unwrap();
+    assert!(listed.status.success() && String::from_utf8_lossy(&listed.stderr).contains("only copies"));
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_save_that_another_storage_has_confirmed_is_kept_in_history() {
+    let (right, mistyped) = (Gateway::start(), Gateway::start());
+    let ([ada, bob], mut host) = ([0, 1].map(|index| right.add_player(index)), Host::start(&right, "lobby"));
+    host.does(ada, "login earn save earn save confirm earn quit");
+    host.does(bob, "login earn quit shutdown");
+
+    host.configure(format!("gateway={}", mistyped.plugin_link));
+    host.restart();
+    // There, her save gets a number that the right storage has used too, and his gets one that it has not.
+    host.does(ada, "login earn quit");
+    host.does(bob, "login earn save confirm earn save confirm earn quit shutdown");
+
+    host.configure(format!("gateway={}", right.plugin_link));
+    host.restart();
+    wait_until("his is noticed at once", || right.refused(bob) == [4]);
+    assert_eq!((host.does(ada, "login").as_str(), right.refused(ada)), ("3", vec![4]));
+    assert!(host.log().contains("is a save that this storage lacks"));
 }
 
 #[needs(java)]

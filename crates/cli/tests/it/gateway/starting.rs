@@ -32,6 +32,7 @@ fn a_plugin_that_cannot_start_stops_the_server_with_an_error_and_says_why() {
         (Some(format!("gateway=two words\ntoken={token}")), "`gateway` is not valid"),
         (Some(format!("gateway=http://{token}@{address}:99999")), "`gateway` is not valid"),
         (Some(format!("gateway={address}\ntoken={token}\nconsole=25570")), "`console` is for"),
+        (Some("console=75570".to_owned()), "`console` is not valid"),
         (Some("console=everywhere".to_owned()), "`console` is not valid"),
         (Some(format!("gateway={address}\ntoken={token}\nname={}", "a".repeat(5000))), "too large"),
     ] {
