@@ -5,7 +5,7 @@
 #![no_main]
 
 use bytes::{Bytes, BytesMut};
-use wayhold_protocol::{Dialect, Frame, Problem, SizeLimits};
+use wayhold_protocol::{Dialect, Frame, SizeLimits, WireProblem};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [dialect, low, high, payload @ ..] = input else { return };
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut stream = BytesMut::new();
     if let Err(error) = packet.encode(dialect, &mut stream) {
         // A bad byte in text reads as U+FFFD, which is longer and is not ASCII.
-        assert!(matches!(error.problem(), Problem::TooLarge { .. } | Problem::NotAscii), "{error}");
+        assert!(matches!(error.problem(), WireProblem::TooLarge { .. } | WireProblem::NotAscii), "{error}");
         assert!(format!("{packet:?}").contains('\u{fffd}'), "{error}");
         return;
     }

@@ -75,7 +75,7 @@ async fn main() -> Result<()> {
         memory_mib.map_or("unknown".into(), |mib| format!("{mib:.0} MiB"))
     );
 
-    let is_saved = |(number, place): &&(u32, wayhold_server::quic::Place)| {
+    let is_saved = |(number, place): &&(u32, wayhold_server::quic::ClientPlace)| {
         let stored = std::fs::read(file_of(folder.path(), *number)).ok().and_then(|text| Document::parse(text).ok());
         let holder = stored.and_then(|stored| wayhold::ComponentRegistry::new().deserialize(stored).ok());
         holder.is_some_and(|holder| {

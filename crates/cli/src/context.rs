@@ -7,7 +7,7 @@ use anyhow::bail;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold_operator::{Access, Delivery, Operator, OperatorError, Report};
+use wayhold_operator::{Delivery, OpenMode, Operator, OperatorError, Report};
 
 use crate::options::Global;
 use crate::{report, terminal};
@@ -17,31 +17,31 @@ pub const IS_OFFLINE: &str = "Is the player offline?";
 pub const ALL_OFFLINE: &str = "Are these players offline?";
 
 /// How a command ends.
-pub type Ended = anyhow::Result<ExitCode>;
+pub type CommandResult = anyhow::Result<ExitCode>;
 
 /// 1 if anything was passed over or went wrong.
-pub fn exit_code(all_went_well: bool) -> Ended {
+pub fn exit_code(all_went_well: bool) -> CommandResult {
     Ok(if all_went_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// A command that works on stored players.
 pub trait PlayerCommand {
     /// How the folder must be opened for it.
-    fn access(&self) -> Access {
-        Access::Read
+    fn open_mode(&self) -> OpenMode {
+        OpenMode::Read
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended;
+    async fn run(&self, context: &Context<'_>) -> CommandResult;
 }
 
 /// Opens the folder for `command`, and closes it however that ends.
-pub async fn run(global: &Global, command: impl PlayerCommand) -> Ended {
-    let operator = match Operator::open(&global.dir, global.storage()?, command.access()).await {
+pub async fn run(global: &Global, command: impl PlayerCommand) -> CommandResult {
+    let operator = match Operator::open(&global.dir, global.storage()?, command.open_mode()).await {
         Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
         opened => opened?,
     };
     if global.storage()?.is_none() {
-        check_players_are_here(&operator, command.access())?;
+        check_players_are_here(&operator, command.open_mode())?;
     }
     let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
     let context = Context { global, operator: operator.by(user.as_deref().unwrap_or("operator")) };
@@ -55,14 +55,14 @@ pub async fn run(global: &Global, command: impl PlayerCommand) -> Ended {
 
 /// On a stock server that uses a shared gateway, the folder's files are only copies. A change to them would be reported
 /// as done, and never reach the player.
-fn check_players_are_here(operator: &Operator, access: Access) -> anyhow::Result<()> {
+fn check_players_are_here(operator: &Operator, mode: OpenMode) -> anyhow::Result<()> {
     let note = operator.folder().root().join("mods/Wayhold_Storage/last-gateway.txt");
     if operator.players_folder().is_none() || !note.exists() {
         return Ok(());
     }
     let problem = "this server's players are kept by a gateway, and the files here are only copies; use its console, or \
         name its storage with --storage";
-    if access != Access::Read {
+    if mode != OpenMode::Read {
         bail!("{problem}. If the server has left that gateway, delete {}", note.display());
     }
     terminal::note(format_args!("warning: {problem}"));
@@ -110,20 +110,20 @@ impl Context<'_> {
     }
 
     /// Sends a change to a player, and says what came of it.
-    pub async fn send(&self, player: Uuid, change: Change, delivery: Delivery) -> Ended {
+    pub async fn send(&self, player: Uuid, change: Change, delivery: Delivery) -> CommandResult {
         let submit = async |how: &Delivery| self.operator.changes().submit(player, change.clone(), how).await;
         self.report(&self.guarded(IS_OFFLINE, delivery, submit).await?)
     }
 
     /// Says what came of a change to one player.
-    pub fn report(&self, report: &Report) -> Ended {
+    pub fn report(&self, report: &Report) -> CommandResult {
         report::print_warnings(report);
         self.print(report, || report::print_with_undo(report, self.global))?;
         exit_code(!report.outcome.status.is_failure())
     }
 
     /// Says what came of a change to many.
-    pub fn report_all(&self, reports: &[Report]) -> Ended {
+    pub fn report_all(&self, reports: &[Report]) -> CommandResult {
         for report in reports {
             report::print_warnings(report);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use wayhold::storage::{Location, Revision};
-use wayhold_operator::{Access, Delivery};
+use wayhold_operator::{Delivery, OpenMode};
 use wayhold_server::quic::protocol::DEFAULT_PORT;
 
 use crate::terminal::quoted;
@@ -62,8 +62,8 @@ pub struct WriteOptions {
 }
 
 impl WriteOptions {
-    pub fn access(&self) -> Access {
-        if self.dry_run { Access::Read } else { Access::Write }
+    pub fn open_mode(&self) -> OpenMode {
+        if self.dry_run { OpenMode::Read } else { OpenMode::Write }
     }
 
     pub fn to_delivery(&self) -> Delivery {

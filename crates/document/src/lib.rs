@@ -37,7 +37,7 @@ pub use self::error::DocumentError;
 pub use self::json::Oddities;
 // Only the sweeps of Wayhold's other crates need these, so they are not in the reference.
 #[doc(hidden)]
-pub use self::json::{Glance, Kind};
+pub use self::json::{Glance, GlanceKind};
 pub use self::path::{join_path, split_path};
 pub use self::serde::StoredForm;
 pub use self::text::Text;

@@ -10,7 +10,7 @@ use futures_util::{TryFutureExt, TryStreamExt};
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::blocking;
-use wayhold::change::{Change, Status, ailments};
+use wayhold::change::{self, Change, Status};
 use wayhold::folder::FileError;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Notice, StorageError};
@@ -170,7 +170,7 @@ fn problems_of(head: &Head, loaded: &Result<Loaded, StorageError>, atlas: &dyn A
         };
         problems.push(Problem::with_remedy(head, notice, remedy));
     }
-    for problem in ailments(document, Some(head.uuid), atlas) {
+    for problem in change::problems(document, Some(head.uuid), atlas) {
         problems.push(match problem.remedy(document) {
             Some(remedy) => Problem::with_remedy(head, problem, remedy),
             None => Problem::of_player(head, problem, "`set` or `unset` that value, or `restore` it with --only"),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use uuid::Uuid;
-use wayhold::ServerInfo;
 use wayhold::folder::ServerFolder;
+use wayhold::servers::ServerInfo;
 use wayhold::warps::Warps;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Location, Storage, StorageError};

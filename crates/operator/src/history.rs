@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold::player::{self, Differences, Inventory, ItemChange, Place, Query, value_at};
+use wayhold::player::{self, Differences, Inventory, ItemChange, PlayerQuery, StoredPlace, value_at};
 use wayhold_document::{Document, Value};
 use wayhold_storage::{At, Origin, Revision, RevisionInfo, StorageError};
 
@@ -105,7 +105,7 @@ pub struct TimelinePoint {
     pub entry: HistoryEntry,
     /// Where they were.
     #[serde(flatten)]
-    pub place: Place,
+    pub place: StoredPlace,
     /// How many items they owned.
     pub items: i64,
     /// How many slots those took.
@@ -192,7 +192,7 @@ impl<'a> History<'a> {
     /// Each change of the value at `path`, newest first. An item's id in its place follows how many the player owns.
     pub async fn blame(self, path: &str) -> Result<Vec<Blame>> {
         // Only the documents can tell whether `path` is a path or an item, so one walk follows both.
-        let item = Query { item: Some(path.to_owned()), ..Query::default() };
+        let item = PlayerQuery { item: Some(path.to_owned()), ..PlayerQuery::default() };
         let mut value_changes = Vec::new();
         let mut count_changes = Vec::new();
         let visit = |info: &RevisionInfo, document: Document| {
@@ -231,7 +231,7 @@ impl<'a> History<'a> {
             let changes = ItemChange::between(before.as_ref().unwrap_or(&inventory), &inventory);
             points.push(TimelinePoint {
                 entry: info.into(),
-                place: Place::of(&document),
+                place: StoredPlace::of(&document),
                 items: inventory.totals().values().sum(),
                 stacks: inventory.items.len(),
                 lost: changes.iter().map(|change| (change.before - change.after).max(0)).sum(),

@@ -64,7 +64,7 @@ impl<'a> Inbox<'a> {
                 let outcome = Outcome::refused(format!("cancelled by {}", context.author));
                 return Answer::Unchanged { outcome: outcome.encode() };
             }
-            answer(Subject { uuid: player, document, revision: revision.0 }, change, &*atlas)
+            answer(Subject { uuid: player, document, revision }, change, &*atlas)
         });
         drained.await?;
         context.flush().await

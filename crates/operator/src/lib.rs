@@ -21,12 +21,12 @@
 //! use wayhold::Teleport;
 //! use wayhold::change::{Change, Status};
 //! use wayhold::player::Part;
-//! use wayhold_operator::{Access, Delivery, Operator};
+//! use wayhold_operator::{Delivery, OpenMode, Operator};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> anyhow::Result<()> {
 //! # let server = wayhold_testbed::sample::server(3);
-//! let operator = Operator::open(server.path(), None, Access::Write).await?.by("support");
+//! let operator = Operator::open(server.path(), None, OpenMode::Write).await?.by("support");
 //! let player = operator.players().resolve("player2").await?;
 //!
 //! let to_the_hub = Change::Teleport(Teleport::to_spawn().in_world("hub"));
@@ -69,7 +69,7 @@ pub use self::files::MAX_BACKUP_BYTES;
 pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint};
 pub use self::identities::Identities;
 pub use self::inbox::{Inbox, PendingChange};
-pub use self::operator::{Access, Operator};
+pub use self::operator::{OpenMode, Operator};
 pub use self::places::{NamedPlace, Places};
 pub use self::players::{Found, Match, PlayerEntry, Players, PlayersPage, Profile};
 pub use self::report::{Failure, Report};

@@ -25,7 +25,7 @@ use crate::watch::Watch;
 
 /// Whether an [`Operator`] may change anything.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
+pub enum OpenMode {
     /// It creates and changes nothing, so a read-only folder is enough. Dry runs work.
     Read,
     /// History's database is created by the first change.
@@ -45,21 +45,21 @@ impl Operator {
     /// Opens a server's folder, its `universe/` or `players/`, one player's file, or a backup zip to read.
     ///
     /// `storage` takes the place of the configured one.
-    pub async fn open(dir: impl AsRef<Path>, storage: Option<Location>, access: Access) -> Result<Self> {
-        let options = Options { read_only: access == Access::Read, bare: true, ..Options::default() };
-        Self::open_with(dir, storage, access, options).await
+    pub async fn open(dir: impl AsRef<Path>, storage: Option<Location>, mode: OpenMode) -> Result<Self> {
+        let options = Options { read_only: mode == OpenMode::Read, bare: true, ..Options::default() };
+        Self::open_with(dir, storage, mode, options).await
     }
 
     /// As [`open`](Self::open), with the storage's options spelled out.
     pub async fn open_with(
         dir: impl AsRef<Path>,
         storage: Option<Location>,
-        access: Access,
+        mode: OpenMode,
         options: Options,
     ) -> Result<Self> {
         let dir = dir.as_ref();
         // A mistyped path would otherwise look like a server without players.
-        if access != Access::Create {
+        if mode != OpenMode::Create {
             dir.metadata().map_err(OperatorError::io(dir))?;
             if let Some(Location::Disk(path) | Location::Sqlite(path)) = &storage {
                 path.metadata().map_err(OperatorError::io(path))?;
@@ -73,7 +73,7 @@ impl Operator {
         let mut only_player = None;
         if let Some(file) = folder.player_file() {
             if files::is_zip(file) {
-                return Self::open_backup(folder.clone(), file, access).await;
+                return Self::open_backup(folder.clone(), file, mode).await;
             }
             only_player = files::player_named_by(file);
             if only_player.is_none() {
@@ -83,7 +83,7 @@ impl Operator {
 
         let location = match storage {
             Some(location) => files::resolve_location(location)?,
-            None if folder.is_new() && access != Access::Create => {
+            None if folder.is_new() && mode != OpenMode::Create => {
                 return Err(OperatorError::NoServer(folder.root().to_owned()));
             }
             None => folder.storage_location()?,
@@ -104,8 +104,8 @@ impl Operator {
     }
 
     /// Reads a backup by importing its players into a storage in memory.
-    async fn open_backup(folder: ServerFolder, zip: &Path, access: Access) -> Result<Self> {
-        if access != Access::Read {
+    async fn open_backup(folder: ServerFolder, zip: &Path, mode: OpenMode) -> Result<Self> {
+        if mode != OpenMode::Read {
             return Err(InvalidRequest::BackupIsReadOnly(zip.to_owned()).into());
         }
         let worlds = files::worlds_in_zip(zip);

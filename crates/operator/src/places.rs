@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::{find_world, homes_of};
-use wayhold::player::Position;
+use wayhold::player::StoredPosition;
 use wayhold::warps::{Warp, Warps};
 use wayhold_world::{Angle, ComponentRegistry, Waypoint};
 
@@ -23,7 +23,7 @@ pub struct NamedPlace {
     /// The world's name.
     pub world: String,
     /// `None` is the world's spawn.
-    pub position: Option<Position>,
+    pub position: Option<StoredPosition>,
     /// In degrees.
     pub yaw: Option<f32>,
     /// In degrees.

@@ -6,8 +6,8 @@ use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold::change::ailments;
-use wayhold::player::{Inventory, Position, Query, Search, Summary, find_stored, parse_uuid};
+use wayhold::change::problems;
+use wayhold::player::{Inventory, PlayerQuery, PlayerSummary, Search, StoredPosition, find_stored, parse_uuid};
 use wayhold_storage::{Head, Revision};
 use wayhold_world::Name;
 
@@ -34,7 +34,7 @@ pub struct PlayerEntry {
     /// Their world.
     pub world: Option<String>,
     /// `None` when the game is to choose the spawn.
-    pub position: Option<Position>,
+    pub position: Option<StoredPosition>,
     /// The server that has them. `None` when they are offline.
     pub server: Option<String>,
     /// To base an edit on.
@@ -100,7 +100,7 @@ pub struct Profile {
     pub pending: Vec<PendingChange>,
 }
 
-/// A player who matches a [`Query`].
+/// A player who matches a [`PlayerQuery`].
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Match {
@@ -239,7 +239,7 @@ impl<'a> Players<'a> {
     /// The player in full, now or as they were.
     pub async fn show(self, player: Uuid, at: Option<When>) -> Result<Profile> {
         let State { document, revision, time, notices } = self.state(player, at).await?;
-        let summary = Summary::of(&document);
+        let summary = PlayerSummary::of(&document);
         let entry = PlayerEntry {
             uuid: player,
             name: summary.name,
@@ -251,7 +251,7 @@ impl<'a> Players<'a> {
             unreadable: None,
             notices,
         };
-        let problems = ailments(&document, Some(player), &*self.context.atlas()?);
+        let problems = problems(&document, Some(player), &*self.context.atlas()?);
         Ok(Profile {
             entry,
             health: summary.health,
@@ -265,7 +265,7 @@ impl<'a> Players<'a> {
     }
 
     /// The players who match. `progress` is called for each player, from any thread.
-    pub async fn find(self, query: Query, progress: impl Fn() + Send + Sync + 'static) -> Result<Found> {
+    pub async fn find(self, query: PlayerQuery, progress: impl Fn() + Send + Sync + 'static) -> Result<Found> {
         let mut results = self.context.scan(move |head, loaded| {
             progress();
             let count = match loaded {

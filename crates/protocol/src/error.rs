@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-/// A [`Problem`], and the field that has it.
+/// A [`WireProblem`], and the field that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
-    problem: Problem,
+    problem: WireProblem,
     /// Innermost first, since it grows while the error travels outwards.
     path: Vec<&'static str>,
 }
@@ -13,7 +13,7 @@ pub struct Error {
 /// What is wrong with a frame or a value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum WireProblem {
     /// The payload ends before this field does.
     #[error("the packet ends too early")]
     Truncated,
@@ -56,7 +56,7 @@ pub enum Problem {
 
 impl Error {
     /// What is wrong.
-    pub fn problem(&self) -> &Problem {
+    pub fn problem(&self) -> &WireProblem {
         &self.problem
     }
 
@@ -66,16 +66,16 @@ impl Error {
     }
 
     pub(crate) fn check_size(size: usize, limit: usize) -> Result<usize, Self> {
-        if size > limit { Err(Problem::TooLarge { size: size as u64, limit }.into()) } else { Ok(size) }
+        if size > limit { Err(WireProblem::TooLarge { size: size as u64, limit }.into()) } else { Ok(size) }
     }
 
     pub(crate) fn check_sign(number: i32) -> Result<usize, Self> {
-        usize::try_from(number).map_err(|_| Problem::Negative(number).into())
+        usize::try_from(number).map_err(|_| WireProblem::Negative(number).into())
     }
 }
 
-impl From<Problem> for Error {
-    fn from(problem: Problem) -> Self {
+impl From<WireProblem> for Error {
+    fn from(problem: WireProblem) -> Self {
         Self { problem, path: Vec::new() }
     }
 }

@@ -31,12 +31,12 @@ mod session;
 
 pub use codec::MAX_DEPTH;
 pub use dialect::{Dialect, Identity, UnknownDialect};
-pub use error::{Error, Problem};
+pub use error::{Error, WireProblem};
 pub use frame::{Frame, SizeLimits};
 pub use packets::Packet;
 pub use session::{
-    Acknowledge, ClientSession, CloseCode, FromClient, FromServer, Goodbye, Hello, Place, Referral, ServerSession,
-    SessionLimits,
+    Acknowledge, ClientPlace, ClientSession, CloseCode, FromClient, FromServer, Goodbye, Hello, Referral,
+    ServerSession, SessionLimits,
 };
 
 /// The UDP port on which the game listens unless told otherwise.

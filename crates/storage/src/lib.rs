@@ -56,7 +56,7 @@ mod save;
 mod session;
 
 pub use self::engine::{
-    Answer, At, Head, Imported, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server, Storage,
+    Answer, At, Head, ImportOutcome, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server, Storage,
     TakenIn, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
@@ -64,7 +64,7 @@ pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};
 pub use self::ids::{Fence, Revision, RunId};
 pub use self::location::{DatabaseUrl, Location};
 pub use self::notice::Notice;
-pub use self::options::{Clock, Options};
+pub use self::options::{Options, WallClock};
 pub use self::retention::{Retention, Tier};
 pub use self::save::Save;
 pub use self::session::{

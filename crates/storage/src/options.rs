@@ -24,7 +24,7 @@ pub struct Options {
     /// How history thins with age.
     pub retention: Retention,
     /// Dates revisions. Leases and tickets go by the database's clock instead.
-    pub clock: Clock,
+    pub clock: WallClock,
     /// Makes every token repeatable, for simulations. No two handles on one backend may have the same seed.
     pub seed: Option<u64>,
 }
@@ -45,7 +45,7 @@ impl Default for Options {
             join_wait: Duration::from_secs(15),
             timeout: Duration::from_secs(10),
             retention: Retention::default(),
-            clock: Clock::default(),
+            clock: WallClock::default(),
             seed: None,
         }
     }
@@ -53,9 +53,9 @@ impl Default for Options {
 
 /// A wall clock. The default is the system's.
 #[derive(Clone)]
-pub struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
+pub struct WallClock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
 
-impl Clock {
+impl WallClock {
     /// A clock that asks `now`.
     pub fn new(now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         Self(Arc::new(now))
@@ -73,13 +73,13 @@ impl Clock {
     }
 }
 
-impl Default for Clock {
+impl Default for WallClock {
     fn default() -> Self {
         Self::new(Timestamp::now)
     }
 }
 
-impl fmt::Debug for Clock {
+impl fmt::Debug for WallClock {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("Clock")
     }

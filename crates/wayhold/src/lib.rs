@@ -62,8 +62,8 @@ pub use wayhold_storage as storage;
 pub use wayhold_storage::{Storage, StorageError};
 pub use wayhold_world::{
     AddReason, AlreadyPresent, AlreadyRegistered, Angle, Archetype, Atlas, BadAcknowledgement, ClientEvent, ClientSink,
-    CommandBuffer, Component, ComponentRegistry, Coordinate, Destination, FALLBACK_SPAWN, FlatTerrain, HeadRotation,
-    Holder, Homes, InvalidNumber, LOWEST_Y, Loading, MAX_COORDINATE, MAX_HISTORY, MAX_PENDING_TELEPORTS,
+    ColumnState, CommandBuffer, Component, ComponentRegistry, Coordinate, Destination, FALLBACK_SPAWN, FlatTerrain,
+    HeadRotation, Holder, Homes, InvalidNumber, LOWEST_Y, MAX_COORDINATE, MAX_HISTORY, MAX_PENDING_TELEPORTS,
     MAX_PLAYER_TASKS, MAX_REACTION_DEPTH, MAX_WORLD_TASKS, Message, Movement, MovementStates, MovementStatesComponent,
     Name, PendingTeleport, PerWorldData, Place, Player, PlayerRef, Pose, Query, RANDOM_TRIES, Ref, RemoveReason, Reply,
     Rescue, RespawnPoint, ReturnPoint, Rotation, Rules, SAFE_LANDING_REACH, ServerEvent, Silence, SpawnProvider, Store,
@@ -81,7 +81,6 @@ pub use self::providers::{
     BuiltInProvider, FilePlayerStorage, PlayerStorage, PlayerStorageProvider, PlayerStorageProviders, SaveConfig,
     StoredPlayers, check_player_storage, decode_player, encode_player,
 };
-pub use self::servers::ServerInfo;
 pub use self::universe::{
     Histogram, JoinEvent, LeaveEvent, Login, MAX_PLAYER_NAME_LENGTH, NotSaved, OpenError, Stats, TradeError, Universe,
     UniverseBuilder,

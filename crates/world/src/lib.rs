@@ -53,7 +53,7 @@ pub use self::entity::typed::Versioned;
 pub use self::geography::atlas::{Atlas, StoredWorlds};
 pub use self::geography::config::WorldConfig;
 pub use self::geography::spawn::{FALLBACK_SPAWN, SpawnProvider};
-pub use self::geography::terrain::{FlatTerrain, Loading, RANDOM_TRIES, SAFE_LANDING_REACH, Terrain};
+pub use self::geography::terrain::{ColumnState, FlatTerrain, RANDOM_TRIES, SAFE_LANDING_REACH, Terrain};
 pub use self::math::{
     Angle, LOWEST_Y, MAX_COORDINATE, Rotation, Transform, Vector3d, Vector3f, Vector3i, is_in_bounds,
 };
@@ -82,5 +82,5 @@ pub use self::worlds::{WorldError, Worlds};
 #[doc(hidden)]
 pub use self::{
     components::encoding::AngleUnit, components::places::ServerPlaces, message::Printable,
-    teleport::hand_over::HandOver,
+    teleport::hand_over::HandOverRequest,
 };

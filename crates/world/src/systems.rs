@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::{
-    AddReason, CommandBuffer, Component, HandOver, Place, PlayerRef, Ref, RemoveReason, Store, Teleport,
+    AddReason, CommandBuffer, Component, HandOverRequest, Place, PlayerRef, Ref, RemoveReason, Store, Teleport,
     TeleportOutcome, World,
 };
 
@@ -46,7 +46,7 @@ type TickSystem = Box<dyn Fn(&mut Store, Duration, &mut CommandBuffer) + Send + 
 type Veto = Box<dyn Fn(&TeleportEvent<'_>) -> Result<(), String> + Send + Sync>;
 type TeleportListener = Box<dyn Fn(&TeleportEnded<'_>) + Send + Sync>;
 type ChatListener = Box<dyn Fn(&PlayerRef, &str) + Send + Sync>;
-type HandOverHandler = Box<dyn Fn(&PlayerRef, HandOver) + Send + Sync>;
+type HandOverHandler = Box<dyn Fn(&PlayerRef, HandOverRequest) + Send + Sync>;
 
 /// A user's reactions to what happens in any world. They run in the order in which they were added.
 ///
@@ -159,7 +159,10 @@ impl Systems {
 
     /// Carries out teleports to other servers. A `Universe` sets this; without it they fail.
     #[doc(hidden)]
-    pub fn on_hand_over(&mut self, hand_over: impl Fn(&PlayerRef, HandOver) + Send + Sync + 'static) -> &mut Self {
+    pub fn on_hand_over(
+        &mut self,
+        hand_over: impl Fn(&PlayerRef, HandOverRequest) + Send + Sync + 'static,
+    ) -> &mut Self {
         self.hand_over = Some(Box::new(hand_over));
         self
     }

@@ -3,9 +3,9 @@
 use std::io;
 
 use clap::Args;
-use wayhold_operator::{Access, CheckReport, Delivery};
+use wayhold_operator::{CheckReport, Delivery, OpenMode};
 
-use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, PlayerCommand, exit_code};
 use crate::options::{Global, WriteOptions};
 use crate::report::{print_warnings, print_with_undo};
 use crate::terminal::{line, progress};
@@ -23,11 +23,11 @@ pub struct Check {
 }
 
 impl PlayerCommand for Check {
-    fn access(&self) -> Access {
-        if self.repair { self.write.access() } else { Access::Read }
+    fn open_mode(&self) -> OpenMode {
+        if self.repair { self.write.open_mode() } else { OpenMode::Read }
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let bar = progress("players checked");
         let mut found = context.operator.checks().run(move || bar.inc(1)).await?;
         if self.repair {

@@ -5,9 +5,9 @@ use std::num::NonZeroU32;
 use clap::Args;
 use wayhold::change::Change;
 use wayhold::document::{DocumentError, Value};
-use wayhold_operator::{Access, Delivery, GiveRequest};
+use wayhold_operator::{Delivery, GiveRequest, OpenMode};
 
-use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
+use crate::context::{CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
 
 /// Set one value of a player
@@ -37,11 +37,11 @@ fn value(text: &str) -> Result<Value, DocumentError> {
 }
 
 impl PlayerCommand for Set {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let change = Change::Set { path: self.path.clone(), value: self.value.clone() };
         context.send(context.player(&self.player).await?, change, self.delivery.to_delivery()).await
     }
@@ -60,11 +60,11 @@ pub struct Unset {
 }
 
 impl PlayerCommand for Unset {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let change = Change::Unset { path: self.path.clone() };
         context.send(context.player(&self.player).await?, change, self.delivery.to_delivery()).await
     }
@@ -92,11 +92,11 @@ pub struct Give {
 }
 
 impl PlayerCommand for Give {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let request =
             GiveRequest { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use wayhold_operator::Delivery;
 
-use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, PlayerCommand, exit_code};
 use crate::report::print_failures;
 use crate::terminal::{line, progress};
 use crate::text::counted;
@@ -22,7 +22,7 @@ pub struct Export {
 }
 
 impl PlayerCommand for Export {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let mut players = Vec::new();
         for player in &self.players {
             players.push(context.player(player).await?);

@@ -8,11 +8,11 @@ use std::time::Duration;
 use anyhow::{Context as _, bail};
 use clap::{Args, value_parser};
 use serde_json::json;
-use wayhold_operator::{Access, Operator, OperatorError};
+use wayhold_operator::{OpenMode, Operator, OperatorError};
 use wayhold_server::gateway::{self, DEFAULT_LEASE, MAX_LEASE};
 use wayhold_server::http::{Audience, Console, HttpServer, Listening, Token, Tokens};
 
-use crate::context::{Ended, exit_code};
+use crate::context::{CommandResult, exit_code};
 use crate::http::{self, HttpOptions};
 use crate::options::Global;
 use crate::terminal::{self, line, note, stop_requested};
@@ -38,12 +38,12 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub async fn run(self, global: &Global) -> Ended {
+    pub async fn run(self, global: &Global) -> CommandResult {
         let stop = stop_requested()?;
         let options = gateway::storage_options(Duration::from_secs(self.lease));
         let storage = global.storage()?;
-        let access = if storage.is_some() { Access::Create } else { Access::Write };
-        let operator = match Operator::open_with(&global.dir, storage, access, options).await {
+        let mode = if storage.is_some() { OpenMode::Create } else { OpenMode::Write };
+        let operator = match Operator::open_with(&global.dir, storage, mode, options).await {
             // An empty storage would send every server back to its own, stale files.
             Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir, or give --storage"),
             opened => opened?,
@@ -60,7 +60,13 @@ impl Gateway {
         served
     }
 
-    async fn serve(self, global: &Global, operator: &Operator, gateway: &gateway::Gateway, stop: impl Future) -> Ended {
+    async fn serve(
+        self,
+        global: &Global,
+        operator: &Operator,
+        gateway: &gateway::Gateway,
+        stop: impl Future,
+    ) -> CommandResult {
         let folder = operator.folder();
         let plugin = match std::env::var(TOKEN_VARIABLE) {
             Ok(token) if !token.is_empty() => token.parse().context(TOKEN_VARIABLE)?,
@@ -86,7 +92,7 @@ impl Gateway {
     ///
     /// A signal does not end it: Ctrl-C and a service manager send one to the server and to this process alike, and the
     /// server's last saves come after that. The plugin reads two lines: its address, and the console's link or nothing.
-    async fn serve_parent(self, operator: &Operator, gateway: &gateway::Gateway) -> Ended {
+    async fn serve_parent(self, operator: &Operator, gateway: &gateway::Gateway) -> CommandResult {
         #[cfg(unix)]
         let _terminal_closed = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
         // The console may be open to the world. The plugin's routes never are.

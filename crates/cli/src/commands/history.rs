@@ -6,9 +6,9 @@ use std::num::NonZeroUsize;
 use clap::Args;
 use serde_json::json;
 use wayhold::document::Value;
-use wayhold_operator::{Access, HistoryEntry, When};
+use wayhold_operator::{HistoryEntry, OpenMode, When};
 
-use crate::context::{Context, Ended, PlayerCommand, exit_code};
+use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
 use crate::terminal::{is_narrow, line, note, table};
 use crate::text::local;
 
@@ -26,7 +26,7 @@ pub struct History {
 }
 
 impl PlayerCommand for History {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         const SCREENFUL: usize = 50;
         let is_read_by_eye = !context.global.json && io::stdout().is_terminal();
         let limit = match self.limit {
@@ -95,7 +95,7 @@ pub struct Diff {
 }
 
 impl PlayerCommand for Diff {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let diff = context.operator.history(player).diff(self.from, self.to).await?;
         context.print(&diff, || print_diff(&diff, self.values))?;
@@ -140,7 +140,7 @@ pub struct Blame {
 }
 
 impl PlayerCommand for Blame {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let changes = context.operator.history(player).blame(&self.path).await?;
         let rows = changes.iter().map(|change| {
@@ -174,11 +174,11 @@ pub struct Pin {
 }
 
 impl PlayerCommand for Pin {
-    fn access(&self) -> Access {
-        Access::Write
+    fn open_mode(&self) -> OpenMode {
+        OpenMode::Write
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let pinned = !self.remove;
         let revision = context.operator.history(player).pin(self.at, pinned).await?;

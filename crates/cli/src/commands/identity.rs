@@ -4,9 +4,9 @@ use anyhow::bail;
 use clap::Args;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold_operator::{Access, Delivery};
+use wayhold_operator::{Delivery, OpenMode};
 
-use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::{DeliveryOptions, WriteOptions};
 use crate::terminal::ask;
 
@@ -21,11 +21,11 @@ pub struct Remove {
 }
 
 impl PlayerCommand for Remove {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         context.send(context.player(&self.player).await?, Change::Remove, self.delivery.to_delivery()).await
     }
 }
@@ -41,11 +41,11 @@ pub struct Erase {
 }
 
 impl PlayerCommand for Erase {
-    fn access(&self) -> Access {
-        self.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let is_meant = context.global.yes || self.write.dry_run;
         if !is_meant && ask(format_args!("Erase {} and their history for good?", self.player))? != Some(true) {
@@ -69,11 +69,11 @@ pub struct Rekey {
 }
 
 impl PlayerCommand for Rekey {
-    fn access(&self) -> Access {
-        self.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let rekey =
             async |delivery: &Delivery| context.operator.identities().rekey(player, self.new_uuid, delivery).await;

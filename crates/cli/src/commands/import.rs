@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
-use wayhold_operator::{Access, Delivery, ImportRequest, Imported, When};
+use wayhold_operator::{Delivery, ImportRequest, Imported, OpenMode, When};
 
-use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, PlayerCommand, exit_code};
 use crate::options::WriteOptions;
 use crate::report::print_failures;
 use crate::terminal::{line, progress};
@@ -31,11 +31,11 @@ pub struct Import {
 }
 
 impl PlayerCommand for Import {
-    fn access(&self) -> Access {
-        if self.write.dry_run { Access::Read } else { Access::Create }
+    fn open_mode(&self) -> OpenMode {
+        if self.write.dry_run { OpenMode::Read } else { OpenMode::Create }
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let date = match self.date {
             Some(When::Revision(_)) => bail!("--date needs a date, such as 2026-01-15"),
             Some(When::Time(time)) => Some(time),

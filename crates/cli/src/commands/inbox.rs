@@ -1,9 +1,9 @@
 //! `inbox`.
 
 use clap::Args;
-use wayhold_operator::{Access, Delivery};
+use wayhold_operator::{Delivery, OpenMode};
 
-use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand, exit_code};
+use crate::context::{CommandResult, Context, IS_OFFLINE, PlayerCommand, exit_code};
 use crate::options::WriteOptions;
 use crate::terminal::{line, table};
 
@@ -30,11 +30,11 @@ impl Inbox {
 }
 
 impl PlayerCommand for Inbox {
-    fn access(&self) -> Access {
-        if self.is_changing() { self.write.access() } else { Access::Read }
+    fn open_mode(&self) -> OpenMode {
+        if self.is_changing() { self.write.open_mode() } else { OpenMode::Read }
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let inbox = context.operator.inbox(context.player(&self.player).await?);
         if self.is_changing() {
             let retry = async |delivery: &Delivery| inbox.retry(self.cancel.as_deref(), delivery).await;

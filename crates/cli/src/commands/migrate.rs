@@ -3,7 +3,7 @@
 use clap::Args;
 use wayhold_operator::Delivery;
 
-use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, PlayerCommand, exit_code};
 use crate::report::print_failures;
 use crate::terminal::{line, note, progress};
 use crate::text::counted;
@@ -19,7 +19,7 @@ pub struct Migrate {
 }
 
 impl PlayerCommand for Migrate {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let migrate = async |delivery: &Delivery| {
             let bar = progress("players copied");
             context.operator.transfers().migrate(self.to.parse()?, delivery, |done| bar.set_position(done as u64)).await

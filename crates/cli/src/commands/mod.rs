@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::context::{self, Ended};
+use crate::context::{self, CommandResult};
 use crate::options::Global;
 use crate::serve::Serve;
 
@@ -78,7 +78,7 @@ impl Command {
     }
 }
 
-pub async fn run(global: &Global, command: Command) -> Ended {
+pub async fn run(global: &Global, command: Command) -> CommandResult {
     match command {
         Command::Serve(serve) => serve.run(global).await,
         Command::List(command) => context::run(global, command).await,

@@ -2,10 +2,10 @@
 
 use clap::{Args, Subcommand};
 use wayhold::change::Change;
-use wayhold_operator::{Access, Delivery, NamedPlace};
+use wayhold_operator::{Delivery, NamedPlace, OpenMode};
 use wayhold_world::{Rotation, Transform, Waypoint};
 
-use crate::context::{Context, Ended, PlayerCommand, exit_code};
+use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
 use crate::options::{DeliveryOptions, WriteOptions};
 use crate::terminal::{line, table};
 use crate::text::or_dash;
@@ -68,11 +68,11 @@ impl Spot {
     }
 }
 
-fn access(action: Option<&Action>, write: &WriteOptions) -> Access {
-    if matches!(action, None | Some(Action::List)) { Access::Read } else { write.access() }
+fn open_mode(action: Option<&Action>, write: &WriteOptions) -> OpenMode {
+    if matches!(action, None | Some(Action::List)) { OpenMode::Read } else { write.open_mode() }
 }
 
-fn list(context: &Context<'_>, places: &[NamedPlace], if_none: &str) -> Ended {
+fn list(context: &Context<'_>, places: &[NamedPlace], if_none: &str) -> CommandResult {
     let row = |place: &NamedPlace| {
         let yaw = or_dash(place.yaw.map(|yaw| format!("{yaw:.0}")));
         [place.name.clone(), place.world.clone(), or_dash(place.position), yaw, or_dash(place.server.as_ref())]
@@ -97,11 +97,11 @@ pub struct Warps {
 }
 
 impl PlayerCommand for Warps {
-    fn access(&self) -> Access {
-        access(self.action.as_ref(), &self.write)
+    fn open_mode(&self) -> OpenMode {
+        open_mode(self.action.as_ref(), &self.write)
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let (verb, warp) = match &self.action {
             None | Some(Action::List) => {
                 return list(context, &context.operator.places().warps().await?, "no warps");
@@ -142,11 +142,11 @@ pub struct Homes {
 }
 
 impl PlayerCommand for Homes {
-    fn access(&self) -> Access {
-        access(self.action.as_ref(), &self.delivery.write)
+    fn open_mode(&self) -> OpenMode {
+        open_mode(self.action.as_ref(), &self.delivery.write)
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         let change = match &self.action {
             None | Some(Action::List) => {

@@ -6,10 +6,10 @@ use clap::Args;
 use uuid::Uuid;
 use wayhold::Name;
 use wayhold::document::Document;
-use wayhold::player::{Condition, Query, SHORTEST_UUID, Stack};
+use wayhold::player::{Condition, PlayerQuery, SHORTEST_UUID, Stack};
 use wayhold_operator::{Failure, Match, PlayerEntry, Profile, When};
 
-use crate::context::{Context, Ended, PlayerCommand, exit_code};
+use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
 use crate::report::print_failures;
 use crate::terminal::{is_narrow, line, note, progress, table};
 use crate::text::{counted, local, or_dash, who};
@@ -20,7 +20,7 @@ use crate::text::{counted, local, or_dash, who};
 pub struct List {}
 
 impl PlayerCommand for List {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let (mut players, strays) =
             tokio::try_join!(context.operator.players().list(), context.operator.checks().strays())?;
         players.sort_by_cached_key(|player| player.name.as_deref().map(Name::new));
@@ -80,7 +80,7 @@ pub struct Show {
 }
 
 impl PlayerCommand for Show {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
         if self.path.is_none() && !self.raw {
             let profile = context.operator.players().show(player, self.at).await?;
@@ -178,8 +178,9 @@ pub struct Find {
 }
 
 impl PlayerCommand for Find {
-    async fn run(&self, context: &Context<'_>) -> Ended {
-        let query = Query { item: self.item.clone(), world: self.world.clone(), conditions: self.conditions.clone() };
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
+        let query =
+            PlayerQuery { item: self.item.clone(), world: self.world.clone(), conditions: self.conditions.clone() };
         let bar = progress("players searched");
         let found = context.operator.players().find(query, move || bar.inc(1)).await?;
         context.print(&found.players, || match found.players.as_slice() {

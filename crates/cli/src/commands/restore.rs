@@ -4,9 +4,9 @@ use anyhow::bail;
 use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 use wayhold::player::Part;
-use wayhold_operator::{Access, Delivery, When};
+use wayhold_operator::{Delivery, OpenMode, When};
 
-use crate::context::{ALL_OFFLINE, Context, Ended, IS_OFFLINE, PlayerCommand};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
 use crate::terminal::{note, progress};
 
@@ -32,11 +32,11 @@ pub struct Restore {
 }
 
 impl PlayerCommand for Restore {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let part = self.only.clone().unwrap_or_default();
         let Some(player) = &self.player else { return self.restore_everybody(context, &part).await };
         let player = context.player(player).await?;
@@ -48,7 +48,7 @@ impl PlayerCommand for Restore {
 }
 
 impl Restore {
-    async fn restore_everybody(&self, context: &Context<'_>, part: &Part) -> Ended {
+    async fn restore_everybody(&self, context: &Context<'_>, part: &Part) -> CommandResult {
         let When::Time(time) = self.at else {
             bail!("each player has their own revision numbers, so --all needs a time");
         };

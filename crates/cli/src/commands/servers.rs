@@ -1,9 +1,9 @@
 //! `servers` and `drain`.
 
 use clap::Args;
-use wayhold_operator::{Access, Delivery, ServerEntry};
+use wayhold_operator::{Delivery, OpenMode, ServerEntry};
 
-use crate::context::{ALL_OFFLINE, Context, Ended, PlayerCommand, exit_code};
+use crate::context::{ALL_OFFLINE, CommandResult, Context, PlayerCommand, exit_code};
 use crate::options::WriteOptions;
 use crate::terminal::{line, progress, table};
 use crate::text::local;
@@ -14,7 +14,7 @@ use crate::text::local;
 pub struct Servers {}
 
 impl PlayerCommand for Servers {
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let servers = context.operator.servers().list().await?;
         let row = |server: &ServerEntry| {
             let state = if server.alive { "running" } else { "silent" };
@@ -44,11 +44,11 @@ pub struct Drain {
 }
 
 impl PlayerCommand for Drain {
-    fn access(&self) -> Access {
-        self.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let drain = async |delivery: &Delivery| {
             let bar = progress("players moved");
             context.operator.changes().drain(&self.name, &self.to, delivery, || bar.inc(1)).await

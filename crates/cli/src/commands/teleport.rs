@@ -1,10 +1,10 @@
 //! `tp`.
 
 use clap::{ArgGroup, Args};
-use wayhold_operator::{Access, Delivery, Target, TeleportRequest};
+use wayhold_operator::{Delivery, OpenMode, Target, TeleportRequest};
 use wayhold_world::{Coordinate, Destination, InvalidNumber, Turn};
 
-use crate::context::{Context, Ended, IS_OFFLINE, PlayerCommand};
+use crate::context::{CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
 
 const TARGETS: [&str; 7] = ["point", "spawn", "warp", "home", "to", "back", "forward"];
@@ -89,11 +89,11 @@ impl Tp {
 }
 
 impl PlayerCommand for Tp {
-    fn access(&self) -> Access {
-        self.delivery.write.access()
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let request = TeleportRequest {
             target: self.target(),
             world: self.world.clone(),

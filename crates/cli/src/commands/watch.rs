@@ -2,10 +2,10 @@
 
 use clap::Args;
 use serde_json::json;
-use wayhold_operator::{Access, WatchEvent};
+use wayhold_operator::{OpenMode, WatchEvent};
 use wayhold_server::http::{Console, Listening};
 
-use crate::context::{Context, Ended, PlayerCommand, exit_code};
+use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
 use crate::http::{self, HttpOptions};
 use crate::terminal::{line, note, progress, stop_requested};
 use crate::text::counted;
@@ -19,11 +19,11 @@ pub struct Watch {
 }
 
 impl PlayerCommand for Watch {
-    fn access(&self) -> Access {
-        Access::Write
+    fn open_mode(&self) -> OpenMode {
+        OpenMode::Write
     }
 
-    async fn run(&self, context: &Context<'_>) -> Ended {
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
         let stop = stop_requested()?;
         let watch = context.operator.watch()?;
         let console = Console::new(context.operator.clone());
@@ -41,7 +41,7 @@ impl PlayerCommand for Watch {
     }
 }
 
-async fn record(context: &Context<'_>, mut watch: wayhold_operator::Watch, http: &Listening) -> Ended {
+async fn record(context: &Context<'_>, mut watch: wayhold_operator::Watch, http: &Listening) -> CommandResult {
     let bar = progress("files read");
     let found = watch.next(move || bar.inc(1)).await?;
     let recorded = found.iter().filter(|event| matches!(event, WatchEvent::Saved { .. })).count();

@@ -24,7 +24,7 @@ use wayhold_server::quic::Listener;
 
 use self::network::Network;
 use self::output::Output;
-use crate::context::Ended;
+use crate::context::CommandResult;
 use crate::http::{self, HttpOptions};
 use crate::options::Global;
 use crate::terminal;
@@ -67,7 +67,7 @@ struct Running {
 }
 
 impl Serve {
-    pub async fn run(&self, global: &Global) -> Ended {
+    pub async fn run(&self, global: &Global) -> CommandResult {
         let mut signal = Box::pin(terminal::stop_requested()?);
         let output = Output::new(global);
         let folder = ServerFolder::open(&global.dir)?;

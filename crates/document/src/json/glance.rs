@@ -19,7 +19,7 @@ enum Seen<'a> {
 
 /// What a [`Glance`] can tell without decoding anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum GlanceKind {
     /// `null`.
     Null,
     /// `true` or `false`.
@@ -51,21 +51,21 @@ impl Value {
 impl<'a> Glance<'a> {
     /// Which kind of value this is.
     #[inline]
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> GlanceKind {
         match self.0 {
-            Seen::Opened(Value::Null) => Kind::Null,
-            Seen::Opened(Value::Bool(_)) => Kind::Bool,
-            Seen::Opened(Value::Int(_) | Value::Double(_)) => Kind::Number,
-            Seen::Opened(Value::String(_)) => Kind::String,
-            Seen::Opened(Value::Array(_)) => Kind::Array,
-            Seen::Opened(Value::Document(_)) => Kind::Document,
+            Seen::Opened(Value::Null) => GlanceKind::Null,
+            Seen::Opened(Value::Bool(_)) => GlanceKind::Bool,
+            Seen::Opened(Value::Int(_) | Value::Double(_)) => GlanceKind::Number,
+            Seen::Opened(Value::String(_)) => GlanceKind::String,
+            Seen::Opened(Value::Array(_)) => GlanceKind::Array,
+            Seen::Opened(Value::Document(_)) => GlanceKind::Document,
             Seen::Spelled(token, _) => match token.text.as_bytes()[0] {
-                b'n' => Kind::Null,
-                b't' | b'f' => Kind::Bool,
-                b'"' => Kind::String,
-                b'[' => Kind::Array,
-                b'{' => Kind::Document,
-                _ => Kind::Number,
+                b'n' => GlanceKind::Null,
+                b't' | b'f' => GlanceKind::Bool,
+                b'"' => GlanceKind::String,
+                b'[' => GlanceKind::Array,
+                b'{' => GlanceKind::Document,
+                _ => GlanceKind::Number,
             },
         }
     }
@@ -84,7 +84,7 @@ impl<'a> Glance<'a> {
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         match self.0 {
             Seen::Opened(value) => value.as_str().map(Cow::Borrowed),
-            Seen::Spelled(token, _) => (self.kind() == Kind::String).then(|| text_of(token)),
+            Seen::Spelled(token, _) => (self.kind() == GlanceKind::String).then(|| text_of(token)),
         }
     }
 
@@ -98,7 +98,7 @@ impl<'a> Glance<'a> {
                     visit(key, member.glance());
                 }
             }
-            Seen::Spelled(token, whole) if self.kind() == Kind::Document => token.for_each(|key, member| {
+            Seen::Spelled(token, whole) if self.kind() == GlanceKind::Document => token.for_each(|key, member| {
                 let member = Self(Seen::Spelled(member, whole));
                 let Some(key) = key else { return };
                 match key.plain_string() {
@@ -119,7 +119,7 @@ impl<'a> Glance<'a> {
                     visit(element.glance());
                 }
             }
-            Seen::Spelled(token, whole) if self.kind() == Kind::Array => {
+            Seen::Spelled(token, whole) if self.kind() == GlanceKind::Array => {
                 token.for_each(|_, element| visit(Self(Seen::Spelled(element, whole))));
             }
             _ => {}

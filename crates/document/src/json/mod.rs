@@ -13,7 +13,7 @@ use std::str::FromStr;
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 
-pub use self::glance::{Glance, Kind};
+pub use self::glance::{Glance, GlanceKind};
 use crate::{Document, DocumentError, MAX_DEPTH, MAX_DOCUMENT_BYTES, Value};
 
 /// A line break and the deepest indentation. A prefix of it starts every line.

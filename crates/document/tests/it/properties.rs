@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use wayhold_document::{Document, Glance, Kind, Value};
+use wayhold_document::{Document, Glance, GlanceKind, Value};
 use wayhold_testbed::sample;
 
 fn documents(doubles: impl Strategy<Value = f64> + 'static) -> impl Strategy<Value = Document> {
@@ -27,12 +27,12 @@ fn rebuilt(glance: Glance) -> Value {
     glance.for_each_member(|key, member| drop(members.insert(key, rebuilt(member))));
     glance.for_each_element(|element| elements.push(rebuilt(element)));
     match glance.kind() {
-        Kind::Null => Value::Null,
-        Kind::Bool => glance.value().as_bool().unwrap().into(),
-        Kind::Number => glance.value().into_owned(),
-        Kind::String => glance.as_str().unwrap().as_ref().into(),
-        Kind::Array => elements.into(),
-        Kind::Document => members.into(),
+        GlanceKind::Null => Value::Null,
+        GlanceKind::Bool => glance.value().as_bool().unwrap().into(),
+        GlanceKind::Number => glance.value().into_owned(),
+        GlanceKind::String => glance.as_str().unwrap().as_ref().into(),
+        GlanceKind::Array => elements.into(),
+        GlanceKind::Document => members.into(),
     }
 }
 

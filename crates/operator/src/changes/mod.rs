@@ -137,7 +137,7 @@ impl<'a> Changes<'a> {
         if is_as_then && unchanged.server.is_none() && sender.delivery().based_on.is_none() {
             return Ok(unchanged);
         }
-        sender.send(player, Change::restore(part, then.document, then.revision.0)).await
+        sender.send(player, Change::restore(part, then.document, then.revision)).await
     }
 
     /// Moves every player who is on the server `from` to their last place on `to`.

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
 use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
-use wayhold::change::{Change, Effect, Order, Outcome, Status, Subject, deliver};
+use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, deliver};
 use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold_storage::{ChangeStatus, Revision, Save, StorageError};
 use wayhold_world::Atlas;
@@ -78,8 +78,8 @@ impl<'a> Sender<'a> {
             Change::Teleport(teleport) => teleport.server().map(str::to_owned),
             _ => None,
         };
-        let order = Order { change, based_on: delivery.based_on.map(|revision| revision.0) };
-        let preview = self.preview(player, &order).await?;
+        let request = ChangeRequest { change, based_on: delivery.based_on };
+        let preview = self.preview(player, &request).await?;
         if delivery.dry_run || self.is_final(&preview, &report).await? {
             report.outcome = preview.outcome;
             if let Some(server) = target_server
@@ -90,7 +90,7 @@ impl<'a> Sender<'a> {
             return Ok(report);
         }
 
-        self.commit(&order, preview, &mut report).await?;
+        self.commit(&request, preview, &mut report).await?;
         if let Some(server) = target_server
             && report.server.is_some()
             && report.outcome.status == Status::Changed
@@ -101,7 +101,7 @@ impl<'a> Sender<'a> {
     }
 
     /// Applies the change to a copy of the last save. It fails if the change needs a player who is not there.
-    async fn preview(&self, player: Uuid, order: &Order) -> Result<Preview> {
+    async fn preview(&self, player: Uuid, request: &ChangeRequest) -> Result<Preview> {
         let (loaded, damage) = match self.context.storage.load(player).await {
             Ok(loaded) => (loaded, None),
             Err(damage @ StorageError::Damaged { .. }) => (None, Some(damage)),
@@ -112,7 +112,7 @@ impl<'a> Sender<'a> {
             None => History::new(self.context, player).newest().await?.map_or(Revision::NONE, |info| info.revision),
         };
         let document = loaded.as_ref().map(|loaded| &loaded.document);
-        let (effect, outcome) = order.apply(Subject { uuid: player, document, revision: revision.0 }, self.atlas());
+        let (effect, outcome) = request.apply(Subject { uuid: player, document, revision }, self.atlas());
 
         let is_damaged = damage.is_some();
         match damage {
@@ -140,7 +140,7 @@ impl<'a> Sender<'a> {
     }
 
     /// Puts the change into the inbox, waits for whoever applies it, and writes their answer into `report`.
-    async fn commit(&self, order: &Order, preview: Preview, report: &mut Report) -> Result<()> {
+    async fn commit(&self, request: &ChangeRequest, preview: Preview, report: &mut Report) -> Result<()> {
         let Self { context, delivery, .. } = self;
         let player = report.uuid;
         let mut stock_server = None;
@@ -152,7 +152,7 @@ impl<'a> Sender<'a> {
         }
 
         let id = delivery.id.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
-        let change = order.entry(&id, &context.author);
+        let change = request.inbox_entry(&id, &context.author);
         // The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.
         let replacement = match preview.effect {
             Effect::Save(document) if preview.is_damaged => Some(Save::new(document)),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use tokio::sync::mpsc;
 use uuid::Uuid;
 use wayhold::blocking;
-use wayhold_storage::{Imported as Stored, Revision, StorageError};
+use wayhold_storage::{ImportOutcome, Revision, StorageError};
 
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
@@ -102,7 +102,7 @@ struct Attempt {
     player: Uuid,
     /// Of its bytes, in a dry run.
     hash: Option<u64>,
-    result: Result<Stored>,
+    result: Result<ImportOutcome>,
 }
 
 impl Importer<'_> {
@@ -146,7 +146,7 @@ impl Importer<'_> {
         stored
     }
 
-    async fn import_file(&self, file: PlayerFile, reason: &str) -> Result<Stored> {
+    async fn import_file(&self, file: PlayerFile, reason: &str) -> Result<ImportOutcome> {
         let Self { context, request, delivery, .. } = self;
         let PlayerFile { player, bytes, time } = file;
         // A date that has not come yet, as from a server in another time zone, would outrank every later save.
@@ -161,14 +161,14 @@ impl Importer<'_> {
                 time = time.min(current_since - SignedDuration::from_millis(1));
             }
             match context.storage.revision(player, time).await {
-                Ok(Some(known)) if known.bytes == bytes => return Ok(Stored::Known(known.info.revision)),
+                Ok(Some(known)) if known.bytes == bytes => return Ok(ImportOutcome::Known(known.info.revision)),
                 Ok(_) | Err(StorageError::Damaged { .. }) => {}
                 Err(error) => return Err(error.into()),
             }
             let becomes_current = current_since.is_none_or(|since| time >= since);
             match (delivery.dry_run, becomes_current) {
-                (true, true) => return Ok(Stored::Current(Revision::NONE)),
-                (true, false) => return Ok(Stored::History(Revision::NONE)),
+                (true, true) => return Ok(ImportOutcome::Current(Revision::NONE)),
+                (true, false) => return Ok(ImportOutcome::History(Revision::NONE)),
                 (false, true) => context.refuse_stock_server(delivery).await?,
                 (false, false) => {}
             }
@@ -203,13 +203,13 @@ impl Tally {
             None => false,
         };
         match result {
-            Ok(Stored::Current(_)) if !imported.made_current.contains(&player) => {
+            Ok(ImportOutcome::Current(_)) if !imported.made_current.contains(&player) => {
                 imported.made_current.insert(player);
                 imported.added += 1;
             }
-            Ok(Stored::Current(_) | Stored::History(_)) if !is_repeat => imported.added += 1,
-            Ok(Stored::Current(_) | Stored::History(_) | Stored::Known(_)) => imported.known += 1,
-            Ok(Stored::Erased) => imported.erased += 1,
+            Ok(ImportOutcome::Current(_) | ImportOutcome::History(_)) if !is_repeat => imported.added += 1,
+            Ok(ImportOutcome::Current(_) | ImportOutcome::History(_) | ImportOutcome::Known(_)) => imported.known += 1,
+            Ok(ImportOutcome::Erased) => imported.erased += 1,
             Err(OperatorError::Storage(error @ (Owned { .. } | Damaged { .. } | TooLarge { .. }))) => {
                 imported.failed.push(Failure::of(player, error));
             }

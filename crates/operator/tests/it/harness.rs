@@ -5,11 +5,11 @@ use wayhold::change::Change;
 use wayhold::player::{Gift, Inventory, ItemKind};
 use wayhold::testing::join;
 use wayhold::{PlayerRef, Universe};
-use wayhold_operator::{Access, Delivery, Operator, Report};
+use wayhold_operator::{Delivery, OpenMode, Operator, Report};
 use wayhold_testbed::sample;
 
 pub async fn operator(server: &TempDir) -> Operator {
-    Operator::open(server.path(), None, Access::Write).await.unwrap()
+    Operator::open(server.path(), None, OpenMode::Write).await.unwrap()
 }
 
 pub async fn host(server: &TempDir) -> Universe {

@@ -2,7 +2,7 @@
 
 use bytes::{BufMut, BytesMut};
 
-use crate::{Dialect, Error, Problem};
+use crate::{Dialect, Error, WireProblem};
 
 /// How deep structures may nest, the packet included. Only messages nest freely, and real ones have a few levels.
 pub const MAX_DEPTH: usize = 32;
@@ -27,8 +27,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn take(&mut self, count: usize) -> Result<&'a [u8], Error> {
-        let bytes = self.payload.get(self.at..).and_then(|rest| rest.get(..count)).ok_or(Problem::Truncated)?;
-        self.bytes_allowed = self.bytes_allowed.checked_sub(count).ok_or(Problem::Overlapping)?;
+        let bytes = self.payload.get(self.at..).and_then(|rest| rest.get(..count)).ok_or(WireProblem::Truncated)?;
+        self.bytes_allowed = self.bytes_allowed.checked_sub(count).ok_or(WireProblem::Overlapping)?;
         self.at += count;
         Ok(bytes)
     }
@@ -47,13 +47,13 @@ impl<'a> Reader<'a> {
                 return Ok(value as usize);
             }
         }
-        Err(Problem::BadVarint.into())
+        Err(WireProblem::BadVarint.into())
     }
 
     /// A count of bytes or items. Each takes at least a byte, so a count that cannot fit fails before any work.
     pub fn count(&mut self, limit: usize) -> Result<usize, Error> {
         let count = Error::check_size(self.varint()?, limit)?;
-        if count > self.remaining() { Err(Problem::Truncated.into()) } else { Ok(count) }
+        if count > self.remaining() { Err(WireProblem::Truncated.into()) } else { Ok(count) }
     }
 }
 

@@ -10,7 +10,7 @@
 use bytes::BufMut;
 
 use super::{Codec, MAX_DEPTH, Plain, Reader, Writer};
-use crate::{Dialect, Error, Problem};
+use crate::{Dialect, Error, WireProblem};
 
 const OFFSET_SIZE: usize = 4;
 
@@ -113,7 +113,7 @@ impl Shape {
 
 fn descend(depth: &mut usize) -> Result<(), Error> {
     *depth += 1;
-    if *depth > MAX_DEPTH { Err(Problem::TooDeep.into()) } else { Ok(()) }
+    if *depth > MAX_DEPTH { Err(WireProblem::TooDeep.into()) } else { Ok(()) }
 }
 
 impl<S: Structure> Codec<S> for Plain {
@@ -136,7 +136,7 @@ impl<S: Structure> Codec<S> for Plain {
         descend(&mut input.depth)?;
         let shape = S::shape(input.dialect);
         if input.dialect.strict && input.remaining() < shape.header_bytes() {
-            return Err(Problem::Truncated.into());
+            return Err(WireProblem::Truncated.into());
         }
         let data = input.at + shape.header_bytes();
         let bits = input.take(shape.bit_bytes())?;

@@ -6,7 +6,7 @@ use bytes::BufMut;
 use uuid::Uuid;
 
 use super::{Codec, Reader, Writer};
-use crate::{Dialect, Error, Problem};
+use crate::{Dialect, Error, WireProblem};
 
 /// The game's limit on any string, list or map that has none of its own.
 const MAX_COUNT: usize = 4_096_000;
@@ -102,7 +102,7 @@ macro_rules! enumeration {
 
             fn read(&self, input: &mut $crate::codec::Reader<'_>) -> Result<$name, $crate::Error> {
                 let [number] = input.array()?.map(usize::from);
-                Ok(*$name::ALL.get(number).ok_or($crate::Problem::UnknownValue(number))?)
+                Ok(*$name::ALL.get(number).ok_or($crate::WireProblem::UnknownValue(number))?)
             }
         }
     )*};
@@ -158,7 +158,7 @@ fn read_counted<'a>(limit: usize, input: &mut Reader<'a>) -> Result<&'a [u8], Er
 }
 
 fn to_ascii(text: &str) -> Result<&[u8], Error> {
-    if text.is_ascii() { Ok(text.as_bytes()) } else { Err(Problem::NotAscii.into()) }
+    if text.is_ascii() { Ok(text.as_bytes()) } else { Err(WireProblem::NotAscii.into()) }
 }
 
 /// As in the game, a byte that is not ASCII is replaced rather than refused.
@@ -231,7 +231,7 @@ fn check_keys<T>(pairs: &[(String, T)]) -> Result<(), Error> {
     let mut seen = HashSet::new();
     for (key, _) in pairs {
         if !seen.insert(key) {
-            return Err(Problem::RepeatedKey.into());
+            return Err(WireProblem::RepeatedKey.into());
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use bytes::BufMut;
 
 use super::ModelTransform;
 use crate::codec::{Codec, List, Optional, Plain, Reader, Writer, structure};
-use crate::{Error, Problem};
+use crate::{Error, WireProblem};
 
 structure! {
     for dialect;
@@ -67,7 +67,7 @@ impl Codec<ComponentUpdate> for Plain {
         let bits = if tagged { union::TRANSFORM_BITS } else { input.array()? };
         let [kind] = input.array()?;
         if (bits, kind) != (union::TRANSFORM_BITS, TRANSFORM_KIND) {
-            return Err(Problem::UnknownValue(kind.into()).into());
+            return Err(WireProblem::UnknownValue(kind.into()).into());
         }
         input.take(if tagged { 0 } else { union::FIELDS_BEFORE })?;
         let transform = self.read(input)?;

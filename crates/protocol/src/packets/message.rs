@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::codec::{Codec, List, Map, OPTIONAL, Optional, Plain, Reader, TEXT, Writer, layout, structure};
-use crate::{Dialect, Error, Problem};
+use crate::{Dialect, Error, WireProblem};
 
 /// Text for a player. It displays as its raw text, or else its translation key, followed by its children.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -129,7 +129,7 @@ impl Codec<ParamValue> for Plain {
             2 => self.read(input).map(ParamValue::Double),
             3 => self.read(input).map(ParamValue::Int),
             4 => self.read(input).map(ParamValue::Long),
-            other => Err(Problem::UnknownValue(other).into()),
+            other => Err(WireProblem::UnknownValue(other).into()),
         }
     }
 }
@@ -148,6 +148,6 @@ impl Codec<Option<bool>> for ThreeWay {
 
     fn read(&self, input: &mut Reader<'_>) -> Result<Option<bool>, Error> {
         let [number] = input.array()?.map(usize::from);
-        Ok(*[None, Some(false), Some(true)].get(number).ok_or(Problem::UnknownValue(number))?)
+        Ok(*[None, Some(false), Some(true)].get(number).ok_or(WireProblem::UnknownValue(number))?)
     }
 }

@@ -29,7 +29,7 @@ pub use self::setup::{
     SetupFinalize, ViewRadius, WorldLoadFinished, WorldLoadProgress, WorldSettings,
 };
 use crate::frame::write_frame;
-use crate::{Dialect, Error, Frame, Problem, SizeLimits};
+use crate::{Dialect, Error, Frame, SizeLimits, WireProblem};
 
 /// Declares the packets: `Name = id, packing`, and `; if condition` for one that only some dialects have.
 macro_rules! packets {
@@ -69,7 +69,7 @@ macro_rules! packets {
                         out.extend_from_slice(&frame.payload);
                         Ok(())
                     }),
-                    _ => Err(Problem::NotInDialect($dialect.name).into()),
+                    _ => Err(WireProblem::NotInDialect($dialect.name).into()),
                 };
                 written.map_err(|error| error.within(self.name()))
             }

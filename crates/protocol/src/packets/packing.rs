@@ -4,7 +4,7 @@ use bytes::BytesMut;
 
 use super::movement::ClientMovement;
 use crate::codec::{Codec, Plain, Reader, Structure, Writer};
-use crate::{Dialect, Error, Frame, Problem, SizeLimits};
+use crate::{Dialect, Error, Frame, SizeLimits, WireProblem};
 
 /// What is done to a kind of packet between its frame and its fields.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ fn decompress(payload: &[u8], limit: usize) -> Result<Vec<u8>, Error> {
     let size = zstd::zstd_safe::get_frame_content_size(payload).map_err(compression)?;
     let size = size.ok_or_else(|| compression("it does not state its content size"))?;
     if size > limit as u64 {
-        return Err(Error::from(Problem::TooLarge { size, limit }).within("decompressed"));
+        return Err(Error::from(WireProblem::TooLarge { size, limit }).within("decompressed"));
     }
     // Into a buffer of the stated size, so a frame that lies about it fails instead of growing.
     let mut content = Vec::with_capacity(size as usize);
@@ -68,5 +68,5 @@ fn decompress(payload: &[u8], limit: usize) -> Result<Vec<u8>, Error> {
 }
 
 fn compression(cause: impl ToString) -> Error {
-    Problem::Compression(cause.to_string()).into()
+    WireProblem::Compression(cause.to_string()).into()
 }

@@ -24,7 +24,7 @@ pub enum Acknowledge {
 
 /// Where a client believes that it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Place {
+pub struct ClientPlace {
     /// The world. The protocol never tells its name.
     pub world: Uuid,
     /// The player's entity in that world.
@@ -37,7 +37,7 @@ pub struct Place {
     pub look: Direction,
 }
 
-impl Place {
+impl ClientPlace {
     fn apply(&mut self, transform: ModelTransform) {
         self.position = transform.position.unwrap_or(self.position);
         self.body = transform.body_orientation.unwrap_or(self.body);
@@ -49,7 +49,7 @@ impl Place {
 #[derive(Debug, Clone, PartialEq)]
 pub enum FromServer {
     /// The player now stands in a world, after logging in or after a change of world.
-    Entered(Place),
+    Entered(ClientPlace),
     /// The player was moved within the world.
     Teleported(ClientTeleport),
     /// Text for the player.
@@ -69,7 +69,7 @@ pub struct ClientSession {
     output: BytesMut,
     /// Whether it has answered `WorldSettings`, which it does once.
     set_up: bool,
-    place: Place,
+    place: ClientPlace,
     in_world: bool,
 }
 
@@ -95,7 +95,8 @@ impl ClientSession {
             }
         }
         let output = BytesMut::new();
-        let mut session = Self { hello, acknowledge, output, set_up: false, place: Place::default(), in_world: false };
+        let mut session =
+            Self { hello, acknowledge, output, set_up: false, place: ClientPlace::default(), in_world: false };
         session.send(connect)?;
         Ok(session)
     }
@@ -106,7 +107,7 @@ impl ClientSession {
     }
 
     /// Where the player is, unless they are between worlds.
-    pub fn place(&self) -> Option<Place> {
+    pub fn place(&self) -> Option<ClientPlace> {
         self.in_world.then_some(self.place)
     }
 

@@ -7,7 +7,7 @@ mod pings;
 mod rate;
 mod server;
 
-pub use self::client::{Acknowledge, ClientSession, FromServer, Place};
+pub use self::client::{Acknowledge, ClientPlace, ClientSession, FromServer};
 pub use self::goodbye::{CloseCode, Goodbye};
 pub use self::hello::{Hello, Referral};
 pub use self::server::{FromClient, ServerSession, SessionLimits};

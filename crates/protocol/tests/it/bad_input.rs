@@ -2,7 +2,7 @@
 
 use bytes::BytesMut;
 use wayhold_protocol::packets::*;
-use wayhold_protocol::{Dialect, Frame, MAX_DEPTH, Packet, Problem};
+use wayhold_protocol::{Dialect, Frame, MAX_DEPTH, Packet, WireProblem};
 
 use crate::{decode, encode, framed};
 
@@ -53,14 +53,14 @@ fn a_compressed_packet_cannot_grow_past_the_limit_or_hide_its_size() {
 fn messages_nest_only_to_the_limit() {
     let nested = |depth| decode(&framed(210, &nested_message(depth, false)), &Dialect::LAUNCH);
     assert!(nested(MAX_DEPTH - 1).is_ok());
-    assert_eq!(nested(MAX_DEPTH).unwrap_err().problem(), &Problem::TooDeep);
-    assert_eq!(nested(5000).unwrap_err().problem(), &Problem::TooDeep);
+    assert_eq!(nested(MAX_DEPTH).unwrap_err().problem(), &WireProblem::TooDeep);
+    assert_eq!(nested(5000).unwrap_err().problem(), &WireProblem::TooDeep);
 }
 
 #[test]
 fn offsets_that_share_data_cannot_double_the_work_at_each_level() {
     let error = decode(&framed(210, &nested_message(MAX_DEPTH - 1, true)), &Dialect::LAUNCH).unwrap_err();
-    assert_eq!(error.problem(), &Problem::Overlapping);
+    assert_eq!(error.problem(), &WireProblem::Overlapping);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_repeated_key_is_refused() {
     let message = Some(FormattedMessage { params, ..FormattedMessage::default() });
     let mut bytes = encode(ServerMessage { kind: ChatType::Chat, message }, &Dialect::B51);
     *bytes.iter_mut().rfind(|byte| **byte == b'b').unwrap() = b'a';
-    assert_eq!(decode(&bytes, &Dialect::B51).unwrap_err().problem(), &Problem::RepeatedKey);
+    assert_eq!(decode(&bytes, &Dialect::B51).unwrap_err().problem(), &WireProblem::RepeatedKey);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_missing_tail_of_absent_fields_is_noticed_only_from_build_100() {
     let short = |dialect| decode(&framed(108, &encode(movement, dialect)[8..148]), dialect);
     assert_eq!(short(&Dialect::LAUNCH), Ok(movement.into()));
     assert_eq!(short(&Dialect::B51), Ok(movement.into()));
-    assert_eq!(short(&Dialect::B100).unwrap_err().problem(), &Problem::Truncated);
+    assert_eq!(short(&Dialect::B100).unwrap_err().problem(), &WireProblem::Truncated);
 }
 
 #[test]

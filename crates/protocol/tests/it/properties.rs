@@ -3,7 +3,7 @@
 use bytes::BytesMut;
 use fastrand::Rng;
 use proptest::prelude::*;
-use wayhold_protocol::{Dialect, Frame, Packet, Problem, SizeLimits};
+use wayhold_protocol::{Dialect, Frame, Packet, SizeLimits, WireProblem};
 
 use crate::samples::one_of_each_packet;
 use crate::{decode, encode, exactly};
@@ -13,7 +13,7 @@ fn frames(dialect: &Dialect, rng: &mut Rng) -> Vec<(Packet, BytesMut)> {
     let with_frame = |packet: Packet| {
         let mut bytes = BytesMut::new();
         let Err(error) = packet.encode(dialect, &mut bytes) else { return Some((packet, bytes)) };
-        assert!(matches!(error.problem(), Problem::NotInDialect(_) | Problem::Negative(_)), "{error}");
+        assert!(matches!(error.problem(), WireProblem::NotInDialect(_) | WireProblem::Negative(_)), "{error}");
         assert!(bytes.is_empty(), "a failed encoding leaves nothing behind");
         None
     };

@@ -87,7 +87,10 @@ fn a_login_has_the_games_order_of_packets() {
         pair.server.send_entered(41, ModelTransform { position: Some(position), ..Default::default() }).unwrap();
         assert_eq!(pair.exchange(), Ok(vec![ready(true)]));
 
-        assert_eq!(pair.client.place(), Some(Place { world: world_uuid, entity_id: 41, position, ..Place::default() }));
+        assert_eq!(
+            pair.client.place(),
+            Some(ClientPlace { world: world_uuid, entity_id: 41, position, ..ClientPlace::default() })
+        );
         let asks_who = if dialect.build() >= 100 { "RequestInsecurePlayerOptions " } else { "" };
         let rest = "ConnectAccept WorldSettings ServerInfo WorldLoadProgress WorldLoadFinished JoinWorld ViewRadius \
                     SetClientId SetUpdateRate EntityUpdates";

@@ -4,7 +4,7 @@
 //! storage or in the plugin's requests, so a gateway can be killed and started again without dropping a player.
 //!
 //! ```
-//! use wayhold_operator::{Access, Operator};
+//! use wayhold_operator::{OpenMode, Operator};
 //! use wayhold_server::gateway::{self, Gateway};
 //! use wayhold_server::http::{Audience, HttpServer, Tokens};
 //!
@@ -12,7 +12,7 @@
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let folder = wayhold_testbed::sample::server(1);
 //! let options = gateway::storage_options(gateway::DEFAULT_LEASE);
-//! let gateway = Gateway::new(Operator::open_with(folder.path(), None, Access::Write, options).await?);
+//! let gateway = Gateway::new(Operator::open_with(folder.path(), None, OpenMode::Write, options).await?);
 //! let server = HttpServer::new(Tokens::random()).mount(Audience::Plugins, gateway.routes());
 //! let http = server.listen("127.0.0.1:0".parse().ok()).await?;
 //!

@@ -8,8 +8,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
+use wayhold::servers::ServerInfo;
 use wayhold::storage::{Fence, Result, Run, RunId, RunOptions};
-use wayhold::{Printable, ServerInfo, StorageError};
+use wayhold::{Printable, StorageError};
 
 use super::visits::Visit;
 use super::{Gateway, MAX_SERVERS};

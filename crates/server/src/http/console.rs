@@ -6,14 +6,14 @@ use tokio::sync::Semaphore;
 use wayhold::{Atlas, Universe, WorldConfig};
 use wayhold_operator::Operator;
 
-use super::roster::Roster;
+use super::player_index::PlayerIndex;
 
 /// The players, and perhaps the running server, that [`HttpServer::console`](super::HttpServer::console) serves.
 #[derive(Clone)]
 pub struct Console {
     pub(super) operator: Operator,
     pub(super) universe: Option<Universe>,
-    pub(super) roster: Arc<Roster>,
+    pub(super) player_index: Arc<PlayerIndex>,
     /// Work that reads every player takes turns, so that requests cannot pile it up beside a running game.
     pub(super) sweeps: Arc<Semaphore>,
 }
@@ -21,8 +21,8 @@ pub struct Console {
 impl Console {
     /// For stored players. It starts to index their names, so it must be called on a Tokio runtime.
     pub fn new(operator: Operator) -> Self {
-        let roster = Roster::start(operator.storage().clone());
-        Self { operator, universe: None, roster, sweeps: Arc::new(Semaphore::new(1)) }
+        let player_index = PlayerIndex::start(operator.storage().clone());
+        Self { operator, universe: None, player_index, sweeps: Arc::new(Semaphore::new(1)) }
     }
 
     /// Adds the worlds and the counters of the server that runs in this process.

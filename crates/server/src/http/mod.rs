@@ -20,7 +20,7 @@ mod error;
 mod gate;
 mod metrics;
 mod pages;
-mod roster;
+mod player_index;
 mod secret_file;
 mod server;
 mod session;

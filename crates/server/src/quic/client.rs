@@ -12,7 +12,7 @@ use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 use wayhold_protocol::packets::{ChatMessage, ClientMovement, ClientTeleport, Position};
-use wayhold_protocol::{ClientSession, FromServer, Goodbye, Hello, Packet, Place, Referral};
+use wayhold_protocol::{ClientPlace, ClientSession, FromServer, Goodbye, Hello, Packet, Referral};
 
 use super::Connector;
 use super::link::{self, Link};
@@ -112,7 +112,7 @@ impl Client {
     }
 
     /// Where the player is as far as the client knows, unless they are between worlds.
-    pub fn place(&self) -> Option<Place> {
+    pub fn place(&self) -> Option<ClientPlace> {
         self.shared.state.lock().session.place()
     }
 
@@ -129,7 +129,7 @@ impl Client {
     /// Sends the movement that `step` makes of the present place. Between worlds it does nothing.
     ///
     /// No teleport can arrive between the two, so a step never undoes one.
-    pub fn walk(&self, step: impl FnOnce(Place) -> ClientMovement) -> Result<(), ClientError> {
+    pub fn walk(&self, step: impl FnOnce(ClientPlace) -> ClientMovement) -> Result<(), ClientError> {
         self.write(|session| session.place().map_or(Ok(()), |place| session.send(step(place))))
     }
 
@@ -157,7 +157,7 @@ impl Client {
     }
 
     /// Waits until the player has entered a world.
-    pub async fn entered(&self) -> Result<Place, ClientError> {
+    pub async fn entered(&self) -> Result<ClientPlace, ClientError> {
         self.wait_for(|event| if let FromServer::Entered(place) = event { Some(*place) } else { None }).await
     }
 

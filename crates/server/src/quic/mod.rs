@@ -34,7 +34,7 @@ mod listener;
 mod transport;
 
 pub use wayhold_protocol as protocol;
-pub use wayhold_protocol::{Acknowledge, Dialect, FromServer, Hello, Place, Referral};
+pub use wayhold_protocol::{Acknowledge, ClientPlace, Dialect, FromServer, Hello, Referral};
 
 pub use self::access::{Access, Attempt, Authenticator};
 pub use self::client::{Client, ClientError, Disconnected};

@@ -14,14 +14,14 @@ use uuid::Uuid;
 use crate::backend::{
     Backend, Depth, Filter, HeadRow, InboxRow, InboxState, RecordRow, RevisionRow, RunRow, Snapshot, Stored, Write,
 };
-use crate::{Clock, Result, Revision, RunId};
+use crate::{Result, Revision, RunId, WallClock};
 
 /// Storage for tests and simulations. It has no threads, and its clock is tokio's, so it can be paused.
 ///
 /// Several [`Storage`](crate::Storage) handles made from one `Arc<MemoryBackend>` behave like servers on one database.
 #[derive(Debug)]
 pub struct MemoryBackend {
-    clock: Clock,
+    clock: WallClock,
     tables: Mutex<Tables>,
 }
 
@@ -43,7 +43,7 @@ impl MemoryBackend {
     /// An empty backend.
     pub fn new() -> Self {
         // Only differences on this clock matter, and a fixed start keeps simulations repeatable.
-        Self { clock: Clock::starting_at(Timestamp::constant(1_800_000_000, 0)), tables: Mutex::default() }
+        Self { clock: WallClock::starting_at(Timestamp::constant(1_800_000_000, 0)), tables: Mutex::default() }
     }
 }
 

@@ -21,9 +21,22 @@ use bytes::Bytes;
 use uuid::Uuid;
 use wayhold_document::Document;
 
-pub use self::commits::*;
-pub use self::inbox::*;
-pub use self::runs::*;
+pub use self::commits::{
+    a_commit_is_read_back_whole, a_full_batch_commits, a_player_who_was_never_written_has_nothing,
+    a_read_answers_in_the_order_asked, a_read_never_sees_half_a_commit, a_stale_stamp_is_refused,
+    an_older_revision_can_become_current, history_is_read_from_a_number_on, large_revisions_are_read_back_equal,
+    of_racing_commits_exactly_one_wins, one_stale_write_refuses_the_whole_commit,
+    players_are_found_by_name_and_by_owner, players_are_listed_in_the_order_of_their_bytes,
+    purging_clears_one_players_history_and_inbox, revisions_can_be_pinned_and_forgotten,
+};
+pub use self::inbox::{
+    a_record_is_swapped_only_from_its_stamp, an_id_is_enqueued_once, ids_are_compared_byte_for_byte,
+    only_the_owner_hears_of_queued_changes, the_inbox_keeps_its_order,
+};
+pub use self::runs::{
+    a_dead_run_cannot_renew, a_run_expires_only_after_its_lease, a_run_is_listed_with_its_latest_info,
+    the_database_clock_moves_on,
+};
 use crate::backend::{Backend, Depth, Stored, Write};
 use crate::format::{Draft, HeadState, Held, Label, Text};
 use crate::ids::Tokens;

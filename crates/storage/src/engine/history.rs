@@ -50,7 +50,7 @@ pub struct Version {
 
 /// What [`Storage::import`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Imported {
+pub enum ImportOutcome {
     /// It is the newest known, and is now the player's state.
     Current(Revision),
     /// It went into history.
@@ -134,19 +134,19 @@ impl Storage {
         time: Timestamp,
         reason: &str,
         author: &str,
-    ) -> Result<Imported> {
+    ) -> Result<ImportOutcome> {
         let document = Document::parse(file.clone()).map_err(|error| StorageError::damaged(player, error))?;
         let text = Text::exactly(file, &document);
         let label = Label { time: to_the_millisecond(time), reason, author, origin: Origin::Import };
         loop {
             let mut held = self.open_player(player).await?.held;
             if held.head.erased.is_some_and(|erased| label.time <= erased || held.head.current == Revision::NONE) {
-                return Ok(Imported::Erased);
+                return Ok(ImportOutcome::Erased);
             }
             let history = self.timeline(player, Revision::NONE).await?;
             let mut then = history.iter().filter(|info| info.time == label.time).chain(state_at(&history, label.time));
             if let Some(known) = then.find(|info| info.checksum == Some(text.checksum)) {
-                return Ok(Imported::Known(known.revision));
+                return Ok(ImportOutcome::Known(known.revision));
             }
             let newest = held.head.current == Revision::NONE || label.time >= held.head.time;
             if newest {
@@ -158,9 +158,9 @@ impl Storage {
             }
             let mut draft = self.draft(held);
             let imported = if newest {
-                Imported::Current(draft.advance(Some(text.clone()), label))
+                ImportOutcome::Current(draft.advance(Some(text.clone()), label))
             } else {
-                Imported::History(draft.add(Some(&text), label).revision)
+                ImportOutcome::History(draft.add(Some(&text), label).revision)
             };
             if self.commit([draft]).await? {
                 return Ok(imported);

@@ -43,14 +43,14 @@ impl Answer {
 
 impl Storage {
     /// Submits a change and sees it through: with `apply` if no server has the player, and otherwise by waiting up to
-    /// `patience` for the one that has. A status other than done means that it is still in the inbox.
+    /// `timeout` for the one that has. A status other than done means that it is still in the inbox.
     ///
     /// `apply` is as for [`drain`](Self::drain).
     pub async fn deliver(
         &self,
         player: Uuid,
         change: &Change,
-        patience: Duration,
+        timeout: Duration,
         mut apply: impl FnMut(Option<&Document>, Revision, &Change) -> Answer,
     ) -> Result<ChangeStatus> {
         let started = Instant::now();
@@ -61,7 +61,7 @@ impl Storage {
                 result => result.map(|()| true)?,
             };
             let status = self.change_status(player, &change.id).await?.ok_or(StorageError::NotFound { player })?;
-            if drained || status != ChangeStatus::Queued || started.elapsed() >= patience {
+            if drained || status != ChangeStatus::Queued || started.elapsed() >= timeout {
                 return Ok(status);
             }
             self.pause(player, started).await;

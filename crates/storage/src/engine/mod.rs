@@ -28,7 +28,7 @@ use uuid::Uuid;
 use self::batch::Batcher;
 use self::commit::Commits;
 pub use self::copies::Presence;
-pub use self::history::{At, Imported, Version};
+pub use self::history::{At, ImportOutcome, Version};
 pub use self::inbox::{Answer, MAX_QUEUED_CHANGES};
 pub use self::list::{Head, Page};
 pub use self::load::Loaded;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::Timestamp;
 use wayhold_document::Document;
-use wayhold_storage::{ChangeStatus, Clock, Imported, Options, Revision, Save, Storage, StorageError};
+use wayhold_storage::{ChangeStatus, ImportOutcome, Options, Revision, Save, Storage, StorageError, WallClock};
 use wayhold_testbed::sample;
 
 use crate::gems::*;
@@ -32,7 +32,7 @@ fn at(second: i64) -> Timestamp {
 async fn with_clock(store: &Store) -> (Storage, impl Fn(i64)) {
     let second = Arc::new(AtomicI64::new(0));
     let hand = second.clone();
-    let clock = Clock::new(move || at(second.load(Ordering::Relaxed)));
+    let clock = WallClock::new(move || at(second.load(Ordering::Relaxed)));
     (store.open_with(Options { clock, ..Options::default() }).await, move |to| hand.store(to, Ordering::Relaxed))
 }
 
@@ -97,11 +97,11 @@ async fn importing_is_by_date_and_can_be_repeated(store: &Store) {
     let storage = store.open().await;
     let import =
         async |count, second| storage.import(P, with_gems(count).to_json(), at(second), "backup", "").await.unwrap();
-    assert_eq!(import(2, 20).await, Imported::Current(Revision(1)));
-    assert_eq!(import(1, 10).await, Imported::History(Revision(2)));
-    assert_eq!(import(3, 30).await, Imported::Current(Revision(3)));
-    assert_eq!(import(1, 10).await, Imported::Known(Revision(2)));
-    assert_eq!(import(2, 25).await, Imported::Known(Revision(1)), "a later backup of the same state");
+    assert_eq!(import(2, 20).await, ImportOutcome::Current(Revision(1)));
+    assert_eq!(import(1, 10).await, ImportOutcome::History(Revision(2)));
+    assert_eq!(import(3, 30).await, ImportOutcome::Current(Revision(3)));
+    assert_eq!(import(1, 10).await, ImportOutcome::Known(Revision(2)));
+    assert_eq!(import(2, 25).await, ImportOutcome::Known(Revision(1)), "a later backup of the same state");
 
     assert!(matches!(storage.import(P, "{".into(), at(40), "", "").await, Err(StorageError::Damaged { .. })));
     assert_eq!((past_gems(&storage, P).await, stored_gems(&storage, P).await), (vec![1, 2, 3], Some(3)));
@@ -118,11 +118,11 @@ async fn erasing_clears_everything_and_is_honoured_by_an_import(store: &Store) {
     assert_eq!(storage.change_status(P, "done").await.unwrap(), None);
     assert!(storage.inbox(P).await.unwrap().is_empty() && storage.removed().await.unwrap().is_empty());
     let import = async |second| storage.import(P, with_gems(1).to_json(), at(second), "", "").await.unwrap();
-    assert_eq!((import(5).await, import(15).await), (Imported::Erased, Imported::Erased));
+    assert_eq!((import(5).await, import(15).await), (ImportOutcome::Erased, ImportOutcome::Erased));
 
     set_clock(20);
     storage.save(P, with_gems(0)).await.unwrap();
-    assert_eq!(import(5).await, Imported::Erased, "coming back does not bring back the old life");
+    assert_eq!(import(5).await, ImportOutcome::Erased, "coming back does not bring back the old life");
 }
 
 async fn rekeying_moves_history_and_inbox_and_keeps_what_it_replaces(store: &Store) {

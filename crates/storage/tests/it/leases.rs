@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::timeout;
-use wayhold_storage::{Clock, Event, Options, Origin, Revision, RunOptions, Save, StorageError};
+use wayhold_storage::{Event, Options, Origin, Revision, RunOptions, Save, StorageError, WallClock};
 
 use crate::gems::*;
 use crate::store::{SHORT_LEASE, Store, short_lease};
@@ -99,7 +99,7 @@ async fn nothing_is_saved_after_leaving(store: &Store) {
 
 async fn a_server_whose_clock_is_behind_still_comes_last_in_history(store: &Store) {
     playing(&store.server("a").await, P, 1).await.leave(None).await.unwrap();
-    let clock = Clock::new(|| Timestamp::now() - SignedDuration::from_hours(1));
+    let clock = WallClock::new(|| Timestamp::now() - SignedDuration::from_hours(1));
     let b = store.open_with(Options { clock, ..Options::default() }).await.start_run("b").await.unwrap();
     playing(&b, P, 2).await.leave(None).await.unwrap();
 

@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value, split_path};
+use wayhold_storage::Revision;
 use wayhold_world::{Atlas, ComponentRegistry, Homes, TeleportError, Waypoint, is_in_bounds};
 
-use super::{Change, HomeChange, Order, Outcome, Status, repair};
-use crate::player::{self, Differences, NoRoom, Part, Place, RestoreError, full_path, value_at};
+use super::{Change, ChangeRequest, HomeChange, Outcome, Status, repair};
+use crate::player::{self, Differences, NoRoom, Part, RestoreError, StoredPlace, full_path, value_at};
 
 /// The player whom a change is applied to.
 #[derive(Debug, Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Subject<'a> {
     /// `None` if they are removed, damaged or were never saved.
     pub document: Option<&'a Document>,
     /// The number of their last stored revision.
-    pub revision: u64,
+    pub revision: Revision,
 }
 
 /// What whoever has the player must do, in the commit that stores the outcome.
@@ -33,7 +34,7 @@ pub enum Effect {
     Wait,
 }
 
-impl Order {
+impl ChangeRequest {
     /// Works out what this does to a player among the worlds of `atlas`. It does no I/O.
     pub fn apply(&self, player: Subject<'_>, atlas: &dyn Atlas) -> (Effect, Outcome) {
         if let Some(conflict) = self.conflict(player.revision) {
@@ -54,7 +55,7 @@ impl Order {
     }
 
     /// The outcome for a player at `revision`, if this is based on another. [`apply`](Self::apply) asks this itself.
-    pub fn conflict(&self, revision: u64) -> Option<Outcome> {
+    pub fn conflict(&self, revision: Revision) -> Option<Outcome> {
         let stale = self.based_on.filter(|based_on| *based_on != revision)?;
         Some(Outcome::new(
             Status::Conflict,
@@ -164,7 +165,7 @@ impl Change {
                 vec![format!("{path} is new; the game keeps unknown components, and drops unknown keys in its own")]
             }
             Self::Restore { .. } => {
-                let problems = repair::ailments(after, None, atlas);
+                let problems = repair::problems(after, None, atlas);
                 problems.iter().map(|problem| format!("the restored state has a problem: {problem}")).collect()
             }
             _ => Vec::new(),
@@ -193,14 +194,14 @@ fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dy
         return Err(format!("the game would not load the player: {fault}").into());
     }
     // A player who was in an impossible place already can still be edited.
-    let was = Place::of(before);
-    let is = Place::of(after);
+    let was = StoredPlace::of(before);
+    let is = StoredPlace::of(after);
     if let Some(world) = &is.world
         && is.world != was.world
     {
         find_world(world, atlas)?;
     }
-    let is_possible = |place: &Place| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
+    let is_possible = |place: &StoredPlace| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
     if is_possible(&was) && !is_possible(&is) {
         let is_finite = is.position.is_some_and(|at| at.is_finite());
         return Err(if is_finite { TeleportError::OutOfBounds } else { TeleportError::NotFinite }.into());

@@ -1,4 +1,4 @@
-//! An order's way through a player's inbox: in as an entry, and out as an outcome.
+//! A change request's way through a player's inbox: in as an entry, and out as an outcome.
 
 use std::time::Duration;
 
@@ -7,26 +7,26 @@ use wayhold_document::Document;
 use wayhold_storage::{Answer, Change as InboxEntry, ChangeStatus, Revision, Storage, StorageError};
 use wayhold_world::Atlas;
 
-use super::{DecodeError, Effect, Order, Outcome, Status, Subject};
+use super::{ChangeRequest, DecodeError, Effect, Outcome, Status, Subject};
 
-impl Order {
+impl ChangeRequest {
     /// The inbox entry by which `author` asks for this. A player gets the entry with one `id` once.
-    pub fn entry(&self, id: &str, author: &str) -> InboxEntry {
+    pub fn inbox_entry(&self, id: &str, author: &str) -> InboxEntry {
         InboxEntry::new(id, self.encode()).by(author).reason(self.change.to_string())
     }
 }
 
-/// Puts an [entry](Order::entry) into `player`'s inbox, and tells how far it came.
+/// Puts an [entry](ChangeRequest::inbox_entry) into `player`'s inbox, and tells how far it came.
 ///
-/// If they are offline, it is applied here, among the worlds of `atlas`. Their server has `patience` to answer.
+/// If they are offline, it is applied here, among the worlds of `atlas`. Their server has `timeout` to answer.
 pub async fn deliver(
     storage: &Storage,
     player: Uuid,
     entry: &InboxEntry,
-    patience: Duration,
+    timeout: Duration,
     atlas: &dyn Atlas,
 ) -> Result<ChangeStatus, StorageError> {
-    let status = storage.deliver(player, entry, patience, offline(player, atlas)).await?;
+    let status = storage.deliver(player, entry, timeout, offline(player, atlas)).await?;
     // The change may have made room for a gift that waits in front of it.
     if matches!(status, ChangeStatus::Done { .. })
         && let Err(error) = drain(storage, player, atlas).await
@@ -50,13 +50,13 @@ pub async fn drain(storage: &Storage, player: Uuid, atlas: &dyn Atlas) -> Result
 
 /// [`answer`], in the form that storage asks for.
 fn offline(uuid: Uuid, atlas: &dyn Atlas) -> impl Fn(Option<&Document>, Revision, &InboxEntry) -> Answer {
-    move |document, revision, entry| answer(Subject { uuid, document, revision: revision.0 }, entry, atlas)
+    move |document, revision, entry| answer(Subject { uuid, document, revision }, entry, atlas)
 }
 
 /// What to tell storage about one entry of `player`'s inbox.
 pub fn answer(player: Subject<'_>, entry: &InboxEntry, atlas: &dyn Atlas) -> Answer {
-    let (effect, outcome) = match Order::decode(&entry.body) {
-        Ok(order) => order.apply(player, atlas),
+    let (effect, outcome) = match ChangeRequest::decode(&entry.body) {
+        Ok(request) => request.apply(player, atlas),
         Err(newer @ DecodeError::Newer(_)) => (Effect::Wait, newer.outcome()),
         Err(unreadable) => (Effect::Nothing, unreadable.outcome()),
     };

@@ -1,18 +1,21 @@
 //! The one way to change a player: a teleport, an edit, a gift and a restore are each a value.
 //!
 //! The command line, the console and HTTP only build a [`Change`] and show its [`Outcome`]. It travels through the
-//! player's inbox as an [`Order`], and whoever has the player, a server or the caller, runs [`Order::apply`].
+//! player's inbox as a [`ChangeRequest`], and whoever has the player, a server or the caller, runs
+//! [`ChangeRequest::apply`].
 //!
 //! ```
-//! use wayhold::change::{Change, Effect, Order, Subject};
+//! use wayhold::change::{Change, ChangeRequest, Effect, Subject};
 //! use wayhold_document::Document;
+//! use wayhold_storage::Revision;
 //! use wayhold_world::StoredWorlds;
 //!
-//! let order = Order::from(Change::Set { path: "Transform.Position.Y".into(), value: 80.into() });
+//! let request = ChangeRequest::from(Change::Set { path: "Transform.Position.Y".into(), value: 80.into() });
 //! let stored = Document::parse(r#"{"Components": {"Transform": {"Position": {"Y": -40.0}}}}"#)?;
-//! let player = Subject { uuid: uuid::Uuid::nil(), document: Some(&stored), revision: 1 };
+//! let player = Subject { uuid: uuid::Uuid::nil(), document: Some(&stored), revision: Revision(1) };
 //!
-//! let (effect, outcome) = Order::decode(&order.encode())?.apply(player, &StoredWorlds::unchecked("default"));
+//! let received = ChangeRequest::decode(&request.encode())?;
+//! let (effect, outcome) = received.apply(player, &StoredWorlds::unchecked("default"));
 //! assert!(matches!(effect, Effect::Save(_)));
 //! assert_eq!(outcome.differences.values[0].to_string(), "Transform.Position.Y: -40.0 -> 80.0");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -28,6 +31,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Bytes, Document, Value};
+use wayhold_storage::Revision;
 use wayhold_world::{Teleport, Waypoint};
 
 #[doc(hidden)]
@@ -36,10 +40,10 @@ pub use self::apply::{Effect, Subject, homes_of};
 pub use self::homes::{HomeChange, HomeError};
 pub use self::inbox::{answer, deliver, drain};
 pub use self::outcome::{Outcome, Status};
-pub use self::repair::{PlayerProblem, ailments};
+pub use self::repair::{PlayerProblem, problems};
 use crate::player::{Gift, Part};
 
-/// The version of an order, and of an outcome, in the inbox.
+/// The version of a request, and of an outcome, in the inbox.
 const FORMAT_VERSION: u32 = 1;
 
 /// Something to do to one player. Paths are dotted, below `Components`.
@@ -72,7 +76,7 @@ pub enum Change {
         #[serde(with = "game_json")]
         state: Value,
         /// The number that it has in history.
-        revision: u64,
+        revision: Revision,
     },
     /// Removes the player. Their history stays.
     Remove,
@@ -94,7 +98,7 @@ pub enum Change {
 
 impl Change {
     /// Brings back `part` of `state`, which is `revision` in the player's history.
-    pub fn restore(part: Part, state: Document, revision: u64) -> Self {
+    pub fn restore(part: Part, state: Document, revision: Revision) -> Self {
         Self::Restore { part, state: state.into(), revision }
     }
 }
@@ -118,20 +122,20 @@ impl fmt::Display for Change {
 
 /// A change as it waits in an inbox.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Order {
+pub struct ChangeRequest {
     /// What to do.
     pub change: Change,
     /// The revision that the caller looked at. If the player has been saved since, the outcome is a conflict.
-    pub based_on: Option<u64>,
+    pub based_on: Option<Revision>,
 }
 
-impl From<Change> for Order {
+impl From<Change> for ChangeRequest {
     fn from(change: Change) -> Self {
         Self { change, based_on: None }
     }
 }
 
-impl Order {
+impl ChangeRequest {
     /// The body of an inbox entry.
     pub fn encode(&self) -> Bytes {
         encode(self)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wayhold_document::Bytes;
 
 use super::DecodeError;
-use crate::player::{Differences, Place};
+use crate::player::{Differences, StoredPlace};
 
 /// How far a change came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Outcome {
     }
 
     /// A live teleport is done.
-    pub fn moved(from: Place, to: Place) -> Self {
+    pub fn moved(from: StoredPlace, to: StoredPlace) -> Self {
         Self::changed(Differences::of_move(from, to))
     }
 

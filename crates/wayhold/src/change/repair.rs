@@ -6,7 +6,7 @@ use uuid::Uuid;
 use wayhold_document::{Document, Value};
 use wayhold_world::{Atlas, Rescue, Stranded, TeleportError};
 
-use crate::player::{self, Fault, Position, full_path, value_at};
+use crate::player::{self, Fault, StoredPosition, full_path, value_at};
 
 /// Something that keeps a player from playing, though their file parses.
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub enum PlayerProblem {
 }
 
 /// Everything that is wrong with a player who is stored as `uuid`.
-pub fn ailments(player: &Document, uuid: Option<Uuid>, atlas: &dyn Atlas) -> Vec<PlayerProblem> {
+pub fn problems(player: &Document, uuid: Option<Uuid>, atlas: &dyn Atlas) -> Vec<PlayerProblem> {
     let faults = player::faults(player);
     let is_position_refused = faults.iter().any(|fault| fault.path.starts_with("Transform.Position"));
     let mut problems: Vec<_> = faults.into_iter().map(PlayerProblem::Refused).collect();
@@ -58,10 +58,10 @@ impl fmt::Display for PlayerProblem {
             Self::Stranded(rescue) => match &rescue.cause {
                 Stranded::WorldGone(world) => write!(f, "stranded in the missing world {world}"),
                 Stranded::BadPosition(at) if at.is_finite() && at.y < 0.0 => {
-                    write!(f, "stranded below the world, at {}", Position::from(at.to_array()))
+                    write!(f, "stranded below the world, at {}", StoredPosition::from(at.to_array()))
                 }
                 Stranded::BadPosition(at) => {
-                    write!(f, "stranded at an impossible position: {}", Position::from(at.to_array()))
+                    write!(f, "stranded at an impossible position: {}", StoredPosition::from(at.to_array()))
                 }
             },
             Self::OtherIdentity(other) => write!(f, "identities disagree: the UUID inside is {other}"),
@@ -79,7 +79,7 @@ fn worthless<'a>(player: &Document, fault: &'a Fault) -> Option<&'a str> {
 }
 
 pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Result<(), TeleportError> {
-    for problem in ailments(player, Some(uuid), atlas) {
+    for problem in problems(player, Some(uuid), atlas) {
         match &problem {
             PlayerProblem::Refused(fault) => {
                 if let Some(path) = worthless(player, fault) {

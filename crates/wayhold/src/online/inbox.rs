@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use wayhold_storage::{Answer, Change as InboxEntry, Revision};
 use wayhold_world::Atlas;
 
-use crate::change::{Order, Subject, answer};
+use crate::change::{ChangeRequest, Subject, answer};
 
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -51,7 +51,7 @@ impl Inbox {
 
     /// The revision that the next change is based on, if it names one.
     pub fn next_is_based_on(&self) -> Option<Revision> {
-        Order::decode(&self.ready.front()?.body).ok()?.based_on.map(Revision)
+        ChangeRequest::decode(&self.ready.front()?.body).ok()?.based_on
     }
 
     /// Makes those waiting changes ready that `player` could get now, and tells whether there were any. They go to the

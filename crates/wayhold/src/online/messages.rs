@@ -7,11 +7,11 @@ use wayhold_storage::{Answer, Change as InboxEntry, Revision, StorageError};
 use wayhold_world::{Message, Teleport, TeleportError};
 
 use super::{Commit, CommitId, Mark};
-use crate::player::Place;
+use crate::player::StoredPlace;
 use crate::servers::{HandOverError, ServerAddress};
 
 /// A live player's state. It is `None` in a world that saves nobody, and an error if it cannot be encoded.
-pub type Snapshot = Result<Option<Document>, StorageError>;
+pub type SnapshotResult = Result<Option<Document>, StorageError>;
 
 /// Something that has happened.
 #[derive(Debug, Clone)]
@@ -19,7 +19,7 @@ pub enum Input {
     /// The time between two autosaves has passed.
     AutosaveDue,
     /// Answers [`Action::TakeSnapshot`]. If the player has left meanwhile, [`Left`](Self::Left) answers it.
-    Snapshot(Snapshot),
+    Snapshot(SnapshotResult),
     /// Answers [`Action::Commit`]. It also stands for every earlier commit that was not reported.
     Committed(CommitId, Result<Revision, StorageError>),
     /// A change has come into the inbox. Report each one once.
@@ -29,7 +29,7 @@ pub enum Input {
     /// Answers [`Action::Edit`]: nothing was done, and it is to be tried again later.
     EditDeferred(Deferral),
     /// Answers [`Action::Teleport`], as soon as the player has moved. If they left first, `Left` answers it.
-    Teleported(Result<Place, TeleportError>),
+    Teleported(Result<StoredPlace, TeleportError>),
     /// The lease has changed.
     Lease(Lease),
     /// Answers [`Action::FindServer`].
@@ -51,7 +51,7 @@ pub enum Input {
     /// Answers [`Action::Refer`].
     HandOverDecided(Result<Arrival, StorageError>),
     /// The player has left the host, with this last state. Nothing happens to them there after this.
-    Left(Snapshot),
+    Left(SnapshotResult),
 }
 
 /// Why a host cannot edit a player now. The change waits in the inbox, with this as its note.

@@ -97,5 +97,5 @@ mod session;
 
 pub use self::commit::{Commit, CommitId, Content, Mark};
 pub use self::machine::{Host, OnlinePlayer};
-pub use self::messages::{Action, Arrival, Deferral, DisconnectReason, Input, Lease, PauseReason, Snapshot};
+pub use self::messages::{Action, Arrival, Deferral, DisconnectReason, Input, Lease, PauseReason, SnapshotResult};
 pub use self::session::{Admitted, admit};

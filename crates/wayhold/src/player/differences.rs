@@ -7,7 +7,7 @@ use wayhold_document::{Document, Value};
 
 use super::inventory::Inventory;
 use super::paths::below_components;
-use super::summary::{Place, Summary};
+use super::summary::{PlayerSummary, StoredPlace};
 
 /// Differences are stored with an outcome, so the plain values among them are bounded. The rest are counted.
 const MAX_VALUES: usize = 500;
@@ -48,9 +48,9 @@ pub struct ItemChange {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Moved {
     /// Where the player was.
-    pub from: Place,
+    pub from: StoredPlace,
     /// Where they are.
-    pub to: Place,
+    pub to: StoredPlace,
 }
 
 /// One value that differs.
@@ -74,8 +74,8 @@ impl Differences {
             Self { items: ItemChange::between(&Inventory::of(before), &Inventory::of(after)), ..Self::default() };
         // A player who appears or goes has neither moved nor changed their name.
         if !before.is_empty() && !after.is_empty() {
-            let was = Summary::of(before);
-            let is = Summary::of(after);
+            let was = PlayerSummary::of(before);
+            let is = PlayerSummary::of(after);
             differences.events = events(&was, &is);
             if was.place != is.place {
                 differences.moved = Some(Moved { from: was.place, to: is.place });
@@ -94,7 +94,7 @@ impl Differences {
     }
 
     /// Only a change of place, as a live teleport reports it.
-    pub fn of_move(from: Place, to: Place) -> Self {
+    pub fn of_move(from: StoredPlace, to: StoredPlace) -> Self {
         Self { moved: Some(Moved { from, to }), ..Self::default() }
     }
 
@@ -164,9 +164,9 @@ fn shortened(value: Value) -> Value {
     if value.to_string().len() > MAX_VALUE_BYTES { value.describe().into() } else { value }
 }
 
-fn events(was: &Summary, is: &Summary) -> Vec<String> {
+fn events(was: &PlayerSummary, is: &PlayerSummary) -> Vec<String> {
     // Health is compared as it is shown, so that a change too small to see is no event.
-    let health = |summary: &Summary| summary.health.map(|health| format!("{health:.1}"));
+    let health = |summary: &PlayerSummary| summary.health.map(|health| format!("{health:.1}"));
     let mut events = Vec::new();
     for (what, before, after) in [
         ("name", &was.name, &is.name),

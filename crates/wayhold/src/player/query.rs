@@ -12,7 +12,7 @@ use super::paths::{COMPONENTS, below_components};
 
 /// What a player must match: all of it. Letter case counts only in paths.
 #[derive(Debug, Clone, Default)]
-pub struct Query {
+pub struct PlayerQuery {
     /// An item that they own, in a container or inside another item. A `*` at the end stands for any ending.
     pub item: Option<String>,
     /// The world that they are in.
@@ -21,7 +21,7 @@ pub struct Query {
     pub conditions: Vec<Condition>,
 }
 
-impl Query {
+impl PlayerQuery {
     /// `None` if the player does not match. Otherwise how many of the item they own, or 0 if none was asked for.
     pub fn count(&self, player: &Document) -> Option<i64> {
         if let Some(wanted) = &self.world

@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
-use wayhold_storage::Summary as Stored;
+use wayhold_storage::Summary;
 
 use super::paths::value_at;
 
 /// A point in blocks, Y up. In JSON a coordinate that is not finite is `null`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Position {
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Position))]
+pub struct StoredPosition {
     /// East.
     #[serde(deserialize_with = "nan_for_null")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<f64>))]
@@ -30,34 +30,34 @@ fn nan_for_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64
     Ok(Option::deserialize(deserializer)?.unwrap_or(f64::NAN))
 }
 
-impl Position {
+impl StoredPosition {
     /// Whether this is a real point.
     pub fn is_finite(self) -> bool {
         <[f64; 3]>::from(self).iter().all(|coordinate| coordinate.is_finite())
     }
 }
 
-impl From<[f64; 3]> for Position {
+impl From<[f64; 3]> for StoredPosition {
     fn from([x, y, z]: [f64; 3]) -> Self {
         Self { x, y, z }
     }
 }
 
-impl From<Position> for [f64; 3] {
-    fn from(Position { x, y, z }: Position) -> Self {
+impl From<StoredPosition> for [f64; 3] {
+    fn from(StoredPosition { x, y, z }: StoredPosition) -> Self {
         [x, y, z]
     }
 }
 
 /// NaN equals NaN here: a player who is stuck there has not moved.
-impl PartialEq for Position {
+impl PartialEq for StoredPosition {
     fn eq(&self, other: &Self) -> bool {
         let same = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan());
         same(self.x, other.x) && same(self.y, other.y) && same(self.z, other.z)
     }
 }
 
-impl fmt::Display for Position {
+impl fmt::Display for StoredPosition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.1}, {:.1}, {:.1}", self.x, self.y, self.z)
     }
@@ -65,25 +65,25 @@ impl fmt::Display for Position {
 
 /// Where a player is stored.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Place {
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Place))]
+pub struct StoredPlace {
     /// `None` for a new player, who starts in the default world.
     pub world: Option<String>,
     /// `None` when the game is to choose the world's spawn.
-    pub position: Option<Position>,
+    pub position: Option<StoredPosition>,
 }
 
-impl Place {
+impl StoredPlace {
     /// Reads it from a player's document.
     pub fn of(player: &Document) -> Self {
         Self {
-            world: Stored::world_in(player).map(str::to_owned),
-            position: Stored::position_in(player).map(Into::into),
+            world: Summary::world_in(player).map(str::to_owned),
+            position: Summary::position_in(player).map(Into::into),
         }
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for StoredPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let world = self.world.as_deref().unwrap_or("the default world");
         match self.position {
@@ -95,12 +95,12 @@ impl fmt::Display for Place {
 
 /// What an operator first asks about a player. Every part is optional, as it is in the game's files.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Summary {
+pub struct PlayerSummary {
     /// A label that mods can change: not unique, and no proof of the account's name.
     pub name: Option<String>,
     /// The world and position.
     #[serde(flatten)]
-    pub place: Place,
+    pub place: StoredPlace,
     /// 100 is the usual full value. Armour raises it.
     pub health: Option<f64>,
     /// `Adventure` or `Creative`.
@@ -111,14 +111,14 @@ pub struct Summary {
     pub has_return_point: bool,
 }
 
-impl Summary {
+impl PlayerSummary {
     /// Reads it from a player's document.
     pub fn of(player: &Document) -> Self {
         // The second spelling is that of the sample in the community's documentation.
         let health = ["EntityStats.Stats.Health.Value", "LivingEntity.Health"];
         Self {
             name: name(player).map(str::to_owned),
-            place: Place::of(player),
+            place: StoredPlace::of(player),
             health: health.iter().find_map(|path| value_at(player, path)?.as_f64()),
             game_mode: value_at(player, "Player.GameMode").and_then(Value::as_str).map(str::to_owned),
             dead: value_at(player, "Death").is_some(),
@@ -129,5 +129,5 @@ impl Summary {
 
 /// The name above the player's head.
 pub fn name(player: &Document) -> Option<&str> {
-    Stored::name_in(player)
+    Summary::name_in(player)
 }

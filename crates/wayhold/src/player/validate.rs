@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use wayhold_document::{Document, Glance, Kind, Value, join_path, split_path};
+use wayhold_document::{Document, Glance, GlanceKind, Value, join_path, split_path};
 
 use self::Shape::{AtLeastZero, Bool, Container, Integer, List, Map, Number, Object, OneOf, Stack, Text, Uuid};
 use super::inventory::slot_count;
@@ -225,20 +225,20 @@ impl Shape {
     fn fits(&self, value: Glance<'_>) -> bool {
         let kind = value.kind();
         match self {
-            Bool => kind == Kind::Bool,
-            Number => kind == Kind::Number || value.value().as_f64().is_some(),
+            Bool => kind == GlanceKind::Bool,
+            Number => kind == GlanceKind::Number || value.value().as_f64().is_some(),
             AtLeastZero => value.value().as_f64().is_some_and(|number| number >= 0.0),
             Integer(low, high) => {
                 value.value().as_i64().is_some_and(|it| (i64::from(*low)..=i64::from(*high)).contains(&it))
             }
-            _ if kind == Kind::Null => true,
+            _ if kind == GlanceKind::Null => true,
             OneOf(names) => {
                 value.as_str().is_some_and(|text| names.iter().any(|name| name.eq_ignore_ascii_case(&text)))
             }
-            Text => kind == Kind::String,
+            Text => kind == GlanceKind::String,
             Uuid => value.value().as_uuid().is_some(),
-            List(_) => kind == Kind::Array,
-            Object(_) | Map(_) | Container | Stack => kind == Kind::Document,
+            List(_) => kind == GlanceKind::Array,
+            Object(_) | Map(_) | Container | Stack => kind == GlanceKind::Document,
         }
     }
 
@@ -248,7 +248,7 @@ impl Shape {
         match (self, value.kind()) {
             _ if !self.fits(value) => found.push(self.refusal("", &value.value())),
             (List(shape), _) => shape.check_elements(value, found),
-            (Object([_, ..]) | Map(_) | Container | Stack, Kind::Document) => self.check_members(value, found),
+            (Object([_, ..]) | Map(_) | Container | Stack, GlanceKind::Document) => self.check_members(value, found),
             _ => {}
         }
     }
@@ -272,7 +272,7 @@ impl Shape {
                 (_, "Id") => id = Some(member),
                 (Container, "Capacity") => capacity = Some(member),
                 // The capacity may come after them.
-                (Container, "Items") if member.kind() == Kind::Document => {
+                (Container, "Items") if member.kind() == GlanceKind::Document => {
                     items = Some(member);
                     return;
                 }
@@ -285,7 +285,8 @@ impl Shape {
         if let Some(items) = items {
             check_items(items, slot_count(capacity.map(Glance::value).as_deref()), found);
         }
-        let lacks_id = || id.is_none_or(|id| id.kind() == Kind::Null || id.as_str().is_some_and(|id| id.is_empty()));
+        let lacks_id =
+            || id.is_none_or(|id| id.kind() == GlanceKind::Null || id.as_str().is_some_and(|id| id.is_empty()));
         if matches!(self, Container | Stack) && lacks_id() {
             let wanted = if matches!(self, Stack) { "the item's id" } else { "the kind of container" };
             found.push(Fault::expected("Id", wanted, id.map(Glance::value).as_deref()));

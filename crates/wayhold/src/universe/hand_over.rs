@@ -8,10 +8,10 @@ use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 use wayhold_document::{Bytes, Document};
 use wayhold_storage::{HandOverOutcome, Session, StorageError};
-use wayhold_world::{HandOver, Message};
+use wayhold_world::{HandOverRequest, Message};
 
 use super::Universe;
-use crate::change::{Change, Order};
+use crate::change::{Change, ChangeRequest};
 use crate::online::{Arrival, Commit, Input};
 use crate::servers::{HandOverError, RunningServers, ServerAddress, ServerInfo};
 
@@ -25,7 +25,7 @@ const MAX_LISTED_WORLDS: usize = 100;
 pub(super) struct Sending {
     universe: Universe,
     /// The teleport that asked for it, which is owed an outcome.
-    request: Box<HandOver>,
+    request: Box<HandOverRequest>,
     step: Option<BoxFuture<'static, HandOverStep>>,
     /// Once it is committed: what storage will tell the outcome by.
     committed: Option<Box<wayhold_storage::HandOver>>,
@@ -46,7 +46,7 @@ impl From<Input> for HandOverStep {
 }
 
 impl Sending {
-    pub fn new(universe: Universe, request: Box<HandOver>) -> Self {
+    pub fn new(universe: Universe, request: Box<HandOverRequest>) -> Self {
         Self { universe, request, step: None, committed: None }
     }
 
@@ -157,8 +157,8 @@ impl Universe {
         let (Some(server), Ok(mut holder)) = (self.server_name(), self.registry().deserialize(stored.clone())) else {
             return (stored, None);
         };
-        let teleport = match Order::decode(destination) {
-            Ok(Order { change: Change::Teleport(teleport), .. }) => Some(teleport),
+        let teleport = match ChangeRequest::decode(destination) {
+            Ok(ChangeRequest { change: Change::Teleport(teleport), .. }) => Some(teleport),
             _ => None,
         };
         let notice = holder.enter_server(server, teleport.as_ref(), self.atlas()).err().map(|cause| {

@@ -6,11 +6,11 @@ use wayhold_world::{PlayerRef, Ref, Store, TaskError, Teleport, TeleportError};
 
 use crate::change::{Outcome, Subject, answer};
 use crate::online::{Deferral, Input};
-use crate::player::Place;
+use crate::player::StoredPlace;
 
 /// Starts an edit. The result is `None` if the player leaves before it runs.
 pub(super) fn edit(player: &PlayerRef, entry: InboxEntry, revision: Revision) -> BoxFuture<'static, Option<Input>> {
-    let subject = Subject { uuid: player.uuid(), document: None, revision: revision.0 };
+    let subject = Subject { uuid: player.uuid(), document: None, revision };
     let edited = player.try_execute(move |store, entity| {
         if !store.world().config().is_saving_players {
             return Input::EditDeferred(Deferral::UnsavedWorld);
@@ -33,7 +33,7 @@ pub(super) fn teleport(player: &PlayerRef, teleport: Teleport) -> BoxFuture<'sta
     let player = player.clone();
     Box::pin(async move {
         match handle.landed().await {
-            Ok(Some(to)) => Some(Input::Teleported(Ok(Place {
+            Ok(Some(to)) => Some(Input::Teleported(Ok(StoredPlace {
                 world: Some(to.world.to_string()),
                 position: Some(to.transform.position.to_array().into()),
             }))),

@@ -13,14 +13,14 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use tokio::sync::{mpsc, oneshot};
 use wayhold_document::Document;
 use wayhold_storage::{Event, Revision, StorageError};
-use wayhold_world::{HandOver, Holder, Message, PlayerRef, Reply, ServerEvent, TaskError};
+use wayhold_world::{HandOverRequest, Holder, Message, PlayerRef, Reply, ServerEvent, TaskError};
 
 use super::hand_over::{HandOverStep, Sending};
 use super::roster::Registration;
 use super::trade::TradeTurn;
 use super::writer::{PendingCommit, PendingCommits, Saving, Writer};
 use super::{Universe, live_change};
-use crate::online::{Action, CommitId, DisconnectReason, Input, Lease, OnlinePlayer, PauseReason, Snapshot};
+use crate::online::{Action, CommitId, DisconnectReason, Input, Lease, OnlinePlayer, PauseReason, SnapshotResult};
 use crate::{change, decode_player, encode_player};
 
 /// What the rest of the universe asks of a player's task.
@@ -31,7 +31,7 @@ pub(super) enum Request {
     /// The player's side of the trade and its commit, if it happened.
     EndTrade(Option<Box<(Document, Saving)>>),
     /// Boxed like the trade, since a channel sets room aside for 32 requests.
-    HandOver(Box<HandOver>),
+    HandOver(Box<HandOverRequest>),
 }
 
 pub(super) struct PlayerTask {
@@ -188,7 +188,7 @@ impl PlayerTask {
         Some(holder)
     }
 
-    fn encode(&mut self, state: Option<Holder>) -> Snapshot {
+    fn encode(&mut self, state: Option<Holder>) -> SnapshotResult {
         let Some(holder) = state else { return Ok(None) };
         let document = encode_player(self.universe.registry(), self.player.uuid(), &holder);
         match &document {

@@ -1,7 +1,8 @@
 //! A change is a value, and one function applies it.
 
-use wayhold::change::{Change, DecodeError, Effect, Order, Outcome, Status, Subject, ailments, homes_of};
-use wayhold::player::{Gift, ItemKind, Part, Place, full_path};
+use wayhold::change::{Change, ChangeRequest, DecodeError, Effect, Outcome, Status, Subject, homes_of, problems};
+use wayhold::player::{Gift, ItemKind, Part, StoredPlace, full_path};
+use wayhold::storage::Revision;
 use wayhold_document::{Document, Value};
 use wayhold_testbed::sample;
 use wayhold_world::{StoredWorlds, Teleport, WorldConfig};
@@ -11,9 +12,10 @@ fn atlas() -> StoredWorlds {
 }
 
 /// Through the inbox's encoding and back, as every change goes.
-fn apply(order: impl Into<Order>, player: Option<&Document>) -> (Effect, Outcome) {
-    let order = Order::decode(&order.into().encode()).unwrap();
-    let (effect, outcome) = order.apply(Subject { uuid: sample::uuid(1), document: player, revision: 8 }, &atlas());
+fn apply(request: impl Into<ChangeRequest>, player: Option<&Document>) -> (Effect, Outcome) {
+    let request = ChangeRequest::decode(&request.into().encode()).unwrap();
+    let (effect, outcome) =
+        request.apply(Subject { uuid: sample::uuid(1), document: player, revision: Revision(8) }, &atlas());
     (effect, Outcome::decode(&outcome.encode()).unwrap())
 }
 
@@ -36,23 +38,24 @@ fn with(mut player: Document, path: &str, value: impl Into<Value>) -> Document {
 #[test]
 fn a_restored_state_comes_through_the_inbox_byte_for_byte() {
     let text = "{\n  \"Components\": {\n    \"Mod\": {\n      \"A\": NaN,\n      \"B\": 1e3,\n      \"C\": \"\\ud800\"\n    }\n  }\n}";
-    let restore = Change::restore(Part::Everything, Document::parse(text).unwrap(), 2);
+    let restore = Change::restore(Part::Everything, Document::parse(text).unwrap(), Revision(2));
     assert_eq!(saved(restore, &sample::player(1)).to_json(), text);
 }
 
 #[test]
 fn an_edit_based_on_a_stale_revision_is_a_conflict() {
-    let order = |based_on| Order { change: set("Transform.Position.Y", "90"), based_on: Some(based_on) };
-    let (effect, outcome) = apply(order(7), Some(&sample::player(1)));
+    let request =
+        |based_on| ChangeRequest { change: set("Transform.Position.Y", "90"), based_on: Some(Revision(based_on)) };
+    let (effect, outcome) = apply(request(7), Some(&sample::player(1)));
     assert_eq!((effect, outcome.status), (Effect::Nothing, Status::Conflict));
-    assert_eq!(apply(order(8), Some(&sample::player(1))).1.status, Status::Changed);
+    assert_eq!(apply(request(8), Some(&sample::player(1))).1.status, Status::Changed);
 }
 
 #[test]
 fn a_change_from_a_newer_wayhold_waits_and_nonsense_is_refused() {
-    let newer = Order::decode(br#"{"version": 2, "body": {"change": "transmogrify"}}"#).unwrap_err();
+    let newer = ChangeRequest::decode(br#"{"version": 2, "body": {"change": "transmogrify"}}"#).unwrap_err();
     assert_eq!((newer.outcome().status, newer), (Status::Waiting, DecodeError::Newer(2)));
-    assert_eq!(Order::decode(b"\xff").unwrap_err().outcome().status, Status::Refused);
+    assert_eq!(ChangeRequest::decode(b"\xff").unwrap_err().outcome().status, Status::Refused);
 }
 
 #[test]
@@ -77,14 +80,17 @@ fn an_edit_that_would_lock_the_player_out_is_refused() {
 #[test]
 fn a_player_who_cannot_be_read_is_never_edited_into_a_new_one() {
     assert_eq!(apply(set("Mod.A", "1"), None).1.status, Status::Refused);
-    assert_eq!(apply(Change::restore(Part::Inventory, sample::player(1), 1), None).1.status, Status::Refused);
-    assert_eq!(apply(Change::restore(Part::Everything, sample::player(1), 1), None).0, Effect::Save(sample::player(1)));
+    assert_eq!(apply(Change::restore(Part::Inventory, sample::player(1), Revision(1)), None).1.status, Status::Refused);
+    assert_eq!(
+        apply(Change::restore(Part::Everything, sample::player(1), Revision(1)), None).0,
+        Effect::Save(sample::player(1))
+    );
 }
 
 #[test]
 fn a_place_in_a_world_that_is_gone_is_not_restored() {
     let then = with(sample::player(1), "Player.PlayerData.World", "gone");
-    let (_, outcome) = apply(Change::restore(Part::Location, then, 1), Some(&sample::player(2)));
+    let (_, outcome) = apply(Change::restore(Part::Location, then, Revision(1)), Some(&sample::player(2)));
     assert!(outcome.message.starts_with("world not found"), "{outcome:?}");
 }
 
@@ -102,12 +108,12 @@ fn setting_a_home_again_leaves_one() {
 fn a_repair_mends_what_is_safe_and_leaves_the_rest() {
     let player = with(sample::player(2), "Player.Inventory.Storage.Items.0.Quantity", 0);
     let player = with(with(player, "Transform.Position.Y", f64::NAN), "EntityStats.Stats.Health.Value", "full");
-    assert_eq!(ailments(&player, Some(sample::uuid(1)), &atlas()).len(), 4);
+    assert_eq!(problems(&player, Some(sample::uuid(1)), &atlas()).len(), 4);
 
     let mended = saved(Change::Repair, &player);
-    let left = ailments(&mended, Some(sample::uuid(1)), &atlas());
+    let left = problems(&mended, Some(sample::uuid(1)), &atlas());
     assert!(matches!(&left[..], [only] if only.to_string().contains("Health.Value")), "{left:?}");
-    assert_eq!(Place::of(&mended).to_string(), "the spawn of default");
+    assert_eq!(StoredPlace::of(&mended).to_string(), "the spawn of default");
 }
 
 #[test]
@@ -116,4 +122,14 @@ fn taking_a_stack_out_names_what_was_lost() {
     let item = player.at(&full_path(&format!("{path}.Id"))).unwrap().as_str().unwrap();
     let message = apply(Change::Unset { path: path.into() }, Some(&player)).1.message;
     assert!(message.starts_with("lost ") && message.ends_with(item), "{message}");
+}
+
+#[test]
+fn revisions_are_plain_numbers_in_the_inbox() {
+    let stored =
+        br#"{"version":1,"body":{"change":{"restore":{"part":"everything","state":"1","revision":3}},"based_on":7}}"#;
+    let change = Change::Restore { part: Part::Everything, state: 1.into(), revision: Revision(3) };
+    let request = ChangeRequest { change, based_on: Some(Revision(7)) };
+    assert_eq!(request.encode(), &stored[..]);
+    assert_eq!(ChangeRequest::decode(stored), Ok(request));
 }

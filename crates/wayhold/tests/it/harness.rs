@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use wayhold::change::{Change, Order, Outcome};
+use wayhold::change::{Change, ChangeRequest, Outcome};
 use wayhold::testing::MockClient;
 use wayhold::*;
 use wayhold_testbed::sample;
@@ -79,13 +79,13 @@ pub async fn say(universe: &Universe, sender: impl Into<commands::Sender>, line:
 }
 
 pub fn entry(id: &str, change: Change) -> storage::Change {
-    Order::from(change).entry(id, "operator")
+    ChangeRequest::from(change).inbox_entry(id, "operator")
 }
 
 /// Sends a change to the first sample player, as an operator would.
 pub async fn deliver(universe: &Universe, id: &str, change: Change) -> Outcome {
-    let (storage, entry, patience) = (universe.storage().unwrap(), entry(id, change), Duration::from_secs(60));
-    Outcome::from(&change::deliver(storage, sample::uuid(0), &entry, patience, universe.atlas()).await.unwrap())
+    let (storage, entry, timeout) = (universe.storage().unwrap(), entry(id, change), Duration::from_secs(60));
+    Outcome::from(&change::deliver(storage, sample::uuid(0), &entry, timeout, universe.atlas()).await.unwrap())
 }
 
 pub async fn stored_document(universe: &Universe, index: u64) -> Document {

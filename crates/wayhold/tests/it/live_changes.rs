@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wayhold::change::{Change, Order, Outcome, Status};
+use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::player::{Gift, Inventory, ItemKind, Part};
+use wayhold::storage::Revision;
 use wayhold::storage::backends::MemoryBackend;
 use wayhold::*;
 use wayhold_testbed::sample;
@@ -34,7 +35,7 @@ async fn each_change_leaves_the_same_document_online_and_offline() {
         ("give", gift("Gem", 2)),
         ("unset", Change::Unset { path: "Mod_Karma".into() }),
         ("nowhere", Change::Teleport(Teleport::to_spawn().in_world("nowhere"))),
-        ("back", Change::restore(Part::Location, sample::player(0), 1)),
+        ("back", Change::restore(Part::Location, sample::player(0), Revision(1))),
     ] {
         let outcomes = [deliver(&online, id, change.clone()).await, deliver(&offline, id, change).await];
         assert_eq!(outcomes[0].status, outcomes[1].status, "{outcomes:?}");
@@ -138,8 +139,8 @@ async fn of_two_edits_based_on_one_revision_one_is_applied() {
     cable.set(Fault::HoldCommits);
     for gold in [1, 2] {
         let change = Change::Set { path: "Mod.Gold".into(), value: gold.into() };
-        let order = Order { change, based_on: Some(revision.0) };
-        storage.submit(player.uuid(), &order.entry(&gold.to_string(), "operator")).await.unwrap();
+        let request = ChangeRequest { change, based_on: Some(revision) };
+        storage.submit(player.uuid(), &request.inbox_entry(&gold.to_string(), "operator")).await.unwrap();
     }
     pass(0.5).await;
     cable.set(Fault::None);
@@ -164,8 +165,8 @@ async fn a_trade_leaves_each_player_at_their_own_revision() {
 
     let storage = universe.storage().unwrap();
     let revision = storage.load(player.uuid()).await.unwrap().unwrap().revision;
-    let order = Order { change: gift("Gem", 1), based_on: Some(revision.0) };
-    let entry = order.entry("gift", "operator");
+    let request = ChangeRequest { change: gift("Gem", 1), based_on: Some(revision) };
+    let entry = request.inbox_entry("gift", "operator");
     let status = change::deliver(storage, player.uuid(), &entry, Duration::from_secs(9), universe.atlas()).await;
     assert_eq!(Outcome::from(&status.unwrap()).status, Status::Changed);
 }

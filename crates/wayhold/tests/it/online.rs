@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use wayhold::change::{Change, Order, Outcome, Status};
+use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::online::*;
 use wayhold::servers::{HandOverError, ServerAddress};
 use wayhold::storage::{Answer, Change as InboxEntry, Revision};
@@ -130,7 +130,7 @@ impl Model {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let ids = (0..rng.usize(..3)).map(|number| format!("Early{number}"));
-        let submitted: Vec<_> = ids.map(|id| Order::from(edit(&id)).entry(&id, "operator")).collect();
+        let submitted: Vec<_> = ids.map(|id| ChangeRequest::from(edit(&id)).inbox_entry(&id, "operator")).collect();
         Self {
             rng,
             machine: start(Host::Live, submitted.clone()),
@@ -173,7 +173,7 @@ impl Model {
             }
             let is_hand_over = outcome.message.starts_with("sent to");
             assert!(is_hand_over || contains(&database.player, id), "{id} is done, and not stored");
-            if let Some(revision) = Order::decode(&mark.entry.body).unwrap().based_on {
+            if let Some(Revision(revision)) = ChangeRequest::decode(&mark.entry.body).unwrap().based_on {
                 assert!(self.used_revisions.insert(revision), "two changes are based on revision {revision}");
             }
         }
@@ -306,7 +306,7 @@ impl Model {
             _ => edit(&id),
         };
         let based_on = self.rng.bool().then_some(self.database.revision);
-        let entry = Order { change, based_on }.entry(&id, "operator");
+        let entry = ChangeRequest { change, based_on: based_on.map(Revision) }.inbox_entry(&id, "operator");
         self.submitted.push(entry.clone());
         self.machine.handle(Input::ChangeArrived(entry));
     }
@@ -475,7 +475,8 @@ fn drive(machine: &mut OnlinePlayer) -> Vec<Action> {
 
 #[test]
 fn a_removal_in_the_inbox_ends_the_join_before_the_changes_behind_it() {
-    let inbox = [Change::Remove, edit("Late")].map(|change| Order::from(change.clone()).entry(&change.to_string(), ""));
+    let inbox = [Change::Remove, edit("Late")]
+        .map(|change| ChangeRequest::from(change.clone()).inbox_entry(&change.to_string(), ""));
     let mut machine = start(Host::Live, inbox.into());
     let actions = drive(&mut machine);
     let [Action::Commit { commit, .. }, Action::JoinAgain] = &actions[..] else { panic!("{actions:?}") };
@@ -486,7 +487,7 @@ fn a_removal_in_the_inbox_ends_the_join_before_the_changes_behind_it() {
 fn a_host_that_only_pushes_saves_is_asked_for_nothing_and_its_changes_wait_for_the_last() {
     let mut machine =
         OnlinePlayer::resume(Uuid::nil(), Host::SavesOnly, Arc::new(StoredWorlds::unchecked("a")), Revision(4));
-    machine.handle(Input::ChangeArrived(Order::from(edit("Late")).entry("Late", "operator")));
+    machine.handle(Input::ChangeArrived(ChangeRequest::from(edit("Late")).inbox_entry("Late", "operator")));
     machine.handle(Input::AutosaveDue);
     machine.handle(Input::Lease(Lease::InDoubt));
     assert!(matches!(machine.request_hand_over(Teleport::to_spawn()), Err(HandOverError::NotSupported)));

@@ -1,8 +1,8 @@
 //! What a player's document means.
 
 use wayhold::player::{
-    Condition, ContainerKind, Differences, Gift, Inventory, ItemKind, Layout, NoRoom, Part, Query, Summary, faults,
-    faults_of_edit, full_path, other_identity, set_identity, value_at,
+    Condition, ContainerKind, Differences, Gift, Inventory, ItemKind, Layout, NoRoom, Part, PlayerQuery, PlayerSummary,
+    faults, faults_of_edit, full_path, other_identity, set_identity, value_at,
 };
 use wayhold_document::{Document, Value};
 use wayhold_testbed::sample;
@@ -41,7 +41,7 @@ fn both_layouts_hold_the_same_items_and_a_nested_container_wins() {
 
 #[test]
 fn a_document_with_nothing_in_it_is_a_sound_new_player_who_can_take_a_gift() {
-    assert_eq!(Summary::of(&Document::new()), Summary::default());
+    assert_eq!(PlayerSummary::of(&Document::new()), PlayerSummary::default());
     assert_eq!(faults(&Document::new()), []);
 
     let given = gift("Gem", 1).give_to(&Document::new()).unwrap();
@@ -129,7 +129,7 @@ fn an_inventory_is_restored_into_the_layout_that_the_player_has_now() {
     for (now, then) in [(sample::split_player(1), sample::player(2)), (sample::player(1), sample::split_player(2))] {
         let restored = Part::Inventory.restore(&now, &then).unwrap();
         assert_eq!(Inventory::of(&restored).items, Inventory::of(&then).items);
-        assert_eq!((Layout::of(&restored), Summary::of(&restored)), (Layout::of(&now), Summary::of(&now)));
+        assert_eq!((Layout::of(&restored), PlayerSummary::of(&restored)), (Layout::of(&now), PlayerSummary::of(&now)));
     }
 }
 
@@ -173,7 +173,7 @@ fn a_player_with_two_faults_can_be_mended_one_at_a_time() {
 #[test]
 fn a_query_counts_inside_bags_and_compares_values() {
     let player = in_slot(&in_slot(&sample::player(5), 30, BAG), 31, r#"{"Id": "Gem", "Quantity": 2}"#);
-    let count = |item: &str| Query { item: Some(item.to_owned()), ..Query::default() }.count(&player);
+    let count = |item: &str| PlayerQuery { item: Some(item.to_owned()), ..PlayerQuery::default() }.count(&player);
     assert_eq!(["gem", "Ge*", "Ge"].map(count), [Some(9), Some(9), None]);
 
     let holds = |text: &str| text.parse::<Condition>().unwrap().holds(&player);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use wayhold::change::{Change, Order, Outcome, Status};
+use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::commands::{Permissions, Sender};
 use wayhold::storage::backends::MemoryBackend;
 use wayhold::storage::{ChangeStatus, Options};
@@ -93,7 +93,7 @@ async fn failure(trip: TeleportHandle) -> String {
 }
 
 async fn submit(storage: &Storage, change: Change) {
-    storage.submit(sample::uuid(0), &storage::Change::new("1", Order::from(change).encode())).await.unwrap();
+    storage.submit(sample::uuid(0), &storage::Change::new("1", ChangeRequest::from(change).encode())).await.unwrap();
 }
 
 async fn outcome(storage: &Storage) -> Outcome {

@@ -19,8 +19,8 @@ pub trait Terrain: Send + Sync {
     fn is_safe(&self, feet: Vector3i) -> bool;
 
     /// Starts loading a column if need be, and tells how that is going. A teleport asks every tick until its deadline.
-    fn load(&self, _x: i32, _z: i32) -> Loading {
-        Loading::Ready
+    fn load(&self, _x: i32, _z: i32) -> ColumnState {
+        ColumnState::Ready
     }
 
     /// The generator's spawn, for a world that configures none.
@@ -37,7 +37,7 @@ impl fmt::Debug for dyn Terrain {
 
 /// Whether a column is in memory.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Loading {
+pub enum ColumnState {
     /// It is.
     Ready,
     /// It will be.
@@ -78,9 +78,9 @@ pub(crate) fn middle_of(block: Vector3i) -> Vector3d {
 pub(crate) fn require_loaded(terrain: &dyn Terrain, position: Vector3d) -> Result<(), TeleportError> {
     let block = block_of(position);
     match terrain.load(block.x, block.z) {
-        Loading::Ready => Ok(()),
-        Loading::Pending => Err(TeleportError::TerrainNotLoaded),
-        Loading::Failed(cause) => Err(TeleportError::TerrainFailed(cause)),
+        ColumnState::Ready => Ok(()),
+        ColumnState::Pending => Err(TeleportError::TerrainNotLoaded),
+        ColumnState::Failed(cause) => Err(TeleportError::TerrainFailed(cause)),
     }
 }
 
@@ -100,7 +100,7 @@ pub(crate) fn nearest_safe(terrain: &dyn Terrain, wanted: Vector3d, reach: Vecto
     let mut steps = Vec::new();
     for x in -reach.x..=reach.x {
         for z in -reach.z..=reach.z {
-            if terrain.load(centre.x.saturating_add(x), centre.z.saturating_add(z)) == Loading::Ready {
+            if terrain.load(centre.x.saturating_add(x), centre.z.saturating_add(z)) == ColumnState::Ready {
                 steps.extend((-reach.y..=reach.y).map(|y| Vector3i::new(x, y, z)));
             }
         }

@@ -11,7 +11,7 @@ use crate::teleport::landing::Landing;
 use crate::teleport::plan::{Plan, Planner};
 use crate::time::after;
 use crate::{
-    CommandBuffer, FALLBACK_SPAWN, HandOver, Place, Ref, Store, TICK, Teleport, TeleportError, TeleportEvent,
+    CommandBuffer, FALLBACK_SPAWN, HandOverRequest, Place, Ref, Store, TICK, Teleport, TeleportError, TeleportEvent,
     TeleportHandle, Transform,
 };
 
@@ -189,7 +189,7 @@ impl Store {
                 if let Some(player) = self.player(entity)
                     && let Some(hand_over) = &self.worlds.rules().systems.hand_over
                 {
-                    hand_over(player, HandOver { server, world, teleport, deadline, completion });
+                    hand_over(player, HandOverRequest { server, world, teleport, deadline, completion });
                 }
             }
         }

@@ -5,7 +5,7 @@ use crate::{Teleport, TeleportError, TeleportOutcome};
 
 /// A player's teleport that leads to another server, for whoever owns the storage to carry out.
 #[derive(Debug)]
-pub struct HandOver {
+pub struct HandOverRequest {
     /// The server's name.
     pub server: String,
     /// The world there, if the teleport names one.
@@ -17,7 +17,7 @@ pub struct HandOver {
     pub(crate) completion: Completion,
 }
 
-impl HandOver {
+impl HandOverRequest {
     /// Ends the teleport: the other server has the player, or for this cause does not.
     pub fn end(self, result: Result<(), String>) {
         let outcome = match result {

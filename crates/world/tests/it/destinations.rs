@@ -21,11 +21,11 @@ impl Terrain for Coast {
         (0..100).contains(&feet.x) && feet.y == 65
     }
 
-    fn load(&self, _: i32, z: i32) -> Loading {
+    fn load(&self, _: i32, z: i32) -> ColumnState {
         match z {
-            2000.. => Loading::Failed("a corrupt region".into()),
-            1000.. if !self.0.load(SeqCst) => Loading::Pending,
-            _ => Loading::Ready,
+            2000.. => ColumnState::Failed("a corrupt region".into()),
+            1000.. if !self.0.load(SeqCst) => ColumnState::Pending,
+            _ => ColumnState::Ready,
         }
     }
 }

@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use wayhold::document::Bytes;
 use wayhold_bench::saves::Crowd;
 use wayhold_bench::{Line, interleave};
-use wayhold_operator::{Access, Operator};
+use wayhold_operator::{OpenMode, Operator};
 use wayhold_server::gateway::{self, Gateway};
 use wayhold_server::http::{Audience, HttpServer, Tokens};
 use wayhold_testbed::services::{Engine, Server};
@@ -64,7 +64,7 @@ pub fn lines() -> Vec<Line> {
     let (mut our_crowd, mut their_crowd) = (Crowd::usual(), Crowd::usual());
     let (gateway, _http, plugin, run, paths) = runtime.block_on(async {
         let options = gateway::storage_options(gateway::MAX_LEASE);
-        let operator = Operator::open_with(folder.path(), url.parse().ok(), Access::Create, options).await.unwrap();
+        let operator = Operator::open_with(folder.path(), url.parse().ok(), OpenMode::Create, options).await.unwrap();
         let gateway = Gateway::new(operator);
         let server = HttpServer::new(Tokens::random()).mount(Audience::Plugins, gateway.routes());
         let http = server.listen("127.0.0.1:0".parse().ok()).await.unwrap();

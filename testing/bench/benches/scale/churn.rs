@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use wayhold::storage::{Clock, Options};
+use wayhold::storage::{Options, WallClock};
 use wayhold::{Teleport, Universe, WorldConfig};
 use wayhold_testbed::usage;
 
@@ -15,7 +15,7 @@ pub fn run() {
     let folder = tempfile::tempdir().unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
     runtime.block_on(async {
-        let options = Options { clock: Clock::starting_at(Clock::default().now()), ..Options::default() };
+        let options = Options { clock: WallClock::starting_at(WallClock::default().now()), ..Options::default() };
         let builder = Universe::builder().folder(folder.path()).storage_options(options);
         let universe = builder.worlds_on(tokio::runtime::Handle::current()).open().await.unwrap();
         let (mut online, mut readings) = (VecDeque::new(), Vec::new());

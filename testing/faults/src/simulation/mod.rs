@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use wayhold::Storage;
 use wayhold::storage::backends::MemoryBackend;
-use wayhold::storage::{Clock, Options};
+use wayhold::storage::{Options, WallClock};
 
 use self::clients::Doors;
 use self::host::{Host, Machine};
@@ -124,7 +124,7 @@ impl World {
     }
 
     fn options(&self, skew: i64) -> Options {
-        let clock = Clock::starting_at(jiff::Timestamp::constant(1_800_000_000 + skew, 0));
+        let clock = WallClock::starting_at(jiff::Timestamp::constant(1_800_000_000 + skew, 0));
         Options { seed: Some(self.weather.seed()), clock, ..workload::options(LEASE) }
     }
 }

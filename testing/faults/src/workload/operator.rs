@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use futures_util::future::join_all;
 use tokio::time::sleep;
-use wayhold::change::{Change, Order, Subject, answer};
+use wayhold::change::{Change, ChangeRequest, Subject, answer};
 use wayhold::storage::{self, Answer, Revision};
 use wayhold::{Document, Storage, StoredWorlds, Uuid};
 use wayhold_testbed::sample;
@@ -34,12 +34,12 @@ async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
     let number = cast.next_number();
     let player = sample::uuid(rng.u64(..cast.players));
     let gems = rng.u32(..3);
-    let order = Order::from(match gems {
+    let request = ChangeRequest::from(match gems {
         // Its X is negative, to tell it from the players' own.
         0 => Change::Teleport(teleport_to(rng.usize(..SERVERS.len()), -number)),
         _ => Change::Give(belongings::gift(gems)),
     });
-    let change = storage::Change::new(number.to_string(), order.encode()).by("operator");
+    let change = storage::Change::new(number.to_string(), request.encode()).by("operator");
     cast.journal.note(Fact::Ordered { change: change.id.clone(), player, gems });
     loop {
         match storage.deliver(player, &change, cast.lease / 20, apply_offline(player)).await {
@@ -58,5 +58,5 @@ async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
 
 pub(super) fn apply_offline(uuid: Uuid) -> impl FnMut(Option<&Document>, Revision, &storage::Change) -> Answer {
     let atlas = StoredWorlds::unchecked(WORLDS[0]);
-    move |document, revision, change| answer(Subject { uuid, document, revision: revision.0 }, change, &atlas)
+    move |document, revision, change| answer(Subject { uuid, document, revision }, change, &atlas)
 }

@@ -75,7 +75,7 @@ async fn find(
     Query(asked): Query<Finding>,
     Query(page): Query<Paging>,
 ) -> Answer<Matches> {
-    let mut query = player::Query { item: asked.item, world: asked.world, conditions: Vec::new() };
+    let mut query = player::PlayerQuery { item: asked.item, world: asked.world, conditions: Vec::new() };
     if let Some(condition) = asked.condition {
         query.conditions.push(condition.parse().map_err(|error| HttpError::conflict("refused", error))?);
     }

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
-use wayhold::change::ailments;
+use wayhold::change::problems;
 use wayhold::player::parse_uuid;
 use wayhold::storage::Head;
 use wayhold::{Atlas, Storage, StorageError};
@@ -14,7 +14,7 @@ use wayhold_operator::PlayerEntry;
 
 use super::request::{Answer, Limit};
 use crate::http::Console;
-use crate::http::roster::{Filter, SortOrder};
+use crate::http::player_index::{Filter, SortOrder};
 
 const ONLINE_HEADS_AT_ONCE: usize = 256;
 
@@ -91,7 +91,7 @@ async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, O
     }
     let mut players = match parse_uuid(search) {
         Some(player) => vec![player],
-        None => console.roster.select(&filter, order, asked.after, limit + 1).await?,
+        None => console.player_index.select(&filter, order, asked.after, limit + 1).await?,
     };
     let next = cut(&mut players, limit).copied();
     // The index can be out of date, so each player must still match as they are now.
@@ -136,7 +136,7 @@ async fn listed(storage: &Storage, head: Head, atlas: Option<&dyn Atlas>) -> Lis
     let Some(atlas) = atlas else { return player };
     match storage.load(player.entry.uuid).await {
         Ok(Some(loaded)) => {
-            let problems = ailments(&loaded.document, Some(player.entry.uuid), atlas);
+            let problems = problems(&loaded.document, Some(player.entry.uuid), atlas);
             player.problems = problems.iter().map(ToString::to_string).collect();
         }
         Ok(None) => {}

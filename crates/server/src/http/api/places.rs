@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::change::Change;
-use wayhold::player::Position;
+use wayhold::player::StoredPosition;
 use wayhold::{Name, Rotation, Transform, Waypoint, WorldConfig};
 use wayhold_operator::NamedPlace;
 
@@ -32,14 +32,14 @@ struct World {
     /// False for one that is only known as some player's: deleted, or on another server.
     here: bool,
     /// Empty where the game's generator chooses.
-    spawns: Vec<Position>,
+    spawns: Vec<StoredPosition>,
 }
 
 /// List the worlds
 #[utoipa::path(get, path = "/api/worlds", tag = "Places", responses((status = OK, body = Vec<World>, description = "By name.")))]
 async fn list_worlds(State(console): State<Console>) -> Answer<Vec<World>> {
     let atlas = console.operator.atlas()?;
-    let index = console.roster.if_built().await;
+    let index = console.player_index.if_built().await;
     let world = |config: &WorldConfig| World {
         name: config.name.to_string(),
         default: Name::same(&config.name, atlas.default_world()),

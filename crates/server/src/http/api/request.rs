@@ -43,7 +43,7 @@ impl FromRequestParts<Console> for Player {
         // A read takes the index's word, once the player is seen to still have the name.
         if parts.method.is_safe()
             && parse_uuid(name).is_none()
-            && let Some(player) = console.roster.if_built().await.and_then(|index| index.named(name))
+            && let Some(player) = console.player_index.if_built().await.and_then(|index| index.named(name))
             && let Some(head) = console.operator.storage().head(player).await?
             && head.summary.name.is_some_and(|now| Name::same(&now, name))
         {

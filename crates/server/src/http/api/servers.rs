@@ -75,7 +75,7 @@ async fn get_status(State(console): State<Console>, Extension(role): Extension<R
         version: env!("CARGO_PKG_VERSION"),
         role,
         name: folder.settings().server_name.clone(),
-        stored_players: console.roster.if_built().await.map(|index| index.len()),
+        stored_players: console.player_index.if_built().await.map(|index| index.len()),
         // Where storage cannot say whether the plugin is there, nothing is known.
         stock_server: console.operator.servers().has_stock_server_without_plugin().await.unwrap_or(None),
         counters: console.universe.as_ref().map(Universe::stats).map(|stats| Counters {

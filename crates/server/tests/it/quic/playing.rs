@@ -3,14 +3,14 @@
 use wayhold::{ServerEvent, Teleport, TeleportOutcome, Universe};
 use wayhold_needs::needs;
 use wayhold_server::quic::protocol::packets::{ClientMovement, Direction, Position, RelativePosition};
-use wayhold_server::quic::{Acknowledge, Client, Connector, Dialect, Hello, ListenOptions, Listener, Place};
+use wayhold_server::quic::{Acknowledge, Client, ClientPlace, Connector, Dialect, Hello, ListenOptions, Listener};
 use wayhold_testbed::{copy_of_game_files, sample};
 
 use super::{ANY_PORT, Server, hello, soon, teleport, until};
 
 /// Entity ids are new at each login.
-fn spot(place: Place) -> Place {
-    Place { entity_id: 0, ..place }
+fn spot(place: ClientPlace) -> ClientPlace {
+    ClientPlace { entity_id: 0, ..place }
 }
 
 /// Teleports within and between worlds, goes back, walks, leaves, and returns after a restart.

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use wayhold_storage::Head;
 use wayhold_world::Teleport;
 
-use crate::change::{Change, Order, Outcome, Status, deliver};
+use crate::change::{Change, ChangeRequest, Outcome, Status, deliver};
 use crate::commands::context::ambiguous;
 use crate::commands::travel::teleported;
 use crate::commands::{CommandContext, CommandError, CommandResult, PlayerInfo, Sender};
@@ -67,7 +67,7 @@ impl Subject {
         let host = context.host();
         let author = context.player().map_or("console", PlayerInfo::name);
         let storage = host.storage().expect("they were found in it");
-        let entry = Order::from(Change::Teleport(teleport)).entry(&Uuid::new_v4().to_string(), author);
+        let entry = ChangeRequest::from(Change::Teleport(teleport)).inbox_entry(&Uuid::new_v4().to_string(), author);
         let Outcome { status, message, .. } =
             Outcome::from(&deliver(storage, player, &entry, INBOX_PATIENCE, host.atlas()).await?);
         match status {

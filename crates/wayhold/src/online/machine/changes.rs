@@ -6,15 +6,15 @@ use wayhold_storage::{Answer, Change as InboxEntry, Revision};
 use wayhold_world::TeleportError;
 
 use super::{LiveChange, OnlinePlayer, State};
-use crate::change::{self, Change, Order, Outcome, Status, Subject};
+use crate::change::{self, Change, ChangeRequest, Outcome, Status, Subject};
 use crate::online::{Action, Commit, Content, Deferral, DisconnectReason, Mark};
-use crate::player::Place;
+use crate::player::StoredPlace;
 
 impl OnlinePlayer {
     pub(super) fn apply_next_change(&mut self, revision: Revision) {
         let Some(entry) = self.inbox.ready.pop_front() else { return };
-        let order = Order::decode(&entry.body).ok().filter(|order| order.conflict(revision.0).is_none());
-        let teleport = match order.map(|order| order.change) {
+        let request = ChangeRequest::decode(&entry.body).ok().filter(|request| request.conflict(revision).is_none());
+        let teleport = match request.map(|request| request.change) {
             // A conflict, a change that cannot be read and a removal need nothing of the live player.
             None | Some(Change::Remove) => {
                 let answer = change::answer(self.subject(revision), &entry, &*self.worlds);
@@ -23,7 +23,7 @@ impl OnlinePlayer {
             // The host makes a real teleport of it, so that listeners, terrain and the client all take part.
             Some(Change::Teleport(teleport)) => {
                 self.actions.push_back(Action::Teleport(teleport.clone()));
-                Some((teleport, self.stored.document.as_ref().map(Place::of).unwrap_or_default()))
+                Some((teleport, self.stored.document.as_ref().map(StoredPlace::of).unwrap_or_default()))
             }
             Some(_) => {
                 self.actions.push_back(Action::Edit { entry: entry.clone(), revision });
@@ -74,7 +74,7 @@ impl OnlinePlayer {
         }
     }
 
-    pub(super) fn on_teleported(&mut self, result: Result<Place, TeleportError>) {
+    pub(super) fn on_teleported(&mut self, result: Result<StoredPlace, TeleportError>) {
         let Some(LiveChange { entry, teleport, was_paused }) = self.take_live_change() else { return };
         match result {
             Ok(to) => {
@@ -104,6 +104,6 @@ impl OnlinePlayer {
 
     pub(super) fn retry_waiting_changes(&mut self) -> bool {
         let document = self.stored.document.as_ref();
-        self.inbox.retry_waiting(Subject { uuid: self.uuid, document, revision: self.stored.revision.0 }, &*self.worlds)
+        self.inbox.retry_waiting(Subject { uuid: self.uuid, document, revision: self.stored.revision }, &*self.worlds)
     }
 }

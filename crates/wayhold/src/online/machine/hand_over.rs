@@ -5,9 +5,9 @@ use std::mem;
 use wayhold_storage::{Change as InboxEntry, Revision, StorageError};
 
 use super::{HandOver, OnlinePlayer, State};
-use crate::change::{Change, Order, Outcome, Status};
+use crate::change::{Change, ChangeRequest, Outcome, Status};
 use crate::online::inbox::Inbox;
-use crate::online::{Action, Arrival, Commit, DisconnectReason, Lease, Mark, Snapshot};
+use crate::online::{Action, Arrival, Commit, DisconnectReason, Lease, Mark, SnapshotResult};
 use crate::servers::{HandOverError, ServerAddress};
 
 impl OnlinePlayer {
@@ -44,7 +44,7 @@ impl OnlinePlayer {
         }
     }
 
-    pub(super) fn commit_hand_over(&mut self, snapshot: Snapshot) {
+    pub(super) fn commit_hand_over(&mut self, snapshot: SnapshotResult) {
         let State::Stopping(hand_over, to) = mem::replace(&mut self.state, State::Playing) else {
             unreachable!("the caller has checked the state")
         };
@@ -64,7 +64,8 @@ impl OnlinePlayer {
         // If the commit is refused, the next save has this state to fall back on.
         self.snapshots.fallback.clone_from(&state);
         let commit = Commit { marks, reason: Some(format!("leave for {}", to.name)), ..Commit::of_state(state) };
-        let destination = Order::from(Change::Teleport(hand_over.teleport.clone().on_server(&to.name))).encode();
+        let destination =
+            ChangeRequest::from(Change::Teleport(hand_over.teleport.clone().on_server(&to.name))).encode();
         self.actions.push_back(Action::CommitHandOver { commit, server: to.name.clone(), destination });
         self.state = State::HandingOver(hand_over, to);
     }

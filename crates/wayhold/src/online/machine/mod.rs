@@ -16,9 +16,9 @@ use wayhold_world::{Atlas, Teleport};
 
 use super::commit::Stored;
 use super::inbox::Inbox;
-use super::{Action, Commit, CommitId, DisconnectReason, Input, Lease, Mark, PauseReason, Snapshot};
+use super::{Action, Commit, CommitId, DisconnectReason, Input, Lease, Mark, PauseReason, SnapshotResult};
 use crate::change::Subject;
-use crate::player::Place;
+use crate::player::StoredPlace;
 use crate::servers::{HandOverError, ServerAddress};
 
 /// What the server that a player plays on can do for the machine.
@@ -48,7 +48,7 @@ pub struct OnlinePlayer {
     requested_hand_over: Option<Teleport>,
     requested_trades: usize,
     /// The state that the player left with, until it is dealt with.
-    last_state: Option<Snapshot>,
+    last_state: Option<SnapshotResult>,
     has_left: bool,
     is_paused: bool,
     /// Whether `Finished` has been given.
@@ -89,7 +89,7 @@ enum State {
 struct LiveChange {
     entry: InboxEntry,
     /// For a teleport: itself, and where the player stood.
-    teleport: Option<(Teleport, Place)>,
+    teleport: Option<(Teleport, StoredPlace)>,
     /// A pause takes the player out of their world, which ends a teleport through no fault of its own.
     was_paused: bool,
 }
@@ -408,7 +408,7 @@ impl OnlinePlayer {
     }
 
     fn subject(&self, revision: Revision) -> Subject<'_> {
-        Subject { uuid: self.uuid, document: self.stored.document.as_ref(), revision: revision.0 }
+        Subject { uuid: self.uuid, document: self.stored.document.as_ref(), revision }
     }
 
     fn session_ended(&self) -> StorageError {

@@ -7,7 +7,7 @@ use wayhold_storage::{Answer, Revision, StorageError};
 
 use super::{Host, OnlinePlayer, State};
 use crate::change;
-use crate::online::{Action, Commit, CommitId, Content, Lease, Snapshot};
+use crate::online::{Action, Commit, CommitId, Content, Lease, SnapshotResult};
 use crate::servers::HandOverError;
 
 impl OnlinePlayer {
@@ -45,7 +45,7 @@ impl OnlinePlayer {
         self.actions.push_back(Action::TakeSnapshot { leaving_for });
     }
 
-    pub(super) fn on_snapshot(&mut self, snapshot: Snapshot) {
+    pub(super) fn on_snapshot(&mut self, snapshot: SnapshotResult) {
         if !mem::take(&mut self.snapshots.is_awaited) {
             return;
         }
@@ -114,7 +114,7 @@ impl OnlinePlayer {
         }
     }
 
-    pub(super) fn leave(&mut self, last_state: Snapshot) {
+    pub(super) fn leave(&mut self, last_state: SnapshotResult) {
         // A change that is under way has not happened, or its result would have come first. It stays in the inbox.
         let unfinished = match mem::replace(&mut self.state, State::Playing) {
             State::Applying(change) => Some(change.entry),

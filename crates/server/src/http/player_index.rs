@@ -76,7 +76,7 @@ impl From<&Head> for Row {
     }
 }
 
-pub(super) struct Index {
+pub(super) struct IndexSnapshot {
     /// By UUID.
     rows: Vec<Row>,
     /// Positions in `rows`, in each of the other orders.
@@ -88,7 +88,7 @@ pub(super) struct Index {
     built: Instant,
 }
 
-impl Index {
+impl IndexSnapshot {
     async fn build(storage: &Storage) -> Result<Self, StorageError> {
         let started = Instant::now();
         let mut rows = Vec::new();
@@ -183,23 +183,23 @@ impl Index {
 }
 
 /// `None` until the first build ends.
-type Built = Option<Result<Arc<Index>, StorageError>>;
+type Built = Option<Result<Arc<IndexSnapshot>, StorageError>>;
 
 /// Keeps the newest index, and a task that builds another when one is wanted.
-pub(super) struct Roster {
+pub(super) struct PlayerIndex {
     built: watch::Receiver<Built>,
     wanted: Arc<Notify>,
     _builder: AbortOnDropHandle<()>,
 }
 
-impl Roster {
+impl PlayerIndex {
     pub fn start(storage: Storage) -> Arc<Self> {
         let (sender, built) = watch::channel(None);
         let wanted = Arc::new(Notify::new());
         let requests = wanted.clone();
         let builder = tokio::spawn(async move {
             loop {
-                let index = Index::build(&storage).await.map(Arc::new);
+                let index = IndexSnapshot::build(&storage).await.map(Arc::new);
                 // Whoever asked during this build is served by it, so their request is cleared.
                 requests.notified().now_or_never();
                 sender.send_replace(Some(index));
@@ -210,7 +210,7 @@ impl Roster {
     }
 
     /// The index, rebuilt first if it is old and that is quick. It does not wait for the first one.
-    pub async fn if_built(&self) -> Option<Arc<Index>> {
+    pub async fn if_built(&self) -> Option<Arc<IndexSnapshot>> {
         let mut built = self.built.clone();
         let latest = built.borrow_and_update().clone()?.ok();
         if latest.as_ref().is_none_or(|index| index.is_old()) {
