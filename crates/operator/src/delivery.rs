@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wayhold::folder::ServerFolder;
 use wayhold_storage::Revision;
-use wayhold_storage::os::{StockServer, stock_server};
+use wayhold_storage::stock_server::{self, StockServer};
 
 use crate::error::{OperatorError, Result};
 
@@ -38,7 +38,7 @@ impl Delivery {
         if self.assume_offline || self.dry_run {
             return Ok(());
         }
-        match stock_server(folder.root()) {
+        match stock_server::detect(folder.root()) {
             StockServer::NotFound => Ok(()),
             StockServer::Running { lock, .. } => Err(OperatorError::StockServer { lock, certain: true }),
             StockServer::CannotBeTested { lock } => Err(OperatorError::StockServer { lock, certain: false }),

@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold::change::{find_world, homes_of};
+use wayhold::change::homes_of;
+use wayhold::destinations::{self, find_world};
 use wayhold::player::StoredPosition;
 use wayhold::warps::{Warp, Warps};
-use wayhold_world::{Angle, ComponentRegistry, Waypoint};
+use wayhold_world::{Angle, Waypoint};
 
 use crate::context::Context;
 use crate::delivery::Delivery;
@@ -82,13 +83,8 @@ impl<'a> Places<'a> {
     /// Where a player was last saved, and which way they looked.
     pub async fn of_player(self, player: Uuid) -> Result<Waypoint> {
         let state = Players::new(self.context).state(player, None).await?;
-        let holder = ComponentRegistry::new().deserialize(state.document)?;
-        let atlas = self.context.atlas()?;
-        let place = Waypoint::of(&holder, holder.world().unwrap_or(atlas.default_world()));
-        if place.position.is_none() {
-            return Err(InvalidRequest::PlayerWithoutPosition(player).into());
-        }
-        Ok(place)
+        let place = destinations::place_of_stored(state.document, &*self.context.atlas()?)?;
+        Ok(place.ok_or(InvalidRequest::PlayerWithoutPosition(player))?)
     }
 
     /// The player's named homes, oldest first. A [`Change`](wayhold::change::Change) sets and removes them.

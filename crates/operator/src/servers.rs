@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use wayhold_storage::os::{StockServer, stock_server};
+use wayhold_storage::stock_server::{self, StockServer};
 
 use crate::context::Context;
 use crate::error::Result;
@@ -54,7 +54,7 @@ impl<'a> Servers<'a> {
     /// Whether a stock server runs on this folder without the plugin, and so could overwrite a change. `None` if it has
     /// left a lock that cannot be tested.
     pub async fn has_stock_server_without_plugin(self) -> Result<Option<bool>> {
-        Ok(match stock_server(self.context.folder().root()) {
+        Ok(match stock_server::detect(self.context.folder().root()) {
             StockServer::NotFound => Some(false),
             _ if self.context.has_plugin().await? => Some(false),
             StockServer::Running { .. } => Some(true),

@@ -16,6 +16,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 use wayhold_document::Document;
 
+use crate::error::within_limit;
 use crate::{Notice, Result, Revision, RunId, StorageError};
 
 /// The most players in one [`Backend::read`], and the most writes that are gathered into one [`Backend::commit`].
@@ -28,6 +29,13 @@ pub const MAX_BATCH_BYTES: usize = 2 << 20;
 /// The longest change id, record key, server name or name key, in bytes of UTF-8. None holds a NUL.
 /// Compare them byte for byte.
 pub const MAX_KEY_BYTES: usize = 190;
+
+pub(crate) fn check_key(key: &str, what: &'static str) -> Result<()> {
+    if key.is_empty() || key.contains('\0') {
+        return Err(StorageError::Invalid(format!("{what} must not be empty or hold a NUL character")));
+    }
+    within_limit(key.len(), MAX_KEY_BYTES, what)
+}
 
 /// Rows in a database. Implement it, pass it to [`Storage::new`](crate::Storage::new), and check it with
 /// [`conformance`](crate::conformance).

@@ -7,7 +7,6 @@ use uuid::Uuid;
 use wayhold_document::DocumentError;
 
 use crate::Revision;
-use crate::backend::MAX_KEY_BYTES;
 
 /// The result of a storage call.
 pub type Result<T, E = StorageError> = std::result::Result<T, E>;
@@ -104,11 +103,4 @@ pub(crate) fn current_runtime() -> Result<Handle> {
 
 pub(crate) fn within_limit(size: usize, limit: usize, what: &'static str) -> Result<()> {
     if size > limit { Err(StorageError::TooLarge { what, size, limit }) } else { Ok(()) }
-}
-
-pub(crate) fn check_key(key: &str, what: &'static str) -> Result<()> {
-    if key.is_empty() || key.contains('\0') {
-        return Err(StorageError::Invalid(format!("{what} must not be empty or hold a NUL character")));
-    }
-    within_limit(key.len(), MAX_KEY_BYTES, what)
 }

@@ -1,9 +1,11 @@
-//! Writing files so that a crash leaves the old content or the new, whole. Every call blocks.
+//! Reading files within a limit, and writing them so that a crash leaves the old content or the new. Every call blocks.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+
+use wayhold_document::MAX_DOCUMENT_BYTES;
 
 use crate::{StorageError, os};
 
@@ -90,4 +92,24 @@ pub(crate) fn failed(verb: &str, path: &Path) -> impl Fn(io::Error) -> StorageEr
     move |error| {
         StorageError::unavailable(io::Error::new(error.kind(), format!("cannot {verb} {}: {error}", path.display())))
     }
+}
+
+/// Reads up to one byte more than a document can have, so that parsing then refuses a longer one.
+///
+/// `expected_bytes` only sizes the buffer.
+pub fn read_bounded(source: impl Read, expected_bytes: u64) -> io::Result<Vec<u8>> {
+    let limit = MAX_DOCUMENT_BYTES as u64 + 1;
+    // The spare byte lets the last read find the end without growing the buffer.
+    let mut bytes = Vec::with_capacity(expected_bytes.min(limit) as usize + 1);
+    source.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The paths in a folder. Only a folder that is not there counts as empty.
+pub fn entries_of(folder: &Path) -> io::Result<impl Iterator<Item = io::Result<PathBuf>>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => None,
+        entries => Some(entries?),
+    };
+    Ok(entries.into_iter().flatten().map(|entry| Ok(entry?.path())))
 }

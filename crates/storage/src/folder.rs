@@ -3,13 +3,13 @@
 //! Every call blocks. Reading never changes anything. Callers must not write one player twice at once.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use jiff::Timestamp;
 use uuid::Uuid;
-use wayhold_document::{Document, MAX_DOCUMENT_BYTES};
+use wayhold_document::Document;
 
 use crate::checksum::checksum_of;
 use crate::files::{self, failed, if_present};
@@ -244,12 +244,9 @@ fn is_readable(bytes: &Bytes) -> bool {
     Document::parse(bytes.clone()).is_ok()
 }
 
-/// Reads one byte past the limit at most, which is enough for the parser to refuse the file.
 fn read_file(path: PathBuf) -> io::Result<Option<Raw>> {
     let Some(file) = if_present(File::open(&path))? else { return Ok(None) };
     let metadata = file.metadata()?;
-    let limit = MAX_DOCUMENT_BYTES as u64 + 1;
-    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-    file.take(limit).read_to_end(&mut bytes)?;
+    let bytes = files::read_bounded(file, metadata.len())?;
     Ok(Some(Raw { path, bytes: bytes.into(), modified: metadata.modified()?.try_into().unwrap_or_default() }))
 }

@@ -40,7 +40,7 @@ mod checksum;
 pub mod conformance;
 mod engine;
 mod error;
-// `files` and `os` are for Wayhold's other crates, and may change in any release.
+// `files`, `os` and `stock_server` are for Wayhold's other crates, and may change in any release.
 #[doc(hidden)]
 pub mod files;
 pub mod folder;
@@ -54,6 +54,8 @@ pub mod os;
 mod retention;
 mod save;
 mod session;
+#[doc(hidden)]
+pub mod stock_server;
 
 pub use self::engine::{
     Answer, At, Head, ImportOutcome, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server, Storage,

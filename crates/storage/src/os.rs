@@ -2,47 +2,9 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-/// Whether a stock Hytale server is running on a folder.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StockServer {
-    /// No lock is held. That is not proof: a server may have its working directory elsewhere.
-    NotFound,
-    /// A process holds the lock of a log file.
-    Running {
-        /// The lock file.
-        lock: PathBuf,
-        /// The process, if this one can see it. In another container it cannot.
-        pid: Option<u32>,
-    },
-    /// There is a lock file, which killed servers leave behind too, and it cannot be tested here.
-    CannotBeTested {
-        /// The lock file.
-        lock: PathBuf,
-    },
-}
-
-/// Tests the locks that Java's logging holds on `logs/*.lck` in `server_folder`. It changes nothing.
-pub fn stock_server(server_folder: &Path) -> StockServer {
-    let logs = server_folder.join("logs");
-    let entries = match fs::read_dir(&logs) {
-        Ok(entries) => entries,
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return StockServer::NotFound;
-        }
-        Err(_) => return StockServer::CannotBeTested { lock: logs },
-    };
-    let mut found = StockServer::NotFound;
-    for lock in entries.flatten().map(|entry| entry.path()).filter(|path| path.extension() == Some("lck".as_ref())) {
-        match File::open(&lock).and_then(|file| system::lock_holder(&file)) {
-            Ok(Some(pid)) => return StockServer::Running { lock, pid: (pid > 0).then_some(pid) },
-            Err(error) if error.kind() != io::ErrorKind::NotFound => found = StockServer::CannotBeTested { lock },
-            _ => {}
-        }
-    }
-    found
-}
+pub(crate) use self::system::lock_holder;
 
 /// SQLite's name for the file layer that takes no locks.
 #[cfg(feature = "sqlite")]

@@ -1,10 +1,11 @@
 //! The game's `BsonUtil`: documents to and from JSON files and BSON bytes.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use wayhold_document::{Document, DocumentError, MAX_DOCUMENT_BYTES};
+use wayhold_document::{Document, DocumentError};
+use wayhold_storage::files::read_bounded;
 
 /// Why a file could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -48,17 +49,6 @@ pub fn read_document(path: impl AsRef<Path>) -> Result<Option<Document>, FileErr
 /// A file's bytes, up to one more than a document can have. `None` if there is no such file.
 pub(crate) fn read_file(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     if_present(path, File::open(path).and_then(|file| read_bounded(file, 0)))
-}
-
-/// Reads up to one byte more than a document can have, so that parsing then refuses a longer one.
-///
-/// `expected_bytes` only sizes the buffer.
-#[doc(hidden)]
-pub fn read_bounded(source: impl Read, expected_bytes: u64) -> io::Result<Vec<u8>> {
-    let limit = MAX_DOCUMENT_BYTES as u64 + 1;
-    let mut bytes = Vec::with_capacity(expected_bytes.min(limit) as usize);
-    source.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// What the system said about `path`, or `None` if nothing is there. A link to a disk that is not mounted is an error.

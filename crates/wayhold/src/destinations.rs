@@ -3,7 +3,7 @@
 //! Chat and the operator's tools both build theirs here, and with [`Warp::teleport`](crate::warps::Warp::teleport), so
 //! that the same words lead to the same place.
 
-use wayhold_document::Document;
+use wayhold_document::{Document, DocumentError};
 use wayhold_world::{Atlas, ComponentRegistry, Destination, Homes, Teleport, TeleportError, Waypoint};
 
 /// To `destination`, in `world` or else in the player's own.
@@ -30,14 +30,20 @@ pub fn to_server(server: &str) -> Teleport {
     Teleport::to(Destination::LastPlace).on_server(server).recorded_as(format!("Server {server}"))
 }
 
-/// Where a stored player stands and looks, for [`to_player`].
-pub fn place_of_stored(player: Document, atlas: &dyn Atlas) -> Result<Waypoint, TeleportError> {
+/// Where a stored player stands and looks, for [`to_player`]. `None` if the game is to choose their spawn.
+pub fn place_of_stored(player: Document, atlas: &dyn Atlas) -> Result<Option<Waypoint>, DocumentError> {
     let holder = ComponentRegistry::new().deserialize(player)?;
     let place = Waypoint::of(&holder, holder.world().unwrap_or(atlas.default_world()));
-    match place.position {
-        Some(_) => Ok(place),
-        None => Err(TeleportError::NoPosition),
+    if place.position.is_none() {
+        return Ok(None);
     }
+    Ok(Some(place))
+}
+
+/// The world's name as its folder spells it.
+#[doc(hidden)]
+pub fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
+    atlas.find(name).map(|world| world.name.to_string()).ok_or_else(|| atlas.not_found(name))
 }
 
 fn label(destination: &Destination, world: Option<&str>) -> Option<String> {

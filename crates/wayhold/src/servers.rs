@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use wayhold_storage::{Server, Storage, StorageError};
-use wayhold_world::{Name, Printable};
+use wayhold_world::Name;
+pub use wayhold_world::{HandOverError, NoSuchServer, StorageFailure};
 
 const INFO_VERSION: u32 = 1;
 
@@ -107,63 +108,4 @@ pub struct ServerAddress {
     pub host: String,
     /// Its UDP port.
     pub port: u16,
-}
-
-/// No running server has this name.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("no server {} is running ({})", Printable(.name), list(.running))]
-pub struct NoSuchServer {
-    /// As it was asked for.
-    pub name: String,
-    /// The names of those that are running.
-    pub running: Vec<String>,
-}
-
-fn list(servers: &[String]) -> String {
-    if servers.is_empty() {
-        return "nor is any other".to_owned();
-    }
-    format!("the servers are {}", Printable(&servers.join(", ")))
-}
-
-/// Why a player was not sent to another server.
-#[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum HandOverError {
-    /// The player plays on.
-    #[error(transparent)]
-    NoSuchServer(#[from] NoSuchServer),
-    /// The player plays on.
-    #[error("they are on it already")]
-    SameServer,
-    /// The other server has no world of this name. The player plays on.
-    #[error("world not found: {}", Printable(.0))]
-    WorldNotFound(String),
-    /// The other server has not said where clients reach it. The player plays on.
-    #[error("it takes no clients")]
-    NoAddress,
-    /// The server that the player is on cannot send anybody away. They play on.
-    #[error("their server cannot hand players over")]
-    NotSupported,
-    /// The earlier hand-over goes on.
-    #[error("they are on their way to a server already")]
-    AlreadyUnderWay,
-    /// The operator's teleport goes on.
-    #[error("an operator is moving them")]
-    MovedByOperator,
-    /// They logged out before the hand-over was committed.
-    #[error("the player has left")]
-    PlayerLeft,
-    /// Storage did not answer in time, or the lease is in doubt. Nothing was committed.
-    #[error("storage cannot be reached")]
-    StorageUnreachable,
-    /// The ticket expired. The player is where they left.
-    #[error("they did not arrive in time")]
-    DidNotArrive,
-    /// The player is at their last place on the server that they joined.
-    #[error("they logged in again without the ticket")]
-    JoinedWithoutTicket,
-    /// Storage refused or failed.
-    #[error(transparent)]
-    Storage(#[from] StorageError),
 }

@@ -70,6 +70,7 @@ pub use self::systems::{Systems, TeleportEnded, TeleportEvent};
 pub use self::teleport::completion::TeleportHandle;
 pub use self::teleport::counts::TeleportCounts;
 pub use self::teleport::destination::{Coordinate, Destination, InvalidNumber, Turn};
+pub use self::teleport::hand_over_error::{HandOverError, NoSuchServer, StorageFailure};
 pub use self::teleport::history::{MAX_HISTORY, TeleportHistory};
 pub use self::teleport::outcome::{Place, Silence, TeleportError, TeleportOutcome};
 pub use self::teleport::pending::{BadAcknowledgement, MAX_PENDING_TELEPORTS, PendingTeleport, TeleportId};

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold::storage::Location;
 use wayhold::storage::folder::PlayersFolder;
-use wayhold::storage::os::{StockServer, stock_server};
+use wayhold::storage::stock_server::{self, StockServer};
 use wayhold_server::bots::is_bot;
 use wayhold_server::quic::ListenError;
 
@@ -36,7 +36,7 @@ pub fn before_opening(folder: &ServerFolder, storage: Option<Location>, with_bot
 fn no_stock_server(folder: &ServerFolder, is_sure: bool) -> Result<()> {
     let root = folder.root().display();
     let harm = "the two would overwrite each other's saves";
-    match stock_server(folder.root()) {
+    match stock_server::detect(folder.root()) {
         StockServer::Running { lock, .. } => {
             bail!("a stock server is running on {root} (it holds {}), and {harm}; stop it first", lock.display())
         }

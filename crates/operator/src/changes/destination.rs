@@ -1,5 +1,6 @@
 //! Turns the teleport that an operator asks for into a [`Teleport`], by looking up what only storage knows.
 
+use wayhold::destinations;
 use wayhold::servers::RunningServers;
 use wayhold_world::{Coordinate, Destination, Teleport, Turn};
 
@@ -7,9 +8,6 @@ use crate::context::Context;
 use crate::error::{InvalidRequest, Result};
 use crate::places::Places;
 use crate::players::Players;
-
-/// What the player's teleport history says about the move.
-const HISTORY_LABEL: &str = "Teleported by an operator";
 
 /// Where to send a player.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,9 +53,7 @@ impl TeleportRequest {
         // The angles that the target itself gives: pitch, yaw and roll.
         let mut target_angles = [None; 3];
         let mut teleport = match &self.target {
-            // These move within the history, so they add nothing to it.
-            Target::Destination(step @ (Destination::Back(_) | Destination::Forward(_))) => Teleport::to(step.clone()),
-            Target::Destination(destination) => Teleport::to(destination.clone()).recorded_as(HISTORY_LABEL),
+            Target::Destination(destination) => destinations::to(destination.clone(), self.world.as_deref()),
             Target::Warp(name) => {
                 let warp = context.warps().get(name).await?;
                 target_angles = warp.angles.map(|angle| angle.map(Turn::To));
@@ -65,15 +61,12 @@ impl TeleportRequest {
             }
             Target::Player(name) => {
                 let other = Players::new(context).resolve(name).await?;
-                Teleport::to(Places::new(context).of_player(other).await?).recorded_as(HISTORY_LABEL)
+                destinations::to_player(name, Places::new(context).of_player(other).await?)
             }
         };
         if self.pitch.is_some() || self.yaw.is_some() {
             let [pitch, yaw, roll] = target_angles;
             teleport = teleport.turning(self.pitch.or(pitch), self.yaw.or(yaw), roll);
-        }
-        if let Some(world) = &self.world {
-            teleport = teleport.in_world(world.as_str());
         }
         if let Some(server) = &self.server {
             let running = RunningServers::read(&context.storage).await?;

@@ -7,10 +7,11 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 use uuid::Uuid;
 use wayhold::blocking;
 use wayhold::player::{ItemKind, Search};
+use wayhold_storage::files::entries_of;
 
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::error::{OperatorError, Result};
-use crate::files::{entries_of, player_named_by};
+use crate::files::player_named_by;
 use crate::players::Players;
 
 /// How many players' stacks are looked at for an item, so that a gift takes no longer among very many.

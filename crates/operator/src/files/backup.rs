@@ -12,10 +12,11 @@ use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold_document::{Bytes, MAX_DOCUMENT_BYTES};
 use wayhold_storage::Location;
+use wayhold_storage::files::entries_of;
 use wayhold_world::WorldConfig;
 use zip::ZipArchive;
 
-use super::paths::{entries_of, is_zip};
+use super::paths::is_zip;
 use super::player_file::{Extension, PlayerFile, modified, parse_file_name, read_document};
 use crate::error::{OperatorError, Result, UnreadableFile};
 

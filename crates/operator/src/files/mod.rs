@@ -8,5 +8,5 @@ mod player_file;
 pub use self::backup::MAX_BACKUP_BYTES;
 pub(crate) use self::backup::{Backup, BackupError, worlds_in_zip};
 pub(crate) use self::lone_file::LoneFile;
-pub(crate) use self::paths::{entries_of, is_same_path, is_zip, resolve_location};
+pub(crate) use self::paths::{is_same_path, is_zip, resolve_location};
 pub(crate) use self::player_file::{PlayerFile, parse_file_name, player_named_by, uuid_at_start};

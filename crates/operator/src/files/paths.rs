@@ -1,7 +1,6 @@
 //! What a path that an operator gave stands for.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::Path;
 
 use wayhold::folder::ServerFolder;
 use wayhold_storage::Location;
@@ -26,13 +25,4 @@ pub(crate) fn is_same_path(first: &Path, second: &Path) -> bool {
 
 pub(crate) fn is_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
-}
-
-/// Only a folder that is not there counts as empty.
-pub(crate) fn entries_of(folder: &Path) -> io::Result<impl Iterator<Item = io::Result<PathBuf>>> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => None,
-        entries => Some(entries?),
-    };
-    Ok(entries.into_iter().flatten().map(|entry| Ok(entry?.path())))
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
-use wayhold::bson_util::read_bounded;
 use wayhold::player::other_identity;
 use wayhold_document::{Bytes, Document, DocumentError, MAX_DOCUMENT_BYTES};
+use wayhold_storage::files::read_bounded;
 
 use crate::error::UnreadableFile;
 

@@ -7,7 +7,7 @@ use wayhold::Teleport;
 use wayhold::change::{Change, Status};
 use wayhold::player::Part;
 use wayhold::storage::{Options, StorageError};
-use wayhold_operator::{Delivery, OperatorError};
+use wayhold_operator::{Delivery, OperatorError, Target};
 use wayhold_testbed::sample;
 
 use crate::harness::{gems, gems_of, host, keyed, online, operator, send};
@@ -106,4 +106,16 @@ async fn a_hundred_players_some_online_are_rolled_back_to_their_last_state_by_a_
     for index in 0..100 {
         assert_eq!(gems_of(&operator, index).await, 1);
     }
+}
+
+#[tokio::test]
+async fn an_operators_teleport_has_the_label_that_chat_gives_it() {
+    let server = sample::server(2);
+    let operator = operator(&server).await;
+    let request = Target::Player(sample::name(1)).into();
+    operator.changes().teleport(sample::uuid(0), &request, &Delivery::default()).await.unwrap();
+
+    let state = operator.players().state(sample::uuid(0), None).await.unwrap();
+    let label = state.value("Wayhold_TeleportHistory.Back.0.Message").unwrap();
+    assert_eq!(label.as_str(), Some(&*format!("To {}", sample::name(1))));
 }

@@ -31,5 +31,9 @@ pub use self::certificate::Certificate;
 pub use self::console::Console;
 pub use self::error::HttpError;
 pub use self::gate::Audience;
-pub use self::server::{DEFAULT_ADDRESS, HttpServer, Listening, MAX_BODY_BYTES};
+pub use self::server::{DEFAULT_ADDRESS, HttpServer, Listening};
 pub use self::tokens::{InvalidToken, Role, Token, Tokens};
+
+/// A longer body is refused with 413. Mounted routes can set their own limit, with axum's
+/// [`DefaultBodyLimit`](axum::extract::DefaultBodyLimit).
+pub const MAX_BODY_BYTES: usize = 1 << 20;

@@ -15,13 +15,10 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::gate::{self, Audience, Gate};
 use super::tls::TlsListener;
-use super::{Certificate, Console, Tokens, api, error, pages, session};
+use super::{Certificate, Console, MAX_BODY_BYTES, Tokens, api, error, pages, session};
 
 /// Where the server listens unless it is told otherwise.
 pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 5580);
-
-/// A longer body is refused with 413. Mounted routes can set their own limit, with axum's [`DefaultBodyLimit`].
-pub const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// How many TLS connections can be open at once. One more is closed at once, so that those who merely reach the port
 /// cannot use up the files that storage needs. Each stock server keeps a connection for each save that it has under way.

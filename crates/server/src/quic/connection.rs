@@ -21,7 +21,7 @@ use wayhold_protocol::{CloseCode, FromClient, Goodbye, Hello, ServerSession};
 
 use super::access::{Attempt, Origin};
 use super::link::{self, Link};
-use super::listener::Shared;
+use super::shared::Shared;
 
 /// How many events a world may queue before this connection's task has turned any into bytes.
 const MAX_QUEUED_EVENTS: usize = 16_384;

@@ -2,62 +2,21 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use quinn::Endpoint;
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use wayhold::Universe;
-use wayhold_protocol::{Goodbye, SessionLimits};
 
 use super::access::{Access, Origins};
 use super::limits::ConnectionLimits;
-use super::{connection, transport};
+use super::shared::{Shared, Stop};
+use super::{ListenOptions, connection, transport};
 
 /// How long the closes get to go out at shutdown, after the goodbyes.
 const CLOSING_TIME: Duration = Duration::from_millis(500);
-
-/// How a [`Listener`] treats its clients.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct ListenOptions {
-    /// Who may log in.
-    pub access: Access,
-    /// The most connections at once, logged in or not: 10,000. The folder's `MaxPlayers` is only shown to clients.
-    pub max_connections: usize,
-    /// The most of those from one IPv4 address or one IPv6 /64: 500. Raise it for a proxy on a public address.
-    pub max_connections_per_address: usize,
-    /// Whether that limit also holds for this machine and private networks, where bots and proxies run: no.
-    pub limit_local_addresses: bool,
-    /// What one client may send, and how long it may take.
-    pub limits: SessionLimits,
-    /// A client is dropped when this much is waiting for it, on top of what QUIC holds: 1 MiB.
-    pub max_unsent_bytes: usize,
-    /// A client is dropped when it has read nothing of what is waiting for this long: 10 seconds.
-    pub max_stall: Duration,
-}
-
-impl Default for ListenOptions {
-    fn default() -> Self {
-        Self {
-            access: Access::default(),
-            max_connections: 10_000,
-            max_connections_per_address: 500,
-            limit_local_addresses: false,
-            limits: SessionLimits::default(),
-            max_unsent_bytes: 1 << 20,
-            max_stall: Duration::from_secs(10),
-        }
-    }
-}
-
-impl From<Access> for ListenOptions {
-    fn from(access: Access) -> Self {
-        Self { access, ..Self::default() }
-    }
-}
 
 /// Why players cannot be served. Nobody has been let in.
 #[derive(Debug, thiserror::Error)]
@@ -92,32 +51,6 @@ pub struct Listener {
     options: ListenOptions,
     stop: Arc<Stop>,
     tasks: TaskTracker,
-}
-
-/// What all of a listener's connections share.
-pub(super) struct Shared {
-    pub universe: Universe,
-    pub options: ListenOptions,
-    pub origins: Origins,
-    pub stop: Arc<Stop>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Stop {
-    signal: CancellationToken,
-    reason: OnceLock<String>,
-}
-
-impl Stop {
-    fn announce(&self, reason: &str) {
-        self.reason.get_or_init(|| reason.into());
-        self.signal.cancel();
-    }
-
-    pub async fn announced(&self) -> Goodbye {
-        self.signal.cancelled().await;
-        Goodbye::new(self.reason.get().cloned().unwrap_or_default())
-    }
 }
 
 impl Listener {

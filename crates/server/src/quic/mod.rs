@@ -31,6 +31,8 @@ mod connector;
 mod limits;
 mod link;
 mod listener;
+mod options;
+mod shared;
 mod transport;
 
 pub use wayhold_protocol as protocol;
@@ -39,4 +41,5 @@ pub use wayhold_protocol::{Acknowledge, ClientPlace, Dialect, FromServer, Hello,
 pub use self::access::{Access, Attempt, Authenticator};
 pub use self::client::{Client, ClientError, Disconnected};
 pub use self::connector::Connector;
-pub use self::listener::{ListenError, ListenOptions, Listener};
+pub use self::listener::{ListenError, Listener};
+pub use self::options::ListenOptions;

@@ -8,8 +8,8 @@ use uuid::Uuid;
 use wayhold_document::{Document, MAX_DOCUMENT_BYTES};
 
 use super::Storage;
-use crate::backend::InboxState;
-use crate::error::{check_key, within_limit};
+use crate::backend::{InboxState, check_key};
+use crate::error::within_limit;
 use crate::save::Content;
 use crate::{Change, ChangeStatus, Result, Revision, Save, StorageError};
 

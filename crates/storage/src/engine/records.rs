@@ -5,8 +5,8 @@ use wayhold_document::MAX_DOCUMENT_BYTES;
 
 use super::Storage;
 use crate::Result;
-use crate::backend::RecordRow;
-use crate::error::{check_key, within_limit};
+use crate::backend::{RecordRow, check_key};
+use crate::error::within_limit;
 
 /// A shared value, as it was read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -17,7 +17,8 @@ use super::heartbeat;
 use super::queue::{Ending, Key, Participant, Sessions};
 use super::signal::Signal;
 use super::{Saving, Session};
-use crate::error::{check_key, current_runtime};
+use crate::backend::check_key;
+use crate::error::current_runtime;
 use crate::{Result, Revision, RunId, Save, Storage, StorageError};
 
 /// How to start a [`Run`]. A bare name converts into one.

@@ -8,6 +8,7 @@ use wayhold_storage::Revision;
 use wayhold_world::{Atlas, ComponentRegistry, Homes, TeleportError, Waypoint, is_in_bounds};
 
 use super::{Change, ChangeRequest, HomeChange, Outcome, Status, repair};
+use crate::destinations::find_world;
 use crate::player::{self, Differences, NoRoom, Part, RestoreError, StoredPlace, full_path, value_at};
 
 /// The player whom a change is applied to.
@@ -211,11 +212,6 @@ fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dy
         Err(error) if read(before).is_ok() => Err(format!("Wayhold would not load the player: {error}").into()),
         _ => Ok(()),
     }
-}
-
-/// The world's name as its folder spells it.
-pub fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
-    atlas.find(name).map(|world| world.name.to_string()).ok_or_else(|| atlas.not_found(name))
 }
 
 /// A stored player's named homes, oldest first.

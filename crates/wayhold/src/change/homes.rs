@@ -2,7 +2,7 @@
 
 use wayhold_world::{Atlas, Holder, Homes, Name, Printable, TeleportError, Waypoint, is_in_bounds};
 
-use super::find_world;
+use crate::destinations::find_world;
 use crate::warps::{InvalidName, check_name};
 
 /// One step on a player's homes, so that a crash leaves the old homes or the new.

@@ -34,8 +34,6 @@ use wayhold_document::{Bytes, Document, Value};
 use wayhold_storage::Revision;
 use wayhold_world::{Teleport, Waypoint};
 
-#[doc(hidden)]
-pub use self::apply::find_world;
 pub use self::apply::{Effect, Subject, homes_of};
 pub use self::homes::{HomeChange, HomeError};
 pub use self::inbox::{answer, deliver, drain};

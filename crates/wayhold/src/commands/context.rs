@@ -12,7 +12,7 @@ use wayhold_world::{Message, Name, Waypoint};
 
 use super::form::Arguments;
 use super::permissions::creative_mode_grants;
-use super::{CommandHost, CommandSettings, Commands, PlayerInfo, WorldInfo};
+use super::{CommandError, CommandHost, CommandResult, CommandSettings, Commands, PlayerInfo, WorldInfo};
 use crate::player::parse_uuid;
 
 /// A reply names this many of the players that a name could mean.
@@ -26,29 +26,6 @@ pub enum Sender {
     /// A connected player.
     Player(PlayerInfo),
 }
-
-/// The reply of a command that failed. `?` makes one of any error.
-#[derive(Debug, Clone, PartialEq)]
-pub struct CommandError(pub Message);
-
-impl CommandError {
-    /// Replies with this text.
-    pub fn new(text: impl Display) -> Self {
-        Self(Message::raw(text))
-    }
-}
-
-impl<E: std::error::Error> From<E> for CommandError {
-    fn from(error: E) -> Self {
-        Self(
-            Message::translation("wayhold.commands.failed", "That did not work: {cause}")
-                .param("cause", error.to_string()),
-        )
-    }
-}
-
-/// How a command ends.
-pub type CommandResult<T = ()> = Result<T, CommandError>;
 
 /// What is left of a command once its teleports are asked for.
 pub(super) type FollowUp = BoxFuture<'static, ()>;

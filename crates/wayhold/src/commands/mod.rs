@@ -24,6 +24,7 @@
 
 mod built_in;
 mod context;
+mod error;
 mod form;
 mod host;
 mod permissions;
@@ -42,7 +43,8 @@ use uuid::Uuid;
 use wayhold_world::Message;
 
 use self::built_in::Requests;
-pub use self::context::{CommandContext, CommandError, CommandResult, Sender};
+pub use self::context::{CommandContext, Sender};
+pub use self::error::{CommandError, CommandResult};
 pub use self::host::{CommandHost, Landing, PlayerInfo, PlayerState, WorldInfo};
 pub use self::permissions::Permissions;
 use self::permissions::PermissionsSource;

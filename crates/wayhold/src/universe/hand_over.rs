@@ -112,7 +112,7 @@ impl Sending {
     }
 
     pub fn end(self, result: Result<(), HandOverError>) {
-        self.request.end(result.map_err(|cause| cause.to_string()));
+        self.request.end(result);
     }
 }
 
@@ -137,7 +137,8 @@ impl Universe {
 
     async fn address_of(&self, server: &str, world: Option<&str>) -> Result<ServerAddress, HandOverError> {
         let run = self.0.run.as_ref().ok_or(HandOverError::NotSupported)?;
-        RunningServers::read(run.storage()).await?.address_of(server, world, run.name())
+        let running = RunningServers::read(run.storage()).await.map_err(HandOverError::storage)?;
+        running.address_of(server, world, run.name())
     }
 
     /// Taking a player makes their ticket void, so a server that stops leaves no outcome open. This never resolves.

@@ -245,7 +245,7 @@ impl PlayerTask {
             }
             Request::HandOver(hand_over) => match self.machine.request_hand_over(hand_over.teleport.clone()) {
                 Ok(()) => self.hand_over = Some(Sending::new(self.universe.clone(), hand_over)),
-                Err(cause) => hand_over.end(Err(cause.to_string())),
+                Err(cause) => hand_over.end(Err(cause)),
             },
         }
     }

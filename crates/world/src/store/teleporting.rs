@@ -11,8 +11,8 @@ use crate::teleport::landing::Landing;
 use crate::teleport::plan::{Plan, Planner};
 use crate::time::after;
 use crate::{
-    CommandBuffer, FALLBACK_SPAWN, HandOverRequest, Place, Ref, Store, TICK, Teleport, TeleportError, TeleportEvent,
-    TeleportHandle, Transform,
+    CommandBuffer, FALLBACK_SPAWN, HandOverError, HandOverRequest, Place, Ref, Store, TICK, Teleport, TeleportError,
+    TeleportEvent, TeleportHandle, Transform,
 };
 
 impl Store {
@@ -124,8 +124,7 @@ impl Store {
             }
             Plan::OtherServer { server, .. } => {
                 if entity.client.is_none() || self.worlds.rules().systems.hand_over.is_none() {
-                    let cause = "only players of servers that share a storage can change server".to_owned();
-                    return Err(TeleportError::Server { server: server.clone(), cause });
+                    return Err(TeleportError::Server { server: server.clone(), cause: HandOverError::NotEligible });
                 }
             }
         }

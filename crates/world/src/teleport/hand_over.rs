@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::completion::Completion;
-use crate::{Teleport, TeleportError, TeleportOutcome};
+use crate::{HandOverError, Teleport, TeleportError, TeleportOutcome};
 
 /// A player's teleport that leads to another server, for whoever owns the storage to carry out.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct HandOverRequest {
 
 impl HandOverRequest {
     /// Ends the teleport: the other server has the player, or for this cause does not.
-    pub fn end(self, result: Result<(), String>) {
+    pub fn end(self, result: Result<(), HandOverError>) {
         let outcome = match result {
             Ok(()) => TeleportOutcome::HandedOver(self.server),
             Err(cause) => TeleportOutcome::Failed(TeleportError::Server { server: self.server, cause }),

@@ -6,6 +6,7 @@ pub(crate) mod completion;
 pub(crate) mod counts;
 pub(crate) mod destination;
 pub(crate) mod hand_over;
+pub(crate) mod hand_over_error;
 pub(crate) mod history;
 pub(crate) mod landing;
 mod offline;

@@ -4,8 +4,8 @@ use wayhold_document::{Document, DocumentError};
 
 use super::plan::{Plan, Planner};
 use crate::{
-    Atlas, ComponentRegistry, Destination, HeadRotation, Holder, Homes, Name, Player, ServerPlaces, StoredWorlds,
-    Teleport, TeleportError, TeleportHistory, TransformComponent, Waypoint,
+    Atlas, ComponentRegistry, Destination, HandOverError, HeadRotation, Holder, Homes, Name, Player, ServerPlaces,
+    StoredWorlds, Teleport, TeleportError, TeleportHistory, TransformComponent, Waypoint,
 };
 
 impl Teleport {
@@ -80,7 +80,7 @@ impl Holder {
                 Ok(())
             }
             Plan::OtherServer { server, .. } => {
-                Err(TeleportError::Server { server, cause: "they went elsewhere".to_owned() })
+                Err(TeleportError::Server { server, cause: HandOverError::WentElsewhere })
             }
         }
     }

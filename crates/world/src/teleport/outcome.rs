@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use wayhold_document::DocumentError;
 
-use crate::{LOWEST_Y, MAX_COORDINATE, MAX_PENDING_TELEPORTS, Printable, TaskError, Transform};
+use crate::{HandOverError, LOWEST_Y, MAX_COORDINATE, MAX_PENDING_TELEPORTS, Printable, TaskError, Transform};
 
 /// How a teleport ended. Each ends exactly once.
 #[derive(Debug, Clone, PartialEq)]
@@ -153,7 +153,7 @@ pub enum TeleportError {
         /// The server's name.
         server: String,
         /// What went wrong.
-        cause: String,
+        cause: HandOverError,
     },
     /// What is stored about the player cannot be read.
     #[error(transparent)]

@@ -80,7 +80,10 @@ fn an_impossible_destination_changes_nothing() {
     ] {
         assert_eq!(stage.refusal(&actor, teleport), error);
     }
-    assert!(matches!(stage.refusal(&actor, Teleport::to_spawn().on_server("lobby")), TeleportError::Server { .. }));
+    assert!(matches!(
+        stage.refusal(&actor, Teleport::to_spawn().on_server("lobby")),
+        TeleportError::Server { cause: HandOverError::NotEligible, .. }
+    ));
 }
 
 #[test]

@@ -143,18 +143,18 @@ async fn watching_tells_an_overwritten_change_from_one_that_was_played_on() {
 fn a_stock_server_is_known_by_its_lock_and_not_by_its_lock_file() {
     use nix::fcntl::{FcntlArg, fcntl};
     use nix::libc;
-    use wayhold_storage::os::{StockServer, stock_server};
+    use wayhold_storage::stock_server::{self, StockServer};
 
     let server = Server::new();
-    assert_eq!(stock_server(server.root()), StockServer::NotFound);
+    assert_eq!(stock_server::detect(server.root()), StockServer::NotFound);
     fs::create_dir(server.root().join("logs")).unwrap();
     let lock = server.root().join("logs/new_server.log.lck");
     let (_stale, held) =
         (fs::File::create(server.root().join("logs/old_server.log.lck")), fs::File::create(&lock).unwrap());
-    assert_eq!(stock_server(server.root()), StockServer::NotFound);
+    assert_eq!(stock_server::detect(server.root()), StockServer::NotFound);
 
     // A process does not see its own record locks, but it does see this kind, which conflicts with them.
     let whole = libc::flock { l_type: libc::F_WRLCK as _, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
     fcntl(&held, FcntlArg::F_OFD_SETLK(&whole)).unwrap();
-    assert_eq!(stock_server(server.root()), StockServer::Running { lock, pid: None });
+    assert_eq!(stock_server::detect(server.root()), StockServer::Running { lock, pid: None });
 }

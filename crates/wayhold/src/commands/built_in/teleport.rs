@@ -80,7 +80,8 @@ async fn to_player(context: CommandContext) -> CommandResult {
         Subject::Stored(head) => {
             let storage = context.host().storage().expect("they were found in it");
             let stored = storage.load(head.uuid).await?.ok_or(TeleportError::NoPosition)?;
-            Waypoint { server: head.server, ..destinations::place_of_stored(stored.document, context.host().atlas())? }
+            let place = destinations::place_of_stored(stored.document, context.host().atlas())?;
+            Waypoint { server: head.server, ..place.ok_or(TeleportError::NoPosition)? }
         }
     };
     move_subject(&context, destinations::to_player(name, place), "server.commands.teleport.teleportedToPlayer").await

@@ -52,7 +52,7 @@ impl OnlinePlayer {
         self.snapshots.new_requests += mem::take(&mut self.snapshots.covered_requests);
         let state = match snapshot {
             Ok(state) => state,
-            Err(error) => return self.abandon_hand_over(*hand_over, error.into()),
+            Err(error) => return self.abandon_hand_over(*hand_over, HandOverError::storage(error)),
         };
         // From a world that saves nobody they leave as they would log out: as they were before it.
         let state = state.or_else(|| self.stored.document.clone());
@@ -83,9 +83,9 @@ impl OnlinePlayer {
         match mem::replace(&mut self.state, State::Playing) {
             State::HandingOver(hand_over, _) if session_goes_on => {
                 self.snapshots.is_autosave_due = true;
-                self.abandon_hand_over(*hand_over, error.into());
+                self.abandon_hand_over(*hand_over, HandOverError::storage(error));
             }
-            State::HandingOver(..) => self.end_after_hand_over(error.clone().into(), Err(error)),
+            State::HandingOver(..) => self.end_after_hand_over(HandOverError::storage(error.clone()), Err(error)),
             other => self.state = other,
         }
     }
@@ -101,7 +101,7 @@ impl OnlinePlayer {
             Ok(Arrival::TakenBack { revision, inbox }) => self.take_back(revision, inbox),
             Ok(Arrival::TakenElsewhere) => self.end_after_hand_over(HandOverError::JoinedWithoutTicket, Ok(())),
             // Their last save here was confirmed, whatever has become of them since.
-            Err(error) => self.end_after_hand_over(error.into(), Ok(())),
+            Err(error) => self.end_after_hand_over(HandOverError::storage(error), Ok(())),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 
 use parking_lot::Mutex;
+use wayhold::servers::HandOverError;
 
 use super::*;
 
@@ -58,6 +59,25 @@ async fn a_server_or_world_that_is_unknown_fails_at_once_and_play_goes_on() {
     assert!(failure(player.teleport(to_b().on_server("c"))).await.contains("the servers are a, b"));
     assert!(failure(player.teleport(to_b().in_world("moon"))).await.contains("world not found: moon"));
     assert!(started.elapsed() < Duration::from_secs(1) && a.universe.may_play(&player));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_caller_can_match_on_why_a_hand_over_failed() {
+    let (a, _b, _) = network().await;
+    let (player, _client) = a.host(0, 1.0).await;
+    let cause_of = async |teleport| match player.teleport(teleport).await {
+        TeleportOutcome::Failed(TeleportError::Server { cause, .. }) => cause,
+        other => panic!("it ended as {other:?}"),
+    };
+
+    let unknown = cause_of(to_b().on_server("c")).await;
+    assert!(matches!(unknown, HandOverError::NoSuchServer(missing) if missing.running == ["a", "b"]));
+    assert_eq!(cause_of(to_b().in_world("moon")).await, HandOverError::WorldNotFound("moon".into()));
+    assert_eq!(cause_of(to_b().with_deadline(Duration::from_secs(3))).await, HandOverError::DidNotArrive);
+
+    a.cable.set(Fault::Outage);
+    let HandOverError::Storage(failure) = cause_of(to_b()).await else { panic!("storage is not the cause") };
+    assert!(matches!(failure.downcast_ref(), Some(StorageError::Unavailable(_))));
 }
 
 #[tokio::test(start_paused = true)]
