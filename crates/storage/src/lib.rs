@@ -40,9 +40,10 @@ mod checksum;
 pub mod conformance;
 mod engine;
 mod error;
-// `files`, `os` and `stock_server` are for Wayhold's other crates, and may change in any release.
+// `files`, `folder`, `os` and `stock_server` are for Wayhold's other crates, and may change in any release.
 #[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
 pub mod folder;
 mod format;
 mod ids;
