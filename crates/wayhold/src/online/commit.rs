@@ -105,25 +105,43 @@ pub(super) struct Stored {
     pub document: Option<Document>,
     /// The newest revision that storage has confirmed.
     pub revision: Revision,
+    /// Whether the last commit of a state that has ended was refused.
+    pub is_refused: bool,
     newest: CommitId,
+    /// The commit that has `document`.
+    of_document: CommitId,
     /// Commits end in order, so all up to this one have ended.
     ended: CommitId,
 }
 
 impl Stored {
     pub fn new(document: Option<Document>, revision: Revision) -> Self {
-        Self { document, revision, newest: CommitId(0), ended: CommitId(0) }
+        let none = CommitId(0);
+        Self { document, revision, is_refused: false, newest: none, of_document: none, ended: none }
     }
 
-    pub fn begin_commit(&mut self) -> CommitId {
+    /// `document` is `None` for a commit that leaves the player as they are.
+    pub fn begin_commit(&mut self, document: Option<Document>) -> CommitId {
         self.newest.0 += 1;
+        if document.is_some() {
+            self.document = document;
+            self.of_document = self.newest;
+        }
         self.newest
     }
 
     /// `revision` is `None` for a commit that failed.
     pub fn end_commit(&mut self, id: CommitId, revision: Option<Revision>) {
+        if self.ended < self.of_document {
+            self.is_refused = revision.is_none();
+        }
         self.ended = self.ended.max(id);
         self.revision = self.revision.max(revision.unwrap_or_default());
+    }
+
+    /// `document`, unless storage has confirmed it.
+    pub fn unconfirmed(&self) -> Option<Document> {
+        if self.is_refused || self.ended < self.of_document { self.document.clone() } else { None }
     }
 
     pub fn end_every_commit(&mut self, revision: Revision) {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use wayhold_storage::{Answer, Change as InboxEntry, Revision};
 use wayhold_world::Atlas;
 
+use super::Deferral;
 use crate::change::{ChangeRequest, Subject, answer};
 
 #[derive(Default)]
@@ -13,9 +14,9 @@ pub(super) struct Inbox {
     pub ready: VecDeque<InboxEntry>,
     /// Those that could not be applied yet, such as a gift to a full inventory. They block nothing.
     pub waiting: Vec<InboxEntry>,
-    /// Edits that the host could not make because of where the player is. They block nothing either. No saved state
-    /// tells when that is over, so they are simply tried again.
-    deferred: Vec<InboxEntry>,
+    /// Edits that the host could not make because of where the player is. They block only later edits.
+    /// No saved state tells when that is over, so they are simply tried again.
+    deferred: Vec<(InboxEntry, Deferral)>,
     /// Whether the deferred edits are due for another try.
     pub is_retry_due: bool,
     /// The ids of those that are having another try. The inbox says already why they wait.
@@ -32,10 +33,15 @@ impl Inbox {
     }
 
     /// Puts an edit aside, and tells whether that is news.
-    pub fn defer(&mut self, entry: InboxEntry) -> bool {
+    pub fn defer(&mut self, entry: InboxEntry, reason: Deferral) -> bool {
         let is_news = !self.retried.contains(&entry.id);
-        self.deferred.push(entry);
+        self.deferred.push((entry, reason));
         is_news
+    }
+
+    /// Why the newest deferred edit waits, if one does.
+    pub fn deferral(&self) -> Option<Deferral> {
+        self.deferred.last().map(|(_, reason)| *reason)
     }
 
     /// Puts the deferred edits in front of the later changes, if they are due for another try.
@@ -43,8 +49,8 @@ impl Inbox {
         if !std::mem::take(&mut self.is_retry_due) || self.deferred.is_empty() {
             return;
         }
-        self.retried = self.deferred.iter().map(|entry| entry.id.clone()).collect();
-        while let Some(entry) = self.deferred.pop() {
+        self.retried = self.deferred.iter().map(|(entry, _)| entry.id.clone()).collect();
+        while let Some((entry, _)) = self.deferred.pop() {
             self.ready.push_front(entry);
         }
     }

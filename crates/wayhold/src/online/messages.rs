@@ -166,7 +166,7 @@ pub enum Action {
     },
     /// The requested hand-over has ended. Forget any answer that it was still owed.
     HandOverEnded(Result<(), HandOverError>),
-    /// Take the player out of play before the next action, and keep them connected.
+    /// Take the player out of play before the next action, keep them connected, and let nothing put them back.
     Pause(PauseReason),
     /// Put them back.
     Resume,
@@ -194,6 +194,8 @@ pub enum DisconnectReason {
     Removed,
     /// Another server may have them.
     LeaseLost,
+    /// Their state cannot be encoded, or storage refuses it, again and again.
+    CannotBeSaved,
     /// They are on this other server.
     HandedOver(String),
     /// They have not arrived there, and cannot play on here.
@@ -209,6 +211,10 @@ impl From<DisconnectReason> for Message {
             DisconnectReason::LeaseLost => Message::translation(
                 "wayhold.disconnect.leaseLost",
                 "This server lost touch with its storage. Please reconnect.",
+            ),
+            DisconnectReason::CannotBeSaved => Message::translation(
+                "wayhold.disconnect.cannotBeSaved",
+                "This server cannot save your player. Please tell the staff.",
             ),
             DisconnectReason::HandedOver(server) => {
                 Message::translation("wayhold.disconnect.handedOver", "You are on {server} now.")

@@ -75,6 +75,9 @@
 //! Autosaves and requested saves also go on in `Applying` and `FindingServer`, since those can last long. `Left` waits
 //! while the state is `Trading` or `HandingOver`, since it is not yet known what the last state has to follow.
 //!
+//! A state that storage has refused is committed again with each autosave. After 30 autosaves in a row that find the
+//! player unsavable, there is a `Disconnect`. An outage is no refusal: the lease covers that.
+//!
 //! The lease is followed beside the state, because it can change in any of them:
 //!
 //! | Lease | Actions | Until it changes again |

@@ -65,7 +65,7 @@ impl Universe {
     ///
     /// If they are connected here already, that connection is ended and saved first. If another server has them, this
     /// waits for its last save. A player who cannot be read is refused, never new. A join that fails or is dropped
-    /// stores nothing.
+    /// stores nothing but what their ticket and their inbox had done by then.
     #[doc(alias = "addPlayer")]
     pub async fn join(&self, login: Login, client: impl ClientSink) -> Result<PlayerRef, StorageError> {
         let Login { uuid, name, ticket } = login;

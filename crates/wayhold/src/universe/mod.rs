@@ -10,6 +10,7 @@ mod command_host;
 mod hand_over;
 mod hooks;
 mod join;
+mod leave_hooks;
 mod live_change;
 mod player_task;
 mod roster;

@@ -1,6 +1,6 @@
 //! The task that drives one player's [`OnlinePlayer`].
 //!
-//! It decides nothing. It turns what happens in the worlds and in storage into the machine's inputs, and carries out
+//! It turns what happens in the worlds and in storage into the machine's inputs, and carries out
 //! the machine's actions. Whatever takes time is kept in a field and awaited beside all the rest, so that no wait can
 //! hold up a save or a pause.
 
@@ -16,12 +16,13 @@ use wayhold_storage::{Event, Revision, StorageError};
 use wayhold_world::{HandOverRequest, Holder, Message, PlayerRef, Reply, ServerEvent, TaskError};
 
 use super::hand_over::{HandOverStep, Sending};
+use super::leave_hooks::LeaveHooks;
 use super::roster::Registration;
 use super::trade::TradeTurn;
 use super::writer::{PendingCommit, PendingCommits, Saving, Writer};
 use super::{Universe, live_change};
 use crate::online::{Action, CommitId, DisconnectReason, Input, Lease, OnlinePlayer, PauseReason, SnapshotResult};
-use crate::{change, decode_player, encode_player};
+use crate::{change, encode_player};
 
 /// What the rest of the universe asks of a player's task.
 pub(super) enum Request {
@@ -57,7 +58,8 @@ pub(super) struct PlayerTask {
     commits: PendingCommits,
     /// While play is stopped: why, and whether the player was in a world then.
     pause: Option<(PauseReason, Reply<bool>)>,
-    has_run_leave_hooks: bool,
+    /// Boxed, since it has room for two players.
+    leave_hooks: Box<LeaveHooks>,
 }
 
 impl PlayerTask {
@@ -86,7 +88,7 @@ impl PlayerTask {
             change: None,
             commits: PendingCommits::default(),
             pause: None,
-            has_run_leave_hooks: false,
+            leave_hooks: Box::default(),
         };
         (task, sender)
     }
@@ -119,7 +121,8 @@ impl PlayerTask {
             self.perform_actions().await;
         }
         // A player who was removed has no last save, and the hooks must still hear that they have gone.
-        if !self.has_run_leave_hooks
+        if self.universe.0.hooks.hears_of_leaving()
+            && !self.leave_hooks.have_run()
             && let Some(departure) = self.departure.take()
         {
             self.run_leave_hooks(departure.await.unwrap_or_default());
@@ -151,7 +154,10 @@ impl PlayerTask {
                 let state = self.run_leave_hooks(state);
                 self.encode(state)
             }
-            Ok(state) => self.encode(state),
+            Ok(state) => {
+                let state = self.leave_hooks.snapshot(&self.universe, state);
+                self.encode(state)
+            }
         };
         self.report_change_if_ended();
         self.machine.handle(Input::Snapshot(snapshot));
@@ -166,26 +172,14 @@ impl PlayerTask {
             self.perform_actions().await;
         }
         self.leaving_for = None;
-        let mut state = state.unwrap_or_default();
-        if !self.has_run_leave_hooks {
-            state = self.run_leave_hooks(state);
-        }
+        let state = self.run_leave_hooks(state.unwrap_or_default());
         let last_state = self.encode(state);
         self.machine.handle(Input::Left(last_state));
     }
 
-    /// Lets the hooks change the state that the player leaves with. In a world that saves nobody, that is their last save.
     fn run_leave_hooks(&mut self, state: Option<Holder>) -> Option<Holder> {
-        self.has_run_leave_hooks = true;
-        let hooks = &self.universe.0.hooks;
-        if !hooks.hears_of_leaving() {
-            return state;
-        }
-        let last_saved =
-            || decode_player(self.universe.registry(), self.player.uuid(), self.machine.document().cloned());
-        let mut holder = state.or_else(|| last_saved().ok())?;
-        hooks.left(&self.player, &mut holder, self.leaving_for.as_deref());
-        Some(holder)
+        let loaded = self.machine.document();
+        self.leave_hooks.run(&self.universe, &self.player, state, loaded, self.leaving_for.as_deref())
     }
 
     fn encode(&mut self, state: Option<Holder>) -> SnapshotResult {
@@ -327,6 +321,7 @@ impl PlayerTask {
     }
 
     fn pause(&mut self, reason: PauseReason) {
+        self.player.set_paused(true);
         self.pause = Some((reason, self.player.remove_from_store()));
         if reason == PauseReason::LeaseInDoubt {
             let text = "The server cannot reach its storage, so play is paused.";
@@ -336,6 +331,7 @@ impl PlayerTask {
 
     async fn resume(&mut self) {
         let Some((reason, was_in_a_world)) = self.pause.take() else { return };
+        self.player.set_paused(false);
         // A player whom the game itself had taken out of their world stays out.
         if was_in_a_world.await == Ok(true) {
             self.player.enter();
@@ -346,7 +342,7 @@ impl PlayerTask {
             self.player.send_message(Message::translation("wayhold.resumed", "Storage is back. Play goes on."));
         }
         // If that was a hand-over, the player has yet to leave.
-        self.has_run_leave_hooks = false;
+        self.leave_hooks.stay();
     }
 
     async fn drain_inbox(&mut self) {

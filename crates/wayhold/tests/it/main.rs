@@ -4,6 +4,7 @@ mod change;
 mod chat_commands;
 mod components;
 mod crowd;
+mod failed_saves;
 mod folder;
 mod harness;
 mod hooks;

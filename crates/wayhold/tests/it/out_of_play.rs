@@ -131,3 +131,15 @@ async fn a_trade_is_refused_in_a_world_that_saves_nobody() {
     universe.leave(&player).await.unwrap();
     assert_eq!(gems(&stored(&universe, 0).await), Some(5));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_waits_is_not_overtaken_by_a_later_one() {
+    let (universe, player) = in_a_match().await;
+    pass(2.0).await;
+    let to_the_hub = Change::Teleport(Teleport::to_spawn().in_world("hub"));
+    for (id, change) in [("1", set_gold(1)), ("2", to_the_hub), ("3", set_gold(2))] {
+        universe.storage().unwrap().submit(player.uuid(), &entry(id, change)).await.unwrap();
+    }
+    pass(3.0).await;
+    assert_eq!(stored_gold(&universe).await, Some(2));
+}

@@ -147,6 +147,9 @@ pub enum TeleportError {
     /// [`World::add_player`](crate::World::add_player) takes only a player who is in no world.
     #[error("the player is in a world already")]
     AlreadyInWorld,
+    /// No world takes a player whose lease is in doubt, or who is on the way to another server. Try again later.
+    #[error("play is paused, since another server may have the player")]
+    Paused,
     /// The hand-over to another server did not happen.
     #[error("server {} did not take the player: {cause}", Printable(.server))]
     Server {

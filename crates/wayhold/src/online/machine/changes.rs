@@ -26,6 +26,10 @@ impl OnlinePlayer {
                 Some((teleport, self.stored.document.as_ref().map(StoredPlace::of).unwrap_or_default()))
             }
             Some(_) => {
+                // The host may be able to make this edit by now, but an older one would then undo it.
+                if let Some(reason) = self.inbox.deferral() {
+                    return self.defer(entry, reason);
+                }
                 self.actions.push_back(Action::Edit { entry: entry.clone(), revision });
                 None
             }
@@ -51,8 +55,13 @@ impl OnlinePlayer {
     }
 
     pub(super) fn on_edit_deferred(&mut self, reason: Deferral) {
-        let Some(LiveChange { entry, .. }) = self.take_live_change() else { return };
-        if self.inbox.defer(entry.clone()) {
+        if let Some(change) = self.take_live_change() {
+            self.defer(change.entry, reason);
+        }
+    }
+
+    fn defer(&mut self, entry: InboxEntry, reason: Deferral) {
+        if self.inbox.defer(entry.clone(), reason) {
             let note = Outcome::new(Status::Waiting, reason).encode();
             self.commit(Commit::of_answer(entry, Answer::Waiting { note }), 0);
         }
@@ -80,6 +89,8 @@ impl OnlinePlayer {
             Ok(to) => {
                 let from = teleport.map(|(_, from)| from).unwrap_or_default();
                 self.pending_marks.push(Mark::done(entry, Outcome::moved(from, to).encode()));
+                // They may now be where a deferred edit can be made.
+                self.inbox.is_retry_due = true;
                 self.ask_for_snapshot();
             }
             Err(_) if was_paused => self.inbox.ready.push_front(entry),

@@ -47,6 +47,8 @@ pub struct OnlinePlayer {
     /// A hand-over that is requested and has not begun.
     requested_hand_over: Option<Teleport>,
     requested_trades: usize,
+    /// How many autosaves in a row have found that the player cannot be saved.
+    failed_autosaves: u32,
     /// The state that the player left with, until it is dealt with.
     last_state: Option<SnapshotResult>,
     has_left: bool,
@@ -109,7 +111,11 @@ struct Snapshots {
     is_outdated: bool,
     /// An outdated state. It is used if the snapshot after it has none: the player has then entered a world that saves
     /// nobody, and this was their state on entering it, which a host gives only once.
+    ///
+    /// While a hand-over is committed, this is the state that it has, in case it is refused.
     fallback: Option<Document>,
+    /// Why the newest state could not be encoded. In a world that saves nobody, that stays the newest.
+    failure: Option<StorageError>,
     is_autosave_due: bool,
     /// Requested saves that the awaited snapshot will answer.
     covered_requests: usize,
@@ -118,6 +124,17 @@ struct Snapshots {
 }
 
 impl Snapshots {
+    /// The player's newest state, given the host's answer. `None` if that is the one that was last committed.
+    fn newest(&mut self, answer: SnapshotResult) -> SnapshotResult {
+        let fallback = self.fallback.take();
+        let newest = match answer {
+            Ok(None) => self.failure.take().map_or(Ok(fallback), Err),
+            other => other,
+        };
+        self.failure = newest.as_ref().err().cloned();
+        newest
+    }
+
     fn is_wanted(&self) -> bool {
         self.is_autosave_due || self.new_requests > 0
     }
@@ -161,6 +178,7 @@ impl OnlinePlayer {
             pending_marks: Vec::new(),
             requested_hand_over: None,
             requested_trades: 0,
+            failed_autosaves: 0,
             last_state: None,
             has_left: false,
             is_paused: false,
@@ -195,6 +213,7 @@ impl OnlinePlayer {
             Input::AutosaveDue => {
                 self.snapshots.is_autosave_due = true;
                 self.inbox.is_retry_due = true;
+                self.count_failed_autosaves();
             }
             Input::Snapshot(snapshot) => self.on_snapshot(snapshot),
             Input::Committed(id, result) => self.on_committed(id, result),
@@ -266,8 +285,8 @@ impl OnlinePlayer {
         let mut id = None;
         if let Some(document) = committed {
             self.pending_marks.clear();
-            self.stored.document = Some(document);
-            id = Some(self.stored.begin_commit());
+            self.snapshots.failure = None;
+            id = Some(self.stored.begin_commit(Some(document)));
             self.retry_waiting_changes();
         }
         // Trades go before saves, so a stream of them must leave a gap.

@@ -7,8 +7,12 @@ use wayhold_storage::{Answer, Revision, StorageError};
 
 use super::{Host, OnlinePlayer, State};
 use crate::change;
-use crate::online::{Action, Commit, CommitId, Content, Lease, SnapshotResult};
+use crate::online::{Action, Commit, CommitId, Content, DisconnectReason, Lease, SnapshotResult};
 use crate::servers::HandOverError;
+
+/// After this many autosaves of a state that cannot be encoded, or that storage refuses, the player is disconnected.
+/// All that they did from then on would be lost.
+const MAX_FAILED_AUTOSAVES: u32 = 30;
 
 impl OnlinePlayer {
     /// Applies one change at a time, since the next may be based on the revision that this one makes.
@@ -49,8 +53,7 @@ impl OnlinePlayer {
         if !mem::take(&mut self.snapshots.is_awaited) {
             return;
         }
-        let fallback = self.snapshots.fallback.take();
-        let snapshot = snapshot.map(|state| state.or(fallback));
+        let snapshot = self.snapshots.newest(snapshot);
         if mem::take(&mut self.snapshots.is_outdated) {
             self.snapshots.fallback = snapshot.unwrap_or_default();
             return self.ask_for_snapshot();
@@ -77,18 +80,40 @@ impl OnlinePlayer {
     /// Commits a snapshot, unless nothing would come of that. Tells whether it has made a waiting change possible.
     fn save(&mut self, state: Option<Document>, requests: usize) -> bool {
         let is_dirty = state.is_some() && state != self.stored.document;
-        if is_dirty || requests > 0 || !self.pending_marks.is_empty() {
+        if is_dirty || self.stored.is_refused || requests > 0 || !self.pending_marks.is_empty() {
+            let state = self.or_unconfirmed(state);
             let marks = mem::take(&mut self.pending_marks);
             self.commit(Commit { marks, ..Commit::of_state(state) }, requests);
         }
         is_dirty && self.retry_waiting_changes()
     }
 
-    pub(super) fn commit(&mut self, commit: Commit, save_requests: usize) {
-        if let Content::Document(document) = &commit.content {
-            self.stored.document = Some(document.clone());
+    /// A commit with no state would be confirmed even if the state before it is refused. So that one is sent again.
+    fn or_unconfirmed(&self, state: Option<Document>) -> Option<Document> {
+        match self.host {
+            Host::Live => state.or_else(|| self.stored.unconfirmed()),
+            // It has had its own answer to each of its saves, and may rely on a refusal.
+            Host::SavesOnly => state,
         }
-        let id = self.stored.begin_commit();
+    }
+
+    pub(super) fn count_failed_autosaves(&mut self) {
+        if !self.stored.is_refused && self.snapshots.failure.is_none() {
+            self.failed_autosaves = 0;
+            return;
+        }
+        self.failed_autosaves += 1;
+        if self.failed_autosaves == MAX_FAILED_AUTOSAVES && !self.has_left {
+            self.actions.push_back(Action::Disconnect(DisconnectReason::CannotBeSaved));
+        }
+    }
+
+    /// If storage refuses a commit, it keeps that commit's marks, and stores them with the next state that it takes.
+    pub(super) fn commit(&mut self, commit: Commit, save_requests: usize) {
+        let id = self.stored.begin_commit(match &commit.content {
+            Content::Document(document) => Some(document.clone()),
+            Content::Unchanged | Content::Removal => None,
+        });
         self.actions.push_back(Action::Commit { id, commit, save_requests });
     }
 
@@ -135,9 +160,9 @@ impl OnlinePlayer {
         self.inbox.ready.extend(unfinished);
 
         let requests = self.snapshots.take_all_requests();
-        match last_state {
+        match self.snapshots.newest(last_state) {
             Ok(state) => {
-                let state = state.or(self.snapshots.fallback.take());
+                let state = self.or_unconfirmed(state);
                 let marks = mem::take(&mut self.pending_marks);
                 let reason = marks.is_empty().then(|| "leave".to_owned());
                 self.release(Commit { marks, reason, ..Commit::of_state(state) }, requests, None);

@@ -252,3 +252,56 @@ async fn a_match_kit_does_not_follow_a_player_to_another_server() {
     player.teleport(to_b());
     assert_eq!(gems_of(&b.receive(0, &client).await.0).await, Some(5));
 }
+
+/// A third server, with an arena that saves nobody. Whoever leaves it gets 100 gems.
+fn with_a_leave_hook(storage: Storage) -> UniverseBuilder {
+    let builder = server().world(arena()).storage(storage).server_name("c");
+    builder.on_leave(|event| event.holder.ensure_and_get_component::<Gems>().count += 100)
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_leave_hook_gives_is_stored_once_however_many_hand_overs_fail() {
+    let (_a, _b, storage) = network().await;
+    let universe = with_a_leave_hook(storage).open().await.unwrap();
+    let (player, _) = join(&universe, 0).await;
+    enter_the_match(&player).await;
+    for _ in 0..3 {
+        failure(player.teleport(to_b())).await;
+        pass(2.0).await;
+        assert_eq!(gems(&stored(&universe, 0).await), Some(5));
+    }
+    universe.leave(&player).await.unwrap();
+    assert_eq!(gems(&stored(&universe, 0).await), Some(105));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_leave_hook_gets_the_state_from_before_an_unsaved_world_though_no_commit_has_it_yet() {
+    let database = Arc::new(MemoryBackend::new());
+    let target = server().storage(Storage::new(database.clone(), Options::default())).server_name("b");
+    let target = target.open().await.unwrap();
+    target.advertise("b", 5520).await.unwrap();
+    let cable = Tap::on(database);
+    let builder = with_a_leave_hook(Storage::new(cable.clone(), Options::default()));
+    let universe = builder.own_loop().open().await.unwrap();
+    let (player, client) = testing::join(&universe, sample::uuid(0), "Ada").await.unwrap();
+    let tick = async |times| {
+        for _ in 0..times {
+            universe.tick(universe.now());
+            pass(0.001).await;
+        }
+    };
+    tick(10).await;
+
+    // The search for the server hangs, so an autosave is under way when play stops.
+    cable.set(Fault::Freeze);
+    player.execute(|store, entity| store.put_component(entity, Gems { count: 5 }));
+    player.teleport(Teleport::to_spawn().in_world("arena"));
+    let _trip = player.teleport(to_b());
+    tick(3).await;
+    pass(1.1).await;
+    cable.set(Fault::None);
+    pass(0.01).await;
+    tick(20).await;
+    referral(&client).await;
+    assert_eq!(gems(&stored(&universe, 0).await), Some(105));
+}

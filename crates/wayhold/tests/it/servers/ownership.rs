@@ -146,3 +146,21 @@ async fn a_name_is_in_use_in_every_letter_case() {
     let refusal = server().storage(storage).server_name("A").open().await.unwrap_err();
     assert!(refusal.to_string().starts_with("a server named a is already running"), "{refusal}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_game_cannot_put_a_player_into_a_world_while_another_server_may_have_them() {
+    let (a, b, _) = network().await;
+    let (player, _) = a.host(0, 1.0).await;
+    player.remove_from_store().await.unwrap();
+    a.cable.set(Fault::Outage);
+    pass(LEASE + 5.0).await;
+    let (on_b, client) = join(&b.universe, 0).await;
+    assert!(failure(player.enter()).await.contains("paused"));
+    assert!(player.world().is_none());
+
+    a.cable.set(Fault::None);
+    pass(LEASE).await;
+    let _trip = on_b.teleport(Teleport::to_spawn().on_server("a"));
+    referral(&client).await;
+    assert!(failure(on_b.enter()).await.contains("paused"));
+}

@@ -21,7 +21,11 @@ impl PlayerRef {
 
     /// Gives the entity of a detached player to the caller, who must send it to a world.
     pub(crate) fn take_detached(&self) -> Result<Entity, TeleportError> {
-        self.0.state.lock().take_detached()
+        let mut state = self.0.state.lock();
+        if state.is_paused && matches!(state.location, Location::Detached(_)) {
+            return Err(TeleportError::Paused);
+        }
+        state.take_detached()
     }
 
     /// Runs the tasks that need no world, on the caller's thread. The others wait, and a world is asked to time them.

@@ -56,6 +56,8 @@ struct State {
     notified: Notified,
     /// Whether some world checks this player's deadlines. A detached player has no world of their own to do it.
     is_watched: bool,
+    /// Whether another server may have this player, so that no world here may.
+    is_paused: bool,
     is_leaving: bool,
     departure: Option<Responder<Option<Holder>>>,
 }
@@ -94,6 +96,7 @@ impl PlayerRef {
             tasks: VecDeque::new(),
             notified: Notified::No,
             is_watched: false,
+            is_paused: false,
             is_leaving: false,
             departure: Some(responder),
         };
@@ -229,6 +232,12 @@ impl PlayerRef {
             Err(error) => completion.fail(error),
         }
         handle
+    }
+
+    /// While this is set, a detached player cannot be put into a world. It is for whoever holds their lease.
+    #[doc(hidden)]
+    pub fn set_paused(&self, is_paused: bool) {
+        self.0.state.lock().is_paused = is_paused;
     }
 
     /// Disconnects them, after whatever was asked of them before. Whatever is asked after this is refused.
