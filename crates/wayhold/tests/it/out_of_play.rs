@@ -1,9 +1,12 @@
 //! Players who are in no world, or in a world that saves nobody.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
 use wayhold::change::{Change, Status};
+use wayhold::storage::Options;
+use wayhold::storage::backends::MemoryBackend;
 use wayhold::*;
 
 use crate::harness::*;
@@ -134,11 +137,18 @@ async fn a_trade_is_refused_in_a_world_that_saves_nobody() {
 
 #[tokio::test(start_paused = true)]
 async fn an_edit_that_waits_is_not_overtaken_by_a_later_one() {
-    let (universe, player) = in_a_match().await;
+    let database = Arc::new(MemoryBackend::new());
+    let universe = server().world(arena()).storage(Storage::new(database.clone(), Options::default()));
+    let universe = universe.open().await.unwrap();
+    let (player, _) = join(&universe, 0).await;
+    enter_the_match(&player).await;
     pass(2.0).await;
+
+    // The server hears of another process's changes all at once.
+    let operator = Storage::new(database, Options::default());
     let to_the_hub = Change::Teleport(Teleport::to_spawn().in_world("hub"));
     for (id, change) in [("1", set_gold(1)), ("2", to_the_hub), ("3", set_gold(2))] {
-        universe.storage().unwrap().submit(player.uuid(), &entry(id, change)).await.unwrap();
+        operator.submit(player.uuid(), &entry(id, change)).await.unwrap();
     }
     pass(3.0).await;
     assert_eq!(stored_gold(&universe).await, Some(2));
