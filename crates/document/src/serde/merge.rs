@@ -5,9 +5,9 @@
 //! *extra*. Most extra keys are unknown to the type, but some are old names that it still reads. Nothing here can tell
 //! which, so the caller says which to drop.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::pairing::{could_decode_as, earlier_items, stored_items};
+use super::pairing::{could_decode_as, earlier_items, earlier_keys, has_another_id, stored_items};
 use crate::document::by_key;
 use crate::{Array, Document, Text, Value};
 
@@ -29,6 +29,7 @@ impl Merge {
     pub fn value(&mut self, stored: &Value, before: &Value, after: &Value) -> Value {
         match (stored, before, after) {
             _ if stored == before && before == after => stored.clone(),
+            _ if has_another_id(before, after) => after.clone(),
             (Value::Document(stored), Value::Document(before), Value::Document(after)) => {
                 self.document(stored, before, after).into()
             }
@@ -44,10 +45,21 @@ impl Merge {
         let old_values = by_key(before);
         // What is left in here at the end is not stored yet.
         let mut new_values = by_key(after);
+        // An object that came from another key is merged with what is stored there.
+        let mut moved = HashMap::new();
+        for (key, earlier) in earlier_keys(before, after, &old_values, &new_values) {
+            let source = earlier.and_then(|earlier| Some((stored.get(earlier)?, old_values[earlier])));
+            let value = match source {
+                Some((stored, before)) => self.value(stored, before, new_values[key]),
+                None => new_values[key].clone(),
+            };
+            moved.insert(key, value);
+        }
         let mut members = Vec::with_capacity(stored.len());
         let mut dropped = Vec::new();
         for (key, value) in stored.0.entries() {
             match (old_values.get(key), new_values.remove(key)) {
+                (_, Some(_)) if moved.contains_key(key) => members.push((key.clone(), moved[key].clone())),
                 (Some(before), Some(after)) => members.push((key.clone(), self.value(value, before, after))),
                 (Some(_), None) => {}
                 (None, Some(after)) => members.push((key.clone(), after.clone())),
@@ -77,7 +89,7 @@ impl Merge {
             // read from a missing key will be read from it again.
             let is_still_absent = value.is_null() && old_values.get(key).is_some_and(|old| old.is_null());
             if new_values.contains_key(key) && !is_still_absent {
-                members.push((key.clone(), value.clone()));
+                members.push((key.clone(), moved.get(key).unwrap_or(value).clone()));
             }
         }
         let is_unchanged = members.len() == stored.len()

@@ -1,10 +1,10 @@
-//! Tells which items of two lists are the same item, so that what is stored with an item can follow it.
+//! Tells which items of two lists or objects are the same item, so that what is stored with an item can follow it.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::Value;
+use crate::{Document, Text, Value};
 
 /// How far among the edited items of a list, each way, an edited item's old self is looked for. It keeps a save of a
 /// long list in which everything changed from taking quadratic time.
@@ -60,6 +60,65 @@ pub(super) fn earlier_items(before: &[Value], after: &[Value]) -> Vec<Option<usi
         }
     }
     pairing.old_index
+}
+
+/// The keys of `after` whose object is not the one that `before` has under that key, each with the key that it had
+/// there, or `None` if it is new. The maps are the members of the two.
+///
+/// Objects that changed are paired as a list's items are. But a key says more than a place in a list does, so an
+/// object stays with its key unless there is a sign that it moved.
+pub(super) fn earlier_keys<'a>(
+    before: &'a Document,
+    after: &'a Document,
+    old_values: &HashMap<&Text, &'a Value>,
+    new_values: &HashMap<&Text, &'a Value>,
+) -> Vec<(&'a Text, Option<&'a Text>)> {
+    let is_object = |value: &Value| value.as_document().is_some();
+    let mut changes = Vec::new();
+    for (key, old) in before.0.entries().iter().filter(|(_, old)| is_object(old)) {
+        let new = new_values.get(key).copied().filter(|new| is_object(new)).unwrap_or(&Value::Null);
+        if old != new {
+            changes.push((key, old, new));
+        }
+    }
+    if changes.is_empty() {
+        return Vec::new();
+    }
+    for (key, new) in after.0.entries() {
+        if is_object(new) && !old_values.get(key).is_some_and(|old| is_object(old)) {
+            changes.push((key, &Value::Null, new));
+        }
+    }
+    if changes.len() < 2 {
+        return Vec::new();
+    }
+
+    // One sign is that the same objects are all still there. The other is that a key's object has another label.
+    let old_content = changes.iter().map(|(_, old, _)| fingerprint(old)).fold(0, u64::wrapping_add);
+    let new_content = changes.iter().map(|(_, _, new)| fingerprint(new)).fold(0, u64::wrapping_add);
+    if old_content != new_content {
+        changes.retain(|(_, old, new)| label(old).is_some() || label(new).is_some());
+        if changes.iter().all(|(_, old, new)| label(old) == label(new) && !has_another_id(old, new)) {
+            return Vec::new();
+        }
+    }
+
+    let old_items: Vec<_> = changes.iter().map(|(_, old, _)| (*old).clone()).collect();
+    let new_items: Vec<_> = changes.iter().map(|(_, _, new)| (*new).clone()).collect();
+    let mut earlier = earlier_items(&old_items, &new_items);
+    for (old, new) in earlier.iter_mut().zip(&new_items) {
+        old.take_if(|old| old_items[*old].is_null() || new.is_null());
+    }
+    let taken: HashSet<usize> = earlier.iter().flatten().copied().collect();
+    let mut keys = Vec::new();
+    for (index, (key, _, new)) in changes.iter().enumerate() {
+        match earlier[index] {
+            Some(old) if old != index => keys.push((*key, Some(changes[old].0))),
+            None if taken.contains(&index) && !new.is_null() => keys.push((*key, None)),
+            _ => {}
+        }
+    }
+    keys
 }
 
 struct Pairing<'a> {
@@ -127,7 +186,7 @@ struct Likeness {
 fn likeness(before: &Value, after: &Value, is_in_place: bool) -> Option<Likeness> {
     let (equal_values, all_values) = count_equal(before, Some(after));
     let (has_same_label, is_same_item) = match (id_of(before), first_string(before)) {
-        (Some(id), _) => (true, id_of(after) == Some(id)),
+        (Some(id), _) => (true, id_of(after) == Some(id) && !has_another_id(before, after)),
         (None, Some(label)) if first_string(after) == Some(label) => (true, true),
         (None, Some(_)) => (false, 2 * equal_values > all_values),
         (None, None) => (false, equal_values > 0 || is_in_place),
@@ -135,16 +194,31 @@ fn likeness(before: &Value, after: &Value, is_in_place: bool) -> Option<Likeness
     is_same_item.then_some(Likeness { has_same_label, equal_values, is_in_place })
 }
 
+/// Whether an `id` or `uuid` of `before` is not that of `after`. An object that gets its first one stays itself.
+pub(super) fn has_another_id(before: &Value, after: &Value) -> bool {
+    let Some(before) = before.as_document() else { return false };
+    before.iter().any(|(key, id)| is_id(key) && !id.is_null() && after.get(key) != Some(id))
+}
+
+/// What an item is known by: its id, or else its first string.
+fn label(item: &Value) -> Option<&Value> {
+    id_of(item).or_else(|| first_string(item))
+}
+
+fn is_id(key: &str) -> bool {
+    key.eq_ignore_ascii_case("id") || key.eq_ignore_ascii_case("uuid")
+}
+
 fn id_of(item: &Value) -> Option<&Value> {
-    let is_id = |key: &str| key.eq_ignore_ascii_case("id") || key.eq_ignore_ascii_case("uuid");
     item.as_document()?.iter().find(|(key, _)| is_id(key)).map(|(_, id)| id)
 }
 
-fn first_string(value: &Value) -> Option<&str> {
+fn first_string(value: &Value) -> Option<&Value> {
     match value {
         Value::Document(members) => members.iter().find_map(|(_, member)| first_string(member)),
         Value::Array(elements) => elements.iter().find_map(first_string),
-        scalar => scalar.as_str(),
+        Value::String(_) => Some(value),
+        _ => None,
     }
 }
 

@@ -20,6 +20,8 @@ const MAX_SINGLE_TRIES: usize = 64;
 /// - A field that was missing is written with the default that it got, unless that is `None`.
 /// - A list item's unknown keys follow it when it moves or is edited. An `id` or `uuid` field tells an edited item from
 ///   another. Without one, an item stays itself while its first string, or more than half of its values, are unchanged.
+/// - They follow an object from one key of a map or struct to another in the same way. An object whose `id` or `uuid`
+///   changed is another object, and gets none of them.
 ///
 /// ```
 /// # use wayhold_document::{StoredForm, Value};
@@ -221,24 +223,61 @@ fn decode_without_duplicates<T: DeserializeOwned>(stored: &mut Value) -> Result<
     }
 }
 
-/// Serde names the field and its object, but not the other key. That is the one whose removal ends the error.
+/// Serde names the field and its object, but not the other key. That is the one whose removal ends the error, and
+/// leaves no error but the next duplicate. Removing an enum's tag ends it too, since the tag is missed first.
 fn without_old_name<T: DeserializeOwned>(stored: &Value, error: &DocumentError) -> Option<Value> {
     const ROOT: &str = "Root";
     let DocumentError::Field { path, problem } = error else { return None };
-    let field = problem.strip_prefix("duplicate field `")?.strip_suffix('`')?;
+    let field = duplicate_field(problem)?;
     // Only a document can be changed by path, and `stored` may be a list.
     let wrapped = Document::new().with(ROOT, stored.clone());
     let path = if path.is_empty() { ROOT.to_owned() } else { format!("{ROOT}.{path}") };
-    let object = wrapped.at(&path)?.as_document()?;
-    // With two old names and no new one, nothing tells which value is the later.
-    object.get(field)?;
-    for key in object.keys().filter(|key| *key != field) {
-        let mut without = wrapped.clone();
-        without.remove_at(&join_path(&path, key));
-        let without = without.remove(ROOT)?;
-        if without.to_typed::<T>().err().as_ref() != Some(error) {
-            return Some(without);
+    // With two old names and no new one, nothing tells which value is the later. So only these objects can be mended.
+    let mut objects = Vec::new();
+    find_objects_with(field, &path, wrapped.at(&path)?, &mut objects);
+    // Below a tagged enum or a flattened struct, serde's path ends early, and all objects there give the same error.
+    // So where the first object alone is not the cause, a key is taken out of them all.
+    for objects in [objects.get(..1)?, &objects] {
+        let mut tried = HashSet::from([field]);
+        for key in objects.iter().flat_map(|(_, object)| object.keys()).filter(|key| tried.insert(key)) {
+            let mut without = wrapped.clone();
+            for (path, _) in objects {
+                without.remove_at(&join_path(path, key));
+            }
+            let without = without.remove(ROOT)?;
+            let is_old_name = match &without.to_typed::<T>() {
+                Ok(_) => true,
+                Err(next @ DocumentError::Field { problem, .. }) => next != error && duplicate_field(problem).is_some(),
+                Err(_) => false,
+            };
+            if is_old_name {
+                return Some(without);
+            }
         }
     }
     None
+}
+
+/// Adds the objects in `value`, which is at `path`, that have `field`. Each comes with its path, the outermost first.
+fn find_objects_with<'a>(field: &str, path: &str, value: &'a Value, found: &mut Vec<(String, &'a Document)>) {
+    match value {
+        Value::Document(object) => {
+            if object.contains_key(field) {
+                found.push((path.to_owned(), object));
+            }
+            for (key, member) in object.iter() {
+                find_objects_with(field, &join_path(path, key), member, found);
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                find_objects_with(field, &format!("{path}.{index}"), item, found);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn duplicate_field(problem: &str) -> Option<&str> {
+    problem.strip_prefix("duplicate field `")?.strip_suffix('`')
 }

@@ -4,5 +4,6 @@ mod editing;
 mod game_files;
 mod properties;
 mod reading;
+mod stored_form;
 mod typed;
 mod writing;
