@@ -36,6 +36,11 @@
 //! | Edit, search and restore stored players | the crate `wayhold-operator` |
 //! | Test all that | [`testing`] |
 //!
+//! A universe saves on the Tokio runtime that it was opened on, and its methods can be awaited on any executor while
+//! that runtime runs. A current-thread runtime runs only while some thread is in its `Runtime::block_on`. Until one is,
+//! nothing is saved, and a join, save or leave that is awaited elsewhere waits. So a loop that blocks with another
+//! executor should open its universe on a multi-thread runtime.
+//!
 //! The feature `sqlite`, on by default, gives the game's files a history and leases. `postgres` and `mysql` add those
 //! databases. With none, no database driver is compiled.
 
@@ -86,10 +91,12 @@ pub use self::universe::{
     UniverseBuilder,
 };
 
-/// Runs file work where it holds up no other task.
+/// Runs file work where it holds up no other task. Outside Tokio there is no such place, so it runs on the caller's
+/// thread.
 #[doc(hidden)]
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+    let Ok(runtime) = tokio::runtime::Handle::try_current() else { return work() };
+    match runtime.spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(result) => result,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and is about to drop the caller too.

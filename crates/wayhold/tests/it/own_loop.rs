@@ -86,3 +86,41 @@ fn opening_with_no_runtime_says_so() {
     let error = block_on(Storage::in_memory().load(sample::uuid(0))).unwrap_err();
     assert!(error.to_string().contains("Tokio"), "{error}");
 }
+
+#[test]
+fn files_can_be_written_from_another_executor() {
+    ends(|| {
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = Runtime::new().unwrap();
+        let universe = runtime.block_on(Universe::builder().folder(folder.path()).own_loop().open()).unwrap();
+        block_on(universe.warps().set(&warps::Warp::new("market", "default", HUB_SPAWN, "Ada"))).unwrap();
+        let file = std::fs::read_to_string(folder.path().join("universe/warps.json")).unwrap();
+        assert!(file.contains("market"), "{file}");
+        block_on(universe.shutdown()).unwrap();
+    });
+}
+
+#[test]
+fn file_storage_needs_no_runtime() {
+    let folder = tempfile::tempdir().unwrap();
+    let storage = FilePlayerStorage::new(folder.path(), ComponentRegistry::new());
+    let holder = block_on(storage.load(sample::uuid(0))).unwrap();
+    block_on(storage.save(sample::uuid(0), &holder)).unwrap();
+    assert_eq!(block_on(storage.players()).unwrap(), [sample::uuid(0)]);
+}
+
+#[test]
+fn a_current_thread_runtime_saves_for_another_executor_while_a_thread_drives_it() {
+    ends(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let universe = open(&runtime);
+        let (stop, stopped) = tokio::sync::oneshot::channel();
+        let driver = std::thread::spawn(move || runtime.block_on(stopped));
+        let ada = block_on(universe.join(login(0), MockClient::new())).unwrap();
+        ada.execute(|store, entity| store.put_component(entity, Gems { count: 3 }));
+        block_on(universe.save(&ada)).unwrap();
+        assert_eq!(gems(&block_on(universe.wait_for(stored(&universe, 0)))), Some(3));
+        stop.send(()).unwrap();
+        driver.join().unwrap().unwrap();
+    });
+}
