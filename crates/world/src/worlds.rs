@@ -8,7 +8,9 @@ use std::time::Instant;
 use parking_lot::RwLock;
 
 use crate::teleport::counts::TeleportCounters;
-use crate::{Atlas, Holder, Message, Name, Printable, Reply, Rules, Store, TeleportCounts, World, WorldConfig};
+use crate::{
+    Atlas, ComponentRegistry, Holder, Message, Name, Printable, Reply, Rules, Store, TeleportCounts, World, WorldConfig,
+};
 
 /// Why a world could not be added or removed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -156,5 +158,9 @@ impl Atlas for Worlds {
 
     fn default_world(&self) -> &str {
         &self.0.default_world
+    }
+
+    fn registry(&self) -> Option<&ComponentRegistry> {
+        Some(&self.0.rules.registry)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
-use wayhold::{Atlas, Universe, WorldConfig};
+use wayhold::{Atlas, ComponentRegistry, Universe, WorldConfig};
 use wayhold_operator::Operator;
 
 use super::player_index::PlayerIndex;
@@ -46,5 +46,9 @@ impl Atlas for RunningWorlds {
 
     fn default_world(&self) -> &str {
         self.0.atlas().default_world()
+    }
+
+    fn registry(&self) -> Option<&ComponentRegistry> {
+        self.0.atlas().registry()
     }
 }

@@ -98,16 +98,16 @@ impl Change {
             Self::Teleport(teleport) => _ = teleport.apply_offline(&mut after, atlas)?,
             Self::Set { path, value } => {
                 set(&mut after, path, value)?;
-                check_edit(before, &after, Some(path), atlas)?;
+                check_edit(before, &mut after, Some(path), atlas)?;
             }
             Self::Unset { path } => {
                 after.remove_at(&full_path(path)).ok_or_else(|| format!("the player has no {path}"))?;
-                check_edit(before, &after, None, atlas)?;
+                check_edit(before, &mut after, None, atlas)?;
             }
             Self::Give(gift) if gift.count == 0 => return Err("a gift is of at least one item".into()),
             Self::Give(gift) => {
                 after = gift.give_to(before).map_err(without_room)?;
-                check_edit(before, &after, None, atlas)?;
+                check_edit(before, &mut after, None, atlas)?;
             }
             Self::Restore { part, state, .. } => {
                 let state = state.as_document().ok_or("the state to restore is no document")?;
@@ -116,7 +116,7 @@ impl Change {
                     other => other.into(),
                 })?;
                 if *part != Part::Everything {
-                    check_edit(before, &after, None, atlas)?;
+                    check_edit(before, &mut after, None, atlas)?;
                 } else if let Some(was) = player::other_identity(&after, subject.uuid)
                     && player::other_identity(before, subject.uuid).is_none()
                     && subject.document.is_some()
@@ -134,6 +134,9 @@ impl Change {
             Self::Remove => {}
         }
         after.to_json_checked()?;
+        if let Some(before) = subject.document {
+            check_still_loads(before, &after, atlas)?;
+        }
         Ok(Some(after))
     }
 
@@ -190,7 +193,9 @@ fn set(player: &mut Document, path: &str, value: &Value) -> Result<(), NotDone> 
 }
 
 /// Refuses what the game would not load, and a place that a teleport could not lead to.
-fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dyn Atlas) -> Result<(), NotDone> {
+///
+/// A world that the edit names in other letter case gets its own spelling.
+fn check_edit(before: &Document, after: &mut Document, set: Option<&str>, atlas: &dyn Atlas) -> Result<(), NotDone> {
     if let Some(fault) = player::faults_of_edit(before, after, set).first() {
         return Err(format!("the game would not load the player: {fault}").into());
     }
@@ -200,18 +205,31 @@ fn check_edit(before: &Document, after: &Document, set: Option<&str>, atlas: &dy
     if let Some(world) = &is.world
         && is.world != was.world
     {
-        find_world(world, atlas)?;
+        let spelling = find_world(world, atlas)?;
+        if spelling != *world {
+            after.set_at(&full_path("Player.PlayerData.World"), spelling.as_str())?;
+        }
     }
     let is_possible = |place: &StoredPlace| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
     if is_possible(&was) && !is_possible(&is) {
         let is_finite = is.position.is_some_and(|at| at.is_finite());
         return Err(if is_finite { TeleportError::OutOfBounds } else { TeleportError::NotFinite }.into());
     }
-    let read = |player: &Document| ComponentRegistry::new().deserialize(player.clone());
-    match read(after) {
-        Err(error) if read(before).is_ok() => Err(format!("Wayhold would not load the player: {error}").into()),
-        _ => Ok(()),
+    Ok(())
+}
+
+/// Refuses a change that would lock the player out. One who does not load already can still be changed, and so mended.
+fn check_still_loads(before: &Document, after: &Document, atlas: &dyn Atlas) -> Result<(), NotDone> {
+    // Wayhold's own components are checked apart, so that they stay guarded while one of the server's is broken.
+    let built_in = ComponentRegistry::new();
+    for registry in std::iter::once(&built_in).chain(atlas.registry()) {
+        if let Err(error) = registry.deserialize(after.clone())
+            && registry.deserialize(before.clone()).is_ok()
+        {
+            return Err(format!("Wayhold would not load the player: {error}").into());
+        }
     }
+    Ok(())
 }
 
 /// A stored player's named homes, oldest first.

@@ -133,3 +133,11 @@ fn revisions_are_plain_numbers_in_the_inbox() {
     assert_eq!(request.encode(), &stored[..]);
     assert_eq!(ChangeRequest::decode(stored), Ok(request));
 }
+
+#[test]
+fn a_world_that_is_set_is_stored_as_the_world_spells_it() {
+    let player = saved(set("Player.PlayerData.World", r#""default""#), &Document::new());
+    let shouted = set("Player.PlayerData.World", r#""DEFAULT""#);
+    assert_eq!(saved(shouted.clone(), &Document::new()), player);
+    assert_eq!(apply(shouted, Some(&player)).1.status, Status::Unchanged);
+}

@@ -1,7 +1,10 @@
 //! Components of a user's own: saving them, loading them, and changing their types.
 
 use serde::{Deserialize, Serialize};
+use wayhold::change::{Change, Outcome, Status};
 use wayhold::document::DocumentError;
+use wayhold::player::Part;
+use wayhold::storage::Revision;
 use wayhold::{
     Document, HeadRotation, Storage, Teleport, TeleportOutcome, Universe, UniverseBuilder, Value, Versioned,
     WorldConfig,
@@ -91,4 +94,43 @@ async fn a_new_player_has_a_head_and_returns_from_a_match_that_ended_while_they_
 
     let (player, _client) = join(&universe, 0).await;
     assert_eq!(place_of(&player).await, at("hub", [7.0, 81.0, 7.0]));
+}
+
+fn without_count() -> Change {
+    Change::Unset { path: "Gems.count".into() }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_waited_for_the_logout_is_refused_if_the_server_could_not_load_it() {
+    let universe = server().world(arena()).storage(stocked(1).await).open().await.unwrap();
+    let (player, _) = join(&universe, 0).await;
+    enter_the_match(&player).await;
+    assert_eq!(deliver(&universe, "edit", without_count()).await.status, Status::Waiting);
+    universe.leave(&player).await.unwrap();
+    pass(1.0).await;
+
+    let (player, _) = join(&universe, 0).await;
+    assert_eq!(gems(&player.holder().await.unwrap()), Some(5));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_at_the_join_is_refused_if_the_server_could_not_load_it() {
+    let universe = server().storage(stocked(1).await).open().await.unwrap();
+    let (player, _) = join(&universe, 0).await;
+    set_gems(&player, 5).await;
+    universe.leave(&player).await.unwrap();
+    let mut state = stored_document(&universe, 0).await;
+    state.remove_at("Components.Gems.count").unwrap();
+    let restore = Change::Restore { part: Part::Everything, state: state.into(), revision: Revision(1) };
+    let storage = universe.storage().unwrap();
+    storage.submit(player.uuid(), &entry("edit", without_count())).await.unwrap();
+    storage.submit(player.uuid(), &entry("restore", restore)).await.unwrap();
+
+    let (player, _) = join(&universe, 0).await;
+    assert_eq!(gems(&player.holder().await.unwrap()), Some(5));
+    for id in ["edit", "restore"] {
+        let outcome = Outcome::from(&storage.change_status(player.uuid(), id).await.unwrap().unwrap());
+        assert_eq!(outcome.status, Status::Refused);
+        assert!(outcome.message.contains("Gems"), "{}", outcome.message);
+    }
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Name, TeleportError, WorldConfig};
+use crate::{ComponentRegistry, Name, TeleportError, WorldConfig};
 
 /// The worlds that a teleport can lead to: running [`Worlds`](crate::Worlds), or [`StoredWorlds`] in a folder.
 pub trait Atlas: Send + Sync {
@@ -13,6 +13,11 @@ pub trait Atlas: Send + Sync {
 
     /// The name of the world for players who have no other.
     fn default_world(&self) -> &str;
+
+    /// The components that the server of these worlds loads players with. `None` if no server runs them here.
+    fn registry(&self) -> Option<&ComponentRegistry> {
+        None
+    }
 
     /// The error for a name that is no world's. It lists the worlds that there are.
     fn not_found(&self, name: &str) -> TeleportError {
