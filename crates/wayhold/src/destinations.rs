@@ -41,7 +41,6 @@ pub fn place_of_stored(player: Document, atlas: &dyn Atlas) -> Result<Option<Way
 }
 
 /// The world's name as its folder spells it.
-#[doc(hidden)]
 pub fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
     atlas.find(name).map(|world| world.name.to_string()).ok_or_else(|| atlas.not_found(name))
 }

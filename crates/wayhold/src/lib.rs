@@ -31,7 +31,7 @@
 //! | Add components and systems | [`UniverseBuilder::component`], [`Systems`], [`Store`] |
 //! | Act when a player joins or leaves | [`UniverseBuilder::on_join`], [`UniverseBuilder::on_leave`] |
 //! | Add a command | [`commands`] |
-//! | Host players somewhere other than in a universe | [`online`], [`commands::CommandHost`] |
+//! | Run the commands somewhere other than in a universe | [`commands::CommandHost`] |
 //! | Store players your own way | [`PlayerStorage`] |
 //! | Edit, search and restore stored players | the crate `wayhold-operator` |
 //! | Test all that | [`testing`] |
@@ -49,8 +49,10 @@ pub mod bson_util;
 pub mod change;
 mod clock;
 pub mod commands;
+#[doc(hidden)]
 pub mod destinations;
 pub mod folder;
+#[doc(hidden)]
 pub mod online;
 pub mod player;
 mod providers;

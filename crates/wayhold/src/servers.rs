@@ -46,6 +46,7 @@ impl ServerInfo {
 }
 
 /// The servers that were running on a storage when it was asked.
+#[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct RunningServers(Vec<Server>);
 
@@ -90,6 +91,7 @@ impl RunningServers {
 
 /// The spelling under which a server of this name is running, if one is. A new server must not take that name in any
 /// letter case. As with [`Storage::is_running`], the answer can take a third of a lease.
+#[doc(hidden)]
 pub async fn name_in_use(storage: &Storage, name: &str) -> Result<Option<String>, StorageError> {
     for spelling in RunningServers::read(storage).await?.names() {
         if Name::same(spelling, name) && storage.is_running(spelling).await? {
@@ -100,6 +102,7 @@ pub async fn name_in_use(storage: &Storage, name: &str) -> Result<Option<String>
 }
 
 /// A server, and where clients reach it.
+#[doc(hidden)]
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ServerAddress {
     /// Its name, as it spells it.

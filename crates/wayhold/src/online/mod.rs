@@ -2,7 +2,7 @@
 //!
 //! Everything that can write an online player goes through their [`OnlinePlayer`]: autosaves, changes from the inbox,
 //! trades, hand-overs and the last save. It decides what happens next, and a *driver* does it. A
-//! [`Universe`](crate::Universe) is one driver, so you need this module only to host players some other way.
+//! [`Universe`](crate::Universe) is one driver, and the gateway of stock servers is the other.
 //!
 //! # Driving it
 //!

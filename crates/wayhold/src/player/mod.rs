@@ -16,11 +16,16 @@ mod validate;
 
 pub use self::differences::{Differences, ItemChange, Moved, ValueChange};
 pub use self::gift::{Gift, ItemKind, NoRoom, USUAL_STACK_SIZE};
-pub use self::identity::{other_identity, set_identity};
 pub use self::inventory::{ContainerKind, ContainerSize, Inventory, Layout, Stack};
-pub use self::lookup::{SHORTEST_UUID, Search, find_stored, parse_uuid};
-pub use self::paths::{full_path, value_at};
+pub use self::lookup::{SHORTEST_UUID, find_stored};
 pub use self::query::{Condition, ConditionError, PlayerQuery};
 pub use self::restore::{Part, RestoreError};
 pub use self::summary::{PlayerSummary, StoredPlace, StoredPosition, name};
-pub use self::validate::{Fault, faults, faults_of_edit};
+// Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
+#[doc(hidden)]
+pub use self::{
+    identity::{other_identity, set_identity},
+    lookup::{Search, parse_uuid},
+    paths::{full_path, value_at},
+    validate::{Fault, faults, faults_of_edit},
+};
