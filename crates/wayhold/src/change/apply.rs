@@ -131,6 +131,7 @@ impl Change {
             }
             Self::RemoveHome { name } => after = change_homes(before, HomeChange::Remove(name.clone()), atlas)?,
             Self::Repair => repair::mend(&mut after, subject.uuid, atlas)?,
+            Self::Tell { .. } | Self::Kick { .. } => return Err("they are not online".into()),
             Self::Remove => {}
         }
         after.to_json_checked()?;

@@ -36,7 +36,9 @@ use wayhold_world::{Teleport, Waypoint};
 
 pub use self::apply::{Effect, Subject, homes_of};
 pub use self::homes::{HomeChange, HomeError};
-pub use self::inbox::{answer, deliver, drain};
+#[doc(hidden)]
+pub use self::inbox::answer;
+pub use self::inbox::{deliver, drain};
 pub use self::outcome::{Outcome, Status};
 pub use self::repair::{PlayerProblem, problems};
 use crate::player::{Gift, Part};
@@ -92,6 +94,16 @@ pub enum Change {
     },
     /// Mends each [`PlayerProblem`] that is safe to mend, and saves the player even if there is none, for a clean file.
     Repair,
+    /// Shows a player who is online a line of chat.
+    Tell {
+        /// Plain text.
+        text: String,
+    },
+    /// Disconnects a player who is online.
+    Kick {
+        /// What they are told.
+        reason: String,
+    },
 }
 
 impl Change {
@@ -114,6 +126,8 @@ impl fmt::Display for Change {
             Self::SetHome { name, .. } => write!(f, "set home {name}"),
             Self::RemoveHome { name } => write!(f, "remove home {name}"),
             Self::Repair => f.write_str("repair"),
+            Self::Tell { .. } => f.write_str("message"),
+            Self::Kick { .. } => f.write_str("kick"),
         }
     }
 }

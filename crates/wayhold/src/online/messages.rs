@@ -170,6 +170,8 @@ pub enum Action {
     Pause(PauseReason),
     /// Put them back.
     Resume,
+    /// Show the player a line of chat.
+    Tell(Message),
     /// End the player's connection.
     Disconnect(DisconnectReason),
     /// This server has done with the player, and this is how their last save went. They may join again. It comes once.
@@ -192,6 +194,8 @@ pub enum PauseReason {
 pub enum DisconnectReason {
     /// An operator removed the player.
     Removed,
+    /// An operator wants them gone, for this reason.
+    Kicked(String),
     /// Another server may have them.
     LeaseLost,
     /// Their state cannot be encoded, or storage refuses it, again and again.
@@ -208,6 +212,7 @@ impl From<DisconnectReason> for Message {
             DisconnectReason::Removed => {
                 Message::translation("wayhold.disconnect.removed", "An operator removed your player.")
             }
+            DisconnectReason::Kicked(reason) => Message::raw(reason),
             DisconnectReason::LeaseLost => Message::translation(
                 "wayhold.disconnect.leaseLost",
                 "This server lost touch with its storage. Please reconnect.",

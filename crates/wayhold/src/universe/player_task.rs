@@ -291,6 +291,7 @@ impl PlayerTask {
             Action::HandOverEnded(result) => self.hand_over.take().expect("one was requested").end(result),
             Action::Pause(reason) => self.pause(reason),
             Action::Resume => self.resume().await,
+            Action::Tell(message) => self.player.send_message(message),
             Action::Disconnect(reason) => {
                 if matches!(reason, DisconnectReason::LeaseLost) {
                     self.universe.0.counters.leases_lost.fetch_add(1, Relaxed);

@@ -250,6 +250,7 @@ impl Model {
             Action::Disconnect(_) => self.world.must_leave = true,
             Action::Finished(_) => self.times_finished += 1,
             Action::DrainInbox => assert!(self.database.is_released),
+            Action::Tell(_) => unreachable!("no change here is a message"),
         }
     }
 

@@ -20,6 +20,10 @@ impl OnlinePlayer {
                 let answer = change::answer(self.subject(revision), &entry, &*self.worlds);
                 return self.conclude_change(entry, answer);
             }
+            Some(Change::Tell { text }) => return self.notify(entry, Action::Tell(text.into()), "told"),
+            Some(Change::Kick { reason }) => {
+                return self.notify(entry, Action::Disconnect(DisconnectReason::Kicked(reason)), "disconnected");
+            }
             // The host makes a real teleport of it, so that listeners, terrain and the client all take part.
             Some(Change::Teleport(teleport)) => {
                 self.actions.push_back(Action::Teleport(teleport.clone()));
@@ -35,6 +39,12 @@ impl OnlinePlayer {
             }
         };
         self.state = State::Applying(Box::new(LiveChange { entry, teleport, was_paused: false }));
+    }
+
+    /// Carries out a change that reaches the player's client, and leaves their state alone.
+    fn notify(&mut self, entry: InboxEntry, action: Action, done: &str) {
+        self.commit_answer(entry, Answer::Unchanged { outcome: Outcome::new(Status::Changed, done).encode() });
+        self.actions.push_back(action);
     }
 
     /// Ends `Applying`, if that is the state.
