@@ -58,6 +58,9 @@ pub enum StorageError {
     /// The run cannot renew its lease, so it takes no players.
     #[error("{server} takes no players: it cannot renew its lease")]
     LeaseInDoubt { server: String },
+    /// An operator keeps newcomers out of the server.
+    #[error("{server} is being drained, and takes no players for now")]
+    Drained { server: String },
     /// The run has been closed, or was declared dead.
     #[error("this run of {server} has ended")]
     RunEnded { server: String },

@@ -56,6 +56,7 @@ pub mod folder;
 pub mod online;
 pub mod player;
 mod providers;
+mod records;
 pub mod servers;
 pub mod testing;
 mod universe;

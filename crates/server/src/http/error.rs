@@ -87,7 +87,9 @@ impl From<OperatorError> for HttpError {
             Removed { .. } => Self::new(StatusCode::NOT_FOUND, "removed", error),
             AmbiguousPlayer { .. } => Self::conflict("ambiguous", error),
             StockServer { .. } => Self::conflict("stock_server", error),
-            Document(_) | Warp(WarpError::File(_) | WarpError::Shared(_)) => Self::conflict("damaged", error),
+            Document(_) | Warp(WarpError::File(_) | WarpError::Reported(_) | WarpError::Shared(_)) => {
+                Self::conflict("damaged", error)
+            }
             Invalid(_) | Warp(WarpError::Refused(_)) => Self::conflict("refused", error),
             _ => Self::internal(error),
         }

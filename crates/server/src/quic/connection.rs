@@ -93,6 +93,7 @@ fn explain(error: &StorageError) -> String {
             "Your saved player is damaged. It was left as it is for an operator to repair.".into()
         }
         StorageError::Owned { server, .. } => format!("You are still online on {server}. Try again in a moment."),
+        StorageError::Drained { .. } => "This server is closed for now. Try another, or come back later.".into(),
         StorageError::RunEnded { .. } => "The server is stopping.".into(),
         _ => "Your player could not be loaded from storage. Nothing is lost; try again in a moment.".into(),
     }

@@ -39,7 +39,7 @@ pub use self::homes::{HomeChange, HomeError};
 #[doc(hidden)]
 pub use self::inbox::answer;
 pub use self::inbox::{deliver, drain};
-pub use self::outcome::{Outcome, Status};
+pub use self::outcome::{NEEDS_OFFLINE, Outcome, Status};
 pub use self::repair::{PlayerProblem, problems};
 use crate::player::{Gift, Part};
 

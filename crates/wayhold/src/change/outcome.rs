@@ -8,6 +8,9 @@ use wayhold_document::Bytes;
 use super::DecodeError;
 use crate::player::{Differences, StoredPlace};
 
+/// How the note of a waiting change ends, if it cannot be done to a player who is online.
+pub const NEEDS_OFFLINE: &str = "it waits until they leave";
+
 /// How far a change came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -12,6 +12,6 @@ mod worlds;
 pub use self::error::FolderError;
 pub use self::server_folder::ServerFolder;
 pub use self::settings::Settings;
-pub(crate) use self::settings_file::{LiveFile, read_newest_settings, read_settings};
+pub(crate) use self::settings_file::{LiveFile, parse_settings, read_newest_settings, read_settings};
 pub use self::storage_config::{STORAGE_TYPES, StorageConfig};
 pub use crate::bson_util::FileError;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use wayhold_document::{Document, DocumentError};
+use wayhold_document::{Bytes, Document, DocumentError};
 use wayhold_storage::files::has_settled;
 
 use crate::bson_util::{FileError, if_present, read_file};
@@ -39,13 +39,18 @@ fn read_strictly(path: &Path) -> Result<Option<Document>, FileError> {
         refuse_other_case(path)?;
         return Ok(None);
     };
-    let (document, oddities) = Document::read(text).map_err(FileError::invalid(path))?;
+    parse_settings(text).map(Some).map_err(FileError::invalid(path))
+}
+
+/// Reads the bytes of a settings file.
+pub(crate) fn parse_settings(text: impl Into<Bytes>) -> Result<Document, DocumentError> {
+    let (document, oddities) = Document::read(text.into())?;
     // One brace too many would otherwise drop every setting after it.
     if oddities.extra_bytes > 0 {
         let cause = format!("{} bytes follow the closing brace; is there one brace too many?", oddities.extra_bytes);
-        return Err(FileError::invalid(path)(DocumentError::field("", cause)));
+        return Err(DocumentError::field("", cause));
     }
-    Ok(Some(document))
+    Ok(document)
 }
 
 /// What is at a path in a server's folder. `None` only if nothing is there, in any letter case.

@@ -18,9 +18,6 @@ use crate::servers::{HandOverError, RunningServers, ServerAddress, ServerInfo};
 /// A server that is stopping gives those whom it sent away this long to arrive.
 const GRACE_WHEN_STOPPING: Duration = Duration::from_secs(2);
 
-/// Every heartbeat carries the list of worlds. Past this many, senders leave it to the target to know its own.
-const MAX_LISTED_WORLDS: usize = 100;
-
 /// The sender's side of one hand-over. Each of the machine's actions starts a step, whose result answers it.
 pub(super) struct Sending {
     universe: Universe,
@@ -130,9 +127,12 @@ impl Universe {
     pub(super) fn publish_info(&self) {
         let Some(run) = &self.0.run else { return };
         let Some(address) = self.0.address.lock().clone() else { return };
-        let worlds: Vec<_> = self.worlds().iter().map(|world| world.name().to_owned()).collect();
-        let is_listed = worlds.len() <= MAX_LISTED_WORLDS && !self.0.trusts_world_names;
-        run.set_info(ServerInfo::new(address, is_listed.then_some(worlds)).encode());
+        let mut info = ServerInfo::new().with_address(address);
+        if !self.0.trusts_world_names {
+            let worlds = self.worlds().iter().map(|world| world.name().to_owned()).collect();
+            info = info.with_worlds(self.atlas().default_world(), worlds);
+        }
+        run.set_info(info.encode());
     }
 
     async fn address_of(&self, server: &str, world: Option<&str>) -> Result<ServerAddress, HandOverError> {

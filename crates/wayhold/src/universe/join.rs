@@ -18,6 +18,7 @@ use super::roster::{Handle, Registration};
 use super::writer::{SaveQueue, Writer};
 use crate::commands::MAX_WAITING_COMMANDS;
 use crate::online::{Admitted, Host, OnlinePlayer, admit};
+use crate::servers::refuse_if_drained;
 use crate::{decode_player, encode_player};
 
 /// The longest name that a player can join with, in bytes. The game's own limit is 16.
@@ -73,6 +74,10 @@ impl Universe {
             return Err(StorageError::Invalid(format!(
                 "a name has 1 to {MAX_PLAYER_NAME_LENGTH} bytes, and no control characters"
             )));
+        }
+        // First, so that a second login that is refused does not end the first.
+        if let Some(run) = &self.0.run {
+            self.wait_for(self.unless_stopping(refuse_if_drained(run))).await?;
         }
         let registration = self.wait_for(self.register(uuid)).await?;
         let loading = async {

@@ -38,6 +38,9 @@ pub enum HandOverError {
     /// The other server has not said where clients reach it. The player plays on.
     #[error("it takes no clients")]
     NoAddress,
+    /// An operator keeps newcomers out of the other server. The player plays on.
+    #[error("it is being drained, and takes no players for now")]
+    Drained,
     /// The server that the player is on cannot send anybody away. They play on.
     #[error("their server cannot hand players over")]
     NotSupported,

@@ -1,54 +1,22 @@
 //! The servers that share a storage: what they know of each other, and how one is found by name.
 
-use serde::{Deserialize, Serialize};
+mod drains;
+mod info;
+
 use wayhold_storage::{Server, Storage, StorageError};
 use wayhold_world::Name;
 pub use wayhold_world::{HandOverError, NoSuchServer, StorageFailure};
 
-const INFO_VERSION: u32 = 1;
-
-/// What a server tells the others that share its storage.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ServerInfo {
-    version: u32,
-    /// The host and port at which clients reach it.
-    pub address: Option<(String, u16)>,
-    /// Its worlds, unless there are very many.
-    pub worlds: Option<Vec<String>>,
-    /// Whether it is a stock server behind a gateway. Changes to its players wait until they leave.
-    pub stock: bool,
-    /// Whether it is a stock server whose own player files are this very storage. Its plugin then takes a lease on each
-    /// of its players, so the files of all the others are safe to change.
-    pub uses_these_files: bool,
-}
-
-impl ServerInfo {
-    /// What a gateway says for a stock server.
-    pub fn of_stock_server(uses_these_files: bool) -> Self {
-        Self { version: INFO_VERSION, stock: true, uses_these_files, ..Self::default() }
-    }
-
-    pub(crate) fn new(address: (String, u16), worlds: Option<Vec<String>>) -> Self {
-        Self { version: INFO_VERSION, address: Some(address), worlds, ..Self::default() }
-    }
-
-    /// The bytes for [`Run::set_info`](wayhold_storage::Run::set_info).
-    pub fn encode(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("every key is a string")
-    }
-
-    /// Reads [`Server::info`]. What is not understood says nothing.
-    pub fn decode(info: &[u8]) -> Self {
-        serde_json::from_slice(info).ok().filter(|info: &Self| info.version == INFO_VERSION).unwrap_or_default()
-    }
-}
+pub use self::drains::{Drains, refuse_if_drained};
+pub use self::info::ServerInfo;
 
 /// The servers that were running on a storage when it was asked.
 #[doc(hidden)]
 #[derive(Debug, Clone)]
-pub struct RunningServers(Vec<Server>);
+pub struct RunningServers {
+    servers: Vec<Server>,
+    drains: Drains,
+}
 
 impl RunningServers {
     /// Asks `storage`.
@@ -57,18 +25,28 @@ impl RunningServers {
         servers.retain(|server| server.alive);
         // Just after a crash, a name has two runs. Storage lists the one that was heard last first.
         servers.dedup_by(|later, first| later.name == first.name);
-        Ok(Self(servers))
+        Ok(Self { servers, drains: Drains::read(storage).await? })
+    }
+
+    /// Each of them, by name.
+    pub fn iter(&self) -> impl Iterator<Item = &Server> {
+        self.servers.iter()
+    }
+
+    /// Whether an operator keeps newcomers out of it.
+    pub fn is_drained(&self, server: &Server) -> bool {
+        self.drains.contains(server.run)
     }
 
     /// Their names, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|server| server.name.as_str())
+        self.iter().map(|server| server.name.as_str())
     }
 
     /// The server with this name, in any letter case. Use its own spelling from then on.
     pub fn find(&self, name: &str) -> Result<&Server, NoSuchServer> {
         let spelling = Name::find(name, self.names());
-        let found = self.0.iter().find(|server| Some(server.name.as_str()) == spelling);
+        let found = self.iter().find(|server| Some(server.name.as_str()) == spelling);
         found.ok_or_else(|| NoSuchServer { name: name.to_owned(), running: self.names().map(str::to_owned).collect() })
     }
 
@@ -77,6 +55,9 @@ impl RunningServers {
         let server = self.find(server)?;
         if server.name == from {
             return Err(HandOverError::SameServer);
+        }
+        if self.is_drained(server) {
+            return Err(HandOverError::Drained);
         }
         let info = ServerInfo::decode(&server.info);
         if let (Some(wanted), Some(worlds)) = (world, &info.worlds)

@@ -1,5 +1,7 @@
 //! Named places that belong to the server: the game's `warps.json`, and those that servers share.
 
+mod reported;
+
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use wayhold_document::{Document, DocumentError, Value};
 use wayhold_storage::{Storage, StorageError};
 use wayhold_world::{Angle, AngleUnit, Name, Printable, Teleport, Transform, Turn, Vector3d};
 
+use self::reported::Reported;
 use crate::bson_util::{FileError, write_document};
 use crate::folder::keys::{read_in, refuse_typos, string_in, with_known_keys};
 use crate::folder::{LiveFile, ServerFolder, read_settings};
@@ -130,6 +133,9 @@ pub enum WarpError {
     /// `warps.json` was left as it is.
     #[error(transparent)]
     File(#[from] FileError),
+    /// A stock server's `warps.json` cannot be read, for this reason.
+    #[error("the game's warps.json: {0}")]
+    Reported(String),
     /// The shared warps cannot be reached.
     #[error(transparent)]
     Storage(#[from] StorageError),
@@ -204,6 +210,8 @@ pub struct Warps {
     file: Option<LiveFile<WarpList>>,
     /// The list of a server with no folder. Holding its lock orders changes to the file too.
     in_memory: Arc<tokio::sync::Mutex<WarpList>>,
+    /// On a stock server, this stands in for the file, and cannot be changed.
+    reported: Option<parking_lot::Mutex<Reported>>,
     shared: Option<Storage>,
 }
 
@@ -211,7 +219,7 @@ impl Warps {
     /// The warps of `folder`, and the shared ones in `storage`.
     pub fn new(folder: Option<&ServerFolder>, storage: Option<Storage>) -> Self {
         let file = folder.map(|folder| LiveFile::new(folder.universe().join("warps.json"), read_settings));
-        Self { file, in_memory: Default::default(), shared: storage }
+        Self { file, in_memory: Default::default(), reported: None, shared: storage }
     }
 
     /// The warp with this name, in any letter case.
@@ -249,9 +257,13 @@ impl Warps {
             return Err(WarpError::Refused(wayhold_world::TeleportError::OutOfBounds.to_string()));
         }
         match (&warp.server, &self.shared) {
+            (None, _) if self.sets_only_shared() => {
+                Err(WarpError::Refused("the game keeps this server's own warps".to_owned()))
+            }
             (None, _) => self.change_own(&warp.name, Some(warp)).await.map(drop),
             (Some(_), None) => Err(WarpError::Refused("this server shares no storage with others".to_owned())),
             (Some(_), Some(storage)) => {
+                self.refuse_reported(&warp.name)?;
                 self.change_shared(storage, &warp.name, Some(warp)).await?;
                 // An own warp of that name would hide it.
                 self.change_own(&warp.name, None).await.map(drop)
@@ -261,6 +273,7 @@ impl Warps {
 
     /// Removes the warp that [`get`](Self::get) would give.
     pub async fn remove(&self, name: &str) -> Result<(), WarpError> {
+        self.refuse_reported(name)?;
         let mut removed = self.change_own(name, None).await?;
         if !removed && let Some(storage) = &self.shared {
             removed = self.change_shared(storage, name, None).await?;
@@ -274,8 +287,21 @@ impl Warps {
         }
     }
 
-    fn own(&self, in_memory: &WarpList) -> Result<WarpList, FileError> {
-        self.file.as_ref().map_or_else(|| Ok(in_memory.clone()), LiveFile::get)
+    /// One of the game's own warps cannot be removed, and would hide a shared one of its name.
+    fn refuse_reported(&self, name: &str) -> Result<(), WarpError> {
+        if self.sets_only_shared() && self.own(&WarpList::default())?.get(name).is_some() {
+            let name = Printable(name);
+            return Err(WarpError::Refused(format!("{name} is one of the game's own warps, which only it can change")));
+        }
+        Ok(())
+    }
+
+    fn own(&self, in_memory: &WarpList) -> Result<WarpList, WarpError> {
+        match (&self.file, &self.reported) {
+            (Some(file), _) => Ok(file.get()?),
+            (None, Some(reported)) => reported.lock().clone().map_err(WarpError::Reported),
+            (None, None) => Ok(in_memory.clone()),
+        }
     }
 
     async fn change_own(&self, name: &str, warp: Option<&Warp>) -> Result<bool, WarpError> {
