@@ -86,6 +86,10 @@ pub struct DeliveryOptions {
     #[arg(long, value_name = "SECONDS", default_value_t = Delivery::default().timeout.as_secs(), global = true)]
     #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
     wait: u64,
+    /// If the change needs the player offline, disconnect them, with this reason if one is given
+    #[arg(long, value_name = "REASON", global = true, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = Delivery::KICK_REASON)]
+    kick: Option<String>,
 }
 
 impl DeliveryOptions {
@@ -94,6 +98,7 @@ impl DeliveryOptions {
             id: self.id.clone(),
             based_on: self.based_on.map(Revision),
             timeout: Duration::from_secs(self.wait),
+            kick: self.kick.clone(),
             ..self.write.to_delivery()
         }
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use wayhold::change::Status;
+use wayhold::change::{NEEDS_OFFLINE, Status};
 use wayhold_operator::{Failure, Report};
 
 use crate::options::Global;
@@ -43,6 +43,10 @@ fn print(report: &Report, global: &Global) -> io::Result<()> {
         Status::Refused | Status::Conflict => Ok(()),
         Status::Unchanged => line(format_args!("{who}: {message}")),
         Status::Waiting if report.dry_run => line(format_args!("{who}: it would wait: {message} (dry run)")),
+        Status::Waiting if message.ends_with(NEEDS_OFFLINE) => {
+            line(format_args!("{who}: waiting in their inbox as {id}: {message}"))?;
+            line(format_args!("  to have it done now: {} kick {}", global.invocation(), report.uuid))
+        }
         Status::Waiting => {
             line(format_args!("{who}: waiting in their inbox: {message}"))?;
             let inbox = format!("{} inbox {}", global.invocation(), report.uuid);

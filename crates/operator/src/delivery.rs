@@ -21,16 +21,28 @@ pub struct Delivery {
     pub assume_offline: bool,
     /// How long to wait for the server that has the player, before the answer is "queued". The default is 15 seconds.
     pub timeout: Duration,
+    /// With this reason, disconnects a player whose change cannot be done while they play, and waits for the change.
+    pub kick: Option<String>,
 }
 
 impl Default for Delivery {
     fn default() -> Self {
         // The timeout outlasts a dead server's lease, after which the caller applies the change itself.
-        Self { id: None, based_on: None, dry_run: false, assume_offline: false, timeout: Duration::from_secs(15) }
+        Self {
+            id: None,
+            based_on: None,
+            dry_run: false,
+            assume_offline: false,
+            timeout: Duration::from_secs(15),
+            kick: None,
+        }
     }
 }
 
 impl Delivery {
+    /// A reason for [`kick`](Self::kick), where the operator gives none.
+    pub const KICK_REASON: &str = "An operator is changing your player. You can join again in a moment.";
+
     /// Fails if a stock server runs on `folder`, unless nothing is written or the operator has said to go ahead.
     ///
     /// A stock server takes no leases and tells nobody who is online. It saves from memory, over whatever is in a file.

@@ -121,9 +121,12 @@ pub enum InvalidRequest {
     /// A drain names one server twice.
     #[error("the players are on {0} already")]
     DrainToItself(String),
-    /// A drain names a stock server.
-    #[error("{0} is a stock server, and cannot be part of a drain")]
-    DrainOfStockServer(String),
+    /// A drain leads to a server that is drained itself.
+    #[error("{0} is drained, and takes no players until that is lifted")]
+    DrainToDrained(String),
+    /// A message, or the reason for a kick, is empty or too long.
+    #[error("a text for a player has 1 to {} bytes", crate::MAX_MESSAGE_BYTES)]
+    MessageLength,
     /// A world was named for a destination that has its own.
     #[error("a world goes with coordinates or a spawn; other places have their own")]
     WorldForNamedPlace,

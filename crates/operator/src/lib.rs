@@ -8,6 +8,7 @@
 //! | [`History`] | One player's revisions: listing, comparing and pinning them |
 //! | [`Changes`] | Teleports, edits, gifts and restores, whether the player is online or not |
 //! | [`Inbox`] | The changes that wait for one player |
+//! | [`Messages`] | Telling and kicking players who are online |
 //! | [`Identities`] | Moving a player to another UUID, and erasing them |
 //! | [`Places`] | Warps and homes |
 //! | [`Servers`] | The servers that share the storage |
@@ -48,9 +49,11 @@ mod context;
 mod delivery;
 mod error;
 mod files;
+mod foreign_servers;
 mod history;
 mod identities;
 mod inbox;
+mod messages;
 mod operator;
 mod places;
 mod players;
@@ -69,11 +72,12 @@ pub use self::files::MAX_BACKUP_BYTES;
 pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint};
 pub use self::identities::Identities;
 pub use self::inbox::{Inbox, PendingChange};
+pub use self::messages::{MAX_MESSAGE_BYTES, Messages};
 pub use self::operator::{OpenMode, Operator};
 pub use self::places::{NamedPlace, Places};
 pub use self::players::{Found, Match, PlayerEntry, Players, PlayersPage, Profile};
 pub use self::report::{Failure, Report};
-pub use self::servers::{ServerEntry, Servers};
+pub use self::servers::{DrainState, ServerEntry, Servers};
 pub use self::state::State;
 pub use self::transfers::{Exported, ImportRequest, Imported, Migrated, Transfers};
 pub use self::watch::{Watch, WatchEvent};

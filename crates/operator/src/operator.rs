@@ -17,6 +17,7 @@ use crate::files::{self, LoneFile};
 use crate::history::History;
 use crate::identities::Identities;
 use crate::inbox::Inbox;
+use crate::messages::Messages;
 use crate::places::Places;
 use crate::players::Players;
 use crate::servers::Servers;
@@ -180,6 +181,11 @@ impl Operator {
     /// The changes that wait for one player.
     pub fn inbox(&self, player: Uuid) -> Inbox<'_> {
         Inbox::new(&self.0, player)
+    }
+
+    /// Telling and kicking players who are online.
+    pub fn messages(&self) -> Messages<'_> {
+        Messages::new(&self.0)
     }
 
     /// Moving a player to another UUID, and erasing them.

@@ -59,9 +59,17 @@ type Problem = { uuid: string | null; name: string | null; problem: string; fix:
 type Server = {
   name: string;
   alive: boolean;
+  drained: boolean;
   players: number;
   last_heartbeat: string;
-  info: { stock?: boolean; address?: [string, number] | null; worlds?: string[] | null } | null;
+  info: {
+    stock?: boolean;
+    address?: [string, number] | null;
+    worlds?: string[] | null;
+    build?: string;
+    abilities?: string[];
+    abilities_off?: Record<string, string>;
+  } | null;
 };
 type Times = { count: number; seconds: number; p99_seconds: number | null };
 type Counters = {

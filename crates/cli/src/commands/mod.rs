@@ -8,6 +8,7 @@ mod history;
 mod identity;
 mod import;
 mod inbox;
+mod messages;
 mod migrate;
 mod places;
 mod players;
@@ -45,6 +46,8 @@ pub enum Command {
     Set(edit::Set),
     Unset(edit::Unset),
     Give(edit::Give),
+    Tell(messages::Tell),
+    Kick(messages::Kick),
     Remove(identity::Remove),
     Erase(identity::Erase),
     Rekey(identity::Rekey),
@@ -88,6 +91,8 @@ pub async fn run(global: &Global, command: Command) -> CommandResult {
         Command::Set(command) => context::run(global, command).await,
         Command::Unset(command) => context::run(global, command).await,
         Command::Give(command) => context::run(global, command).await,
+        Command::Tell(command) => context::run(global, command).await,
+        Command::Kick(command) => context::run(global, command).await,
         Command::Remove(command) => context::run(global, command).await,
         Command::Erase(command) => context::run(global, command).await,
         Command::Rekey(command) => context::run(global, command).await,

@@ -1,11 +1,13 @@
 //! Turns the teleport that an operator asks for into a [`Teleport`], by looking up what only storage knows.
 
+use uuid::Uuid;
 use wayhold::destinations;
 use wayhold::servers::RunningServers;
 use wayhold_world::{Coordinate, Destination, Teleport, Turn};
 
 use crate::context::Context;
 use crate::error::{InvalidRequest, Result};
+use crate::foreign_servers::warps_for;
 use crate::places::Places;
 use crate::players::Players;
 
@@ -48,14 +50,14 @@ impl From<Target> for TeleportRequest {
 }
 
 impl TeleportRequest {
-    pub(super) async fn resolve(&self, context: &Context) -> Result<Teleport> {
+    pub(super) async fn resolve(&self, context: &Context, player: Uuid) -> Result<Teleport> {
         self.validate()?;
         // The angles that the target itself gives: pitch, yaw and roll.
         let mut target_angles = [None; 3];
         let mut teleport = match &self.target {
             Target::Destination(destination) => destinations::to(destination.clone(), self.world.as_deref()),
             Target::Warp(name) => {
-                let warp = context.warps().get(name).await?;
+                let warp = warps_for(context, player, self.server.as_deref()).await?.get(name).await?;
                 target_angles = warp.angles.map(|angle| angle.map(Turn::To));
                 warp.teleport()
             }

@@ -1,7 +1,9 @@
 //! Changing players, whether they are online or not.
 
 mod destination;
+mod drain;
 mod item_kinds;
+mod kick;
 mod sender;
 
 use std::num::NonZeroU32;
@@ -10,15 +12,13 @@ use jiff::Timestamp;
 use uuid::Uuid;
 use wayhold::change::{Change, Outcome, Status};
 use wayhold::player::{Gift, ItemKind, Part};
-use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold_storage::StorageError;
-use wayhold_world::{Destination, Teleport};
 
 pub use self::destination::{Target, TeleportRequest};
 pub(crate) use self::sender::Sender;
 use crate::context::Context;
 use crate::delivery::Delivery;
-use crate::error::{InvalidRequest, OperatorError, Result};
+use crate::error::{OperatorError, Result};
 use crate::history::History;
 use crate::players::Players;
 use crate::report::Report;
@@ -58,7 +58,7 @@ impl<'a> Changes<'a> {
 
     /// Teleports a player, and records the move so that they can be sent back.
     pub async fn teleport(self, player: Uuid, request: &TeleportRequest, delivery: &Delivery) -> Result<Report> {
-        let teleport = request.resolve(self.context).await?;
+        let teleport = request.resolve(self.context, player).await?;
         self.submit(player, Change::Teleport(teleport), delivery).await
     }
 
@@ -141,21 +141,9 @@ impl<'a> Changes<'a> {
     }
 
     /// Moves every player who is on the server `from` to their last place on `to`.
+    ///
+    /// Newcomers are kept out of `from` until [that is lifted](crate::Servers::set_drained), or it restarts.
     pub async fn drain(self, from: &str, to: &str, delivery: &Delivery, progress: impl Fn()) -> Result<Vec<Report>> {
-        let running = RunningServers::read(&self.context.storage).await?;
-        let from = running.find(from)?;
-        let to = running.find(to)?;
-        if from.run == to.run {
-            return Err(InvalidRequest::DrainToItself(to.name.clone()).into());
-        }
-        for server in [from, to] {
-            if ServerInfo::decode(&server.info).stock {
-                return Err(InvalidRequest::DrainOfStockServer(server.name.clone()).into());
-            }
-        }
-        let players = self.context.storage.players_of(from.run).await?;
-        let change = Change::Teleport(Teleport::to(Destination::LastPlace).on_server(to.name.as_str()));
-        let sender = Sender::new(self.context, delivery)?;
-        sender.for_each(players, progress, |player| sender.send(player, change.clone())).await
+        drain::drain(self.context, from, to, delivery, progress).await
     }
 }

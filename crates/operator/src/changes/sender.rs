@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
+use tokio::sync::OnceCell;
 use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, deliver};
-use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold_storage::{ChangeStatus, Revision, Save, StorageError};
 use wayhold_world::Atlas;
 
+use super::kick::{kick_and_wait, needs_offline};
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
 use crate::error::{OperatorError, Result};
+use crate::foreign_servers::ForeignServers;
 use crate::history::History;
+use crate::messages;
 use crate::report::Report;
 
 /// A server takes a player back who has not arrived within ten seconds, so by now a hand-over has ended either way.
@@ -26,6 +29,7 @@ pub(crate) struct Sender<'a> {
     context: &'a Context,
     delivery: Delivery,
     atlas: Arc<dyn Atlas>,
+    foreign_servers: OnceCell<ForeignServers>,
 }
 
 /// What a change would do to the player's last save.
@@ -40,7 +44,10 @@ struct Preview {
 
 impl<'a> Sender<'a> {
     pub fn new(context: &'a Context, delivery: &Delivery) -> Result<Self> {
-        Ok(Self { context, delivery: delivery.clone(), atlas: context.atlas()? })
+        if let Some(reason) = &delivery.kick {
+            messages::checked(reason)?;
+        }
+        Ok(Self { context, delivery: delivery.clone(), atlas: context.atlas()?, foreign_servers: OnceCell::new() })
     }
 
     /// Looks for a stock server now, and not for each player. One then stops the whole job before it has begun.
@@ -59,6 +66,45 @@ impl<'a> Sender<'a> {
 
     /// Changes a player exactly once: here if they are offline, and otherwise through the server that has them.
     pub async fn send(&self, player: Uuid, change: Change) -> Result<Report> {
+        let sender = self.among_the_worlds_of(player).await?;
+        let mut report = sender.send_once(player, change).await?;
+        sender.kick_if_needed(&mut report).await?;
+        Ok(report)
+    }
+
+    /// A sender with the worlds of the server that the player's place is on.
+    async fn among_the_worlds_of(&self, player: Uuid) -> Result<Self> {
+        let context = self.context;
+        let servers = self.foreign_servers.get_or_try_init(|| ForeignServers::read(context, self.atlas())).await?;
+        let atlas = match servers.of_player(context, player).await? {
+            Some(server) => server.atlas(self.atlas()),
+            None => self.atlas.clone(),
+        };
+        Ok(Self { context, delivery: self.delivery.clone(), atlas, foreign_servers: OnceCell::new() })
+    }
+
+    async fn kick_if_needed(&self, report: &mut Report) -> Result<()> {
+        let Self { context, delivery, .. } = self;
+        let (Some(reason), Some(id)) = (&delivery.kick, &report.id) else { return Ok(()) };
+        if delivery.dry_run || !needs_offline(&report.outcome) {
+            return Ok(());
+        }
+        let mut warnings = std::mem::take(&mut report.outcome.warnings);
+        match kick_and_wait(context, report.uuid, id, reason, delivery.timeout, self.atlas()).await? {
+            Some(status) => {
+                report.repeated = false;
+                self.record_status(report, &status).await?;
+                warnings.push("they were disconnected for this".to_owned());
+            }
+            None => {
+                warnings.push("their server was asked to disconnect them, and has not let go of them yet".to_owned())
+            }
+        }
+        report.outcome.warnings.extend(warnings);
+        Ok(())
+    }
+
+    async fn send_once(&self, player: Uuid, change: Change) -> Result<Report> {
         let Self { context, delivery, .. } = self;
         let mut report = Report::unchanged(context, player, delivery).await?;
 
@@ -143,12 +189,9 @@ impl<'a> Sender<'a> {
     async fn commit(&self, request: &ChangeRequest, preview: Preview, report: &mut Report) -> Result<()> {
         let Self { context, delivery, .. } = self;
         let player = report.uuid;
-        let mut stock_server = None;
-        match &report.server {
-            Some(server) if self.is_stock(server).await? => stock_server = Some(server.clone()),
-            Some(_) => {}
-            // A stock server without the plugin takes no lease, so its players look offline.
-            None => context.refuse_stock_server(delivery).await?,
+        // A stock server without the plugin takes no lease, so its players look offline.
+        if report.server.is_none() {
+            context.refuse_stock_server(delivery).await?;
         }
 
         let id = delivery.id.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
@@ -164,27 +207,14 @@ impl<'a> Sender<'a> {
             let revision = context.storage.save(player, save.settles(&change, outcome.clone())).await?;
             ChangeStatus::Done { outcome, revision: Some(revision) }
         } else {
-            // A stock server will not answer before the player leaves.
-            let timeout = if stock_server.is_some() { Duration::ZERO } else { delivery.timeout };
-            deliver(&context.storage, player, &change, timeout, self.atlas()).await?
+            deliver(&context.storage, player, &change, delivery.timeout, self.atlas()).await?
         };
         context.flush().await?;
 
         report.id = Some(id);
         self.record_status(report, &status).await?;
         report.outcome.warnings.extend(preview.notices);
-        if let Some(server) = stock_server
-            && report.outcome.status == Status::Queued
-        {
-            report.outcome.message = format!("they are online on the stock server {server}; it waits until they leave");
-        }
         Ok(())
-    }
-
-    /// Whether this server is a stock one, which hears of no change while it has the player.
-    async fn is_stock(&self, name: &str) -> Result<bool> {
-        let running = RunningServers::read(&self.context.storage).await?;
-        Ok(running.find(name).is_ok_and(|server| ServerInfo::decode(&server.info).stock))
     }
 
     async fn record_status(&self, report: &mut Report, status: &ChangeStatus) -> Result<()> {

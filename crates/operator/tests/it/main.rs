@@ -5,4 +5,5 @@ mod checks;
 mod harness;
 mod history;
 mod players;
+mod servers;
 mod when;

@@ -122,26 +122,60 @@ function serversTable(servers, page) {
       " runs, or a stock server with the plugin.",
     ]);
   }
-  const handsOver = (/** @type {Server} */ server) => server.alive && !server.info?.stock;
+  const takesPlayers = (/** @type {Server} */ server) => server.alive && !server.drained;
   const row = (/** @type {Server} */ server) => {
-    const others = servers.filter((other) => handsOver(other) && other.name !== server.name).map((other) => other.name);
-    const canDrain = page.mayChange && handsOver(server) && server.players > 0 && others.length > 0;
-    const about = [
-      server.info?.stock && "a stock server, with the plugin",
-      server.info?.address?.join(":"),
-      server.info?.worlds?.join(", "),
-    ]
-      .filter(Boolean)
-      .join(" · ");
+    const others = servers
+      .filter((other) => takesPlayers(other) && other.name !== server.name)
+      .map((other) => other.name);
+    const actions = page.mayChange &&
+      server.alive && [
+        server.players > 0 &&
+          others.length > 0 &&
+          button("Move players…", () => drain(server.name, others), { key: server.name }),
+        button(
+          server.drained ? "Let players in…" : "Keep players out…",
+          () => setDrained(server.name, !server.drained),
+          { key: `drained-${server.name}` },
+        ),
+      ];
     return [
-      h("span", "words", h("bdi", "strong", server.name), h("small", "muted", about)),
-      server.alive ? badge("good", "Running") : badge("bad", "Silent"),
+      h(
+        "span",
+        "words",
+        h("bdi", "strong", server.name),
+        about(server).map((line) => h("small", "muted", line)),
+      ),
+      !server.alive ? badge("bad", "Silent") : server.drained ? badge("warn", "Drained") : badge("good", "Running"),
       counted(server.players, "player"),
       h("span", "muted", "heard ", timeAgo(server.last_heartbeat)),
-      canDrain && button("Move players…", () => drain(server.name, others), { key: server.name }),
+      h("span", "actions", actions),
     ];
   };
   return table(["Server", "State", "Players", "Heartbeat", ""], servers.map(row));
+}
+
+/** What a server says about itself, in lines. @param {Server} server */
+function about({ info }) {
+  const kind = info?.stock && `a stock server${info.build ? ` on ${info.build}` : ""}, with the plugin`;
+  const lines = [[kind, info?.address?.join(":"), info?.worlds?.join(", ")].filter(Boolean).join(" · ")];
+  if (info?.abilities?.length) lines.push(`On: ${info.abilities.join(", ")}`);
+  for (const [ability, reason] of Object.entries(info?.abilities_off ?? {})) lines.push(`Off: ${ability} (${reason})`);
+  return lines;
+}
+
+/** @param {string} server @param {boolean} drained */
+function setDrained(server, drained) {
+  const effect = drained
+    ? "Nobody can join it until you let them, or it restarts. Its players stay."
+    : "Players can join it again.";
+  propose({
+    title: drained ? `Keep players out of ${server}` : `Let players into ${server}`,
+    verb: drained ? "Keep them out" : "Let them in",
+    question: "Go ahead?",
+    request: () => ({ method: "PUT", path: "api/drain", body: { server, drained } }),
+    preview: () => h("p", {}, effect),
+    done: () => toast("good", [h("b", {}, server), `: ${effect}`]),
+  });
 }
 
 /** @param {string} from @param {string[]} others */
@@ -150,7 +184,7 @@ function drain(from, others) {
     title: `Move every player from ${from}`,
     verb: "Move",
     question: "Is everybody offline?",
-    fields: field("To", select("to", others)),
+    fields: field("To", select("to", others), "Nobody can join it afterwards, until you let them or it restarts."),
     request: ({ to }) => ({ path: "api/drain", body: { from, to } }),
     preview: (/** @type {ChangeReport[]} */ reports) =>
       someOf(reports.map((report) => `${report.name ?? "Unnamed"}: ${report.message}`)),

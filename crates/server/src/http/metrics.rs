@@ -69,7 +69,21 @@ impl Collector for Reading {
         if let Some(servers) = &self.servers {
             let alive = servers.iter().filter(|server| server.alive);
             gauge(out, "servers", "Living servers that share the storage.", alive.clone().count())?;
-            gauge(out, "network_players", "Players on those servers.", alive.map(|server| server.players).sum())?;
+            gauge(
+                out,
+                "network_players",
+                "Players on those servers.",
+                alive.clone().map(|server| server.players).sum(),
+            )?;
+            // Just after a crash, a name has two runs. The one that was heard last is listed first.
+            let mut alive: Vec<_> = alive.collect();
+            alive.dedup_by_key(|server| &server.name);
+            gauge_by_server(out, "server_players", "Players on each server.", &alive, |server| server.players)?;
+            let help = "Whether newcomers are kept out of a server.";
+            gauge_by_server(out, "server_drained", help, &alive, |server| server.drained.into())?;
+            let help = "How many of the plugin's abilities are off on a server's build of the game.";
+            let count_off = |server: &ServerEntry| server.server_info().abilities_off.len();
+            gauge_by_server(out, "server_abilities_off", help, &alive, count_off)?;
         }
         let Some(stats) = &self.stats else { return Ok(()) };
         gauge(out, "players", "Players connected to this server.", stats.players)?;
@@ -98,6 +112,22 @@ pub(super) fn teleports_by_outcome(stats: &Stats) -> [(&'static str, u64); 4] {
 
 fn gauge(out: &mut DescriptorEncoder, name: &str, help: &str, value: usize) -> fmt::Result {
     out.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&(value as i64))
+}
+
+fn gauge_by_server(
+    out: &mut DescriptorEncoder,
+    name: &str,
+    help: &str,
+    servers: &[&ServerEntry],
+    value: impl Fn(&ServerEntry) -> usize,
+) -> fmt::Result {
+    let mut metric = out.encode_descriptor(name, help, None, MetricType::Gauge)?;
+    for server in servers {
+        // The encoder writes a label as it is given.
+        let label = server.name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+        metric.encode_family(&[("server", label)])?.encode_gauge(&(value(server) as i64))?;
+    }
+    Ok(())
 }
 
 fn counter(out: &mut DescriptorEncoder, name: &str, help: &str, value: u64) -> fmt::Result {

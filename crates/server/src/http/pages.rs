@@ -36,6 +36,7 @@ pub(super) fn routes() -> Router {
         "views/player/document.js",
         "views/player/index.js",
         "views/player/inventory.js",
+        "views/player/messages.js",
         "views/player/overview.js",
         "views/player/timeline.js",
         "views/players.js",

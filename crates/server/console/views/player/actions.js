@@ -6,9 +6,13 @@ import { counted, isPoint, nameOf, sentence } from "../../lib/format.js";
 import { propose } from "../../ui/change.js";
 import { differencesView } from "../../ui/differences.js";
 import { field, input, messageOf, notice, select, toast } from "../../ui/parts.js";
+import { kickChoice } from "./messages.js";
 
-/** @typedef {{uuid: string, name: string | null}} Who */
+/** @typedef {{uuid: string, name: string | null, server?: string | null}} Who */
 /** @typedef {Record<string, string>} Form */
+
+/** The routes whose changes a stock server may be unable to make while the player is on it. */
+const MAY_NEED_OFFLINE = ["restore", "undo", "set", "repair", "remove"];
 
 /** What can be restored, by the API's word for it. */
 const PARTS = {
@@ -33,10 +37,11 @@ function changePlayer(player, { route, request = () => ({}), part, ...dialog }) 
   let wasThere = true;
   propose({
     ...dialog,
+    fields: [dialog.fields, Boolean(player.server) && MAY_NEED_OFFLINE.includes(route[0] ?? "") && kickChoice()],
     question: `Is ${nameOf(player)} offline?`,
     request(form) {
       const { name, ...rest } = request(form);
-      return { ...rest, path: playerPath(player.uuid, ...route, ...(name ? [name] : [])) };
+      return { ...rest, query: { kick: form.kick }, path: playerPath(player.uuid, ...route, ...(name ? [name] : [])) };
     },
     async conditions() {
       /** @type {Profile | null} */

@@ -8,6 +8,7 @@ import { icon } from "../../ui/icons.js";
 import { avatar, badge, button, heading, messageOf, notice, presence, timeAgo } from "../../ui/parts.js";
 import * as actions from "./actions.js";
 import { documentTab } from "./document.js";
+import { kick, tell } from "./messages.js";
 import { overviewTab } from "./overview.js";
 import { timelineTab } from "./timeline.js";
 
@@ -85,6 +86,10 @@ function banner(page, player, gone) {
   const changes = page.mayChange && [
     button("Teleport", () => actions.teleport(player), { icon: "pin" }),
     button("Give", () => actions.give(player), { icon: "gift" }),
+    player.server && [
+      button("Tell", () => tell(player), { icon: "chat" }),
+      button("Kick", () => kick(player), { icon: "leave" }),
+    ],
     button("Remove player", () => actions.remove(player), { kind: "bare", icon: "trash" }),
   ];
   const element = heading(nameOf(player), about, !gone && [onMap, changes]);

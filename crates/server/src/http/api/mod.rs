@@ -6,6 +6,7 @@ mod changes;
 mod history;
 mod import;
 mod listing;
+mod messages;
 mod openapi;
 mod places;
 mod players;
@@ -36,6 +37,7 @@ pub(super) fn routes(console: Console) -> Routes {
         .merge(players::routes())
         .merge(history::routes())
         .merge(changes::routes())
+        .merge(messages::routes())
         .merge(places::routes())
         .merge(all_players::routes())
         .routes(routes!(import::import))

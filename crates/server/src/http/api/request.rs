@@ -157,6 +157,10 @@ pub(super) struct DeliveryOptions {
     dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: the player is not on the stock server that runs on this folder.
     assume_offline: Option<bool>,
+    /// If the change needs the player offline, disconnects them and waits for it.
+    kick: Option<bool>,
+    /// What they are told then.
+    kick_reason: Option<String>,
 }
 
 /// [`DeliveryOptions`], for what does not go through one player's inbox.
@@ -199,16 +203,18 @@ impl FromRequestParts<Console> for PlayerChange {
     type Rejection = HttpError;
 
     async fn from_request_parts(parts: &mut Parts, console: &Console) -> Result<Self, HttpError> {
-        let Query(DeliveryOptions { id, based_on, dry_run, assume_offline }) =
+        let Query(DeliveryOptions { id, based_on, dry_run, assume_offline, kick, kick_reason }) =
             Query::try_from_uri(&parts.uri).map_err(HttpError::invalid)?;
         if id.as_deref().is_some_and(|id| !is_valid_id(id)) {
             return Err(HttpError::invalid(format!("an id is 1 to {MAX_KEY_BYTES} printable ASCII characters")));
         }
         let based_on = based_on.map(Revision);
+        let reason = kick_reason.unwrap_or_else(|| Delivery::KICK_REASON.to_owned());
+        let kick = if kick == Some(true) { Some(reason) } else { None };
         Ok(Self {
             operator: Author::from_request_parts(parts, console).await?.0,
             player: Player::from_request_parts(parts, console).await?.0,
-            delivery: Delivery { id, based_on, ..WriteOptions { dry_run, assume_offline }.into() },
+            delivery: Delivery { id, based_on, kick, ..WriteOptions { dry_run, assume_offline }.into() },
         })
     }
 }

@@ -9,14 +9,14 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::{Histogram, Universe};
-use wayhold_operator::{Report, ServerEntry};
+use wayhold_operator::{DrainState, Report, ServerEntry};
 
 use super::request::{Answer, Author, Object, WriteOptions};
 use crate::http::metrics::teleports_by_outcome;
 use crate::http::{Console, Role};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
-    OpenApiRouter::new().routes(routes!(get_status)).routes(routes!(list_servers)).routes(routes!(drain))
+    OpenApiRouter::new().routes(routes!(get_status)).routes(routes!(list_servers)).routes(routes!(drain, set_drained))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -104,6 +104,8 @@ struct Draining {
 }
 
 /// Move every player from one server to another
+///
+/// Newcomers are kept out of it until the drain is lifted, or it restarts.
 #[utoipa::path(post, path = "/api/drain", tag = "Server", params(WriteOptions), request_body = Draining, responses((status = OK, body = Vec<Report>, description = "A report for each player.")))]
 async fn drain(
     Author(operator): Author,
@@ -111,4 +113,23 @@ async fn drain(
     Object(asked): Object<Draining>,
 ) -> Answer<Vec<Report>> {
     Ok(Json(operator.changes().drain(&asked.from, &asked.to, &options.into(), || ()).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"server": "lobby", "drained": false})))]
+struct Admitting {
+    server: String,
+    /// `true` keeps newcomers out and moves nobody. `false` lifts a drain.
+    drained: bool,
+}
+
+/// Lift a drain, or start one that moves nobody
+#[utoipa::path(put, path = "/api/drain", tag = "Server", params(WriteOptions), request_body = Admitting, responses((status = OK, body = DrainState, description = "How it is now.")))]
+async fn set_drained(
+    Author(operator): Author,
+    Query(options): Query<WriteOptions>,
+    Object(asked): Object<Admitting>,
+) -> Answer<DrainState> {
+    Ok(Json(operator.servers().set_drained(&asked.server, asked.drained, &options.into()).await?))
 }
