@@ -17,19 +17,19 @@ use wayhold_document::Value;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Message {
     key: Option<Cow<'static, str>>,
-    english: Cow<'static, str>,
+    template: Cow<'static, str>,
     params: Vec<(&'static str, Value)>,
 }
 
 impl Message {
     /// A message that clients can translate. In `english`, `{name}` stands for a parameter.
     pub fn translation(key: impl Into<Cow<'static, str>>, english: impl Into<Cow<'static, str>>) -> Self {
-        Self { key: Some(key.into()), english: english.into(), params: Vec::new() }
+        Self { key: Some(key.into()), template: english.into(), params: Vec::new() }
     }
 
     /// Plain text, with no key.
     pub fn raw(text: impl fmt::Display) -> Self {
-        Self { key: None, english: "{text}".into(), params: vec![("text", text.to_string().into())] }
+        Self { key: None, template: "{text}".into(), params: vec![("text", text.to_string().into())] }
     }
 
     /// Adds a parameter.
@@ -37,6 +37,17 @@ impl Message {
     pub fn param(mut self, name: &'static str, value: impl Into<Value>) -> Self {
         self.params.push((name, value.into()));
         self
+    }
+
+    /// The same key and parameters in other words, such as an operator's translation.
+    #[must_use]
+    pub fn reworded(self, template: impl Into<Cow<'static, str>>) -> Self {
+        Self { template: template.into(), ..self }
+    }
+
+    /// Its words, in which `{name}` stands for a parameter.
+    pub fn template(&self) -> &str {
+        &self.template
     }
 
     /// The translation key.
@@ -69,7 +80,7 @@ impl From<String> for Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts = self.english.split('{');
+        let mut parts = self.template.split('{');
         f.write_str(parts.next().unwrap_or_default())?;
         for part in parts {
             match part.split_once('}').and_then(|(name, rest)| Some((self.get(name)?, rest))) {

@@ -7,16 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use uuid::Uuid;
-use wayhold_world::{Message, Name, Waypoint};
+use wayhold_world::{Message, Waypoint};
 
 use super::form::Arguments;
 use super::permissions::creative_mode_grants;
-use super::{CommandError, CommandHost, CommandResult, CommandSettings, Commands, PlayerInfo, WorldInfo};
-use crate::player::parse_uuid;
-
-/// A reply names this many of the players that a name could mean.
-const MAX_NAMED_CANDIDATES: usize = 5;
+use super::texts::{self, Text};
+use super::{CommandError, CommandHost, CommandResult, CommandSettings, Commands, PlayerInfo, WorldInfo, requests};
 
 /// Who gave a command.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +35,8 @@ pub struct CommandContext {
 
 struct Shared {
     commands: Commands,
+    /// As they were when the command began.
+    settings: Arc<CommandSettings>,
     host: Arc<dyn CommandHost>,
     sender: Sender,
     reply: Box<dyn Fn(Message) + Send + Sync>,
@@ -54,6 +52,7 @@ impl CommandContext {
         reply: impl Fn(Message) + Send + Sync + 'static,
     ) -> Self {
         let shared = Shared {
+            settings: commands.settings(),
             commands,
             host,
             sender,
@@ -62,6 +61,11 @@ impl CommandContext {
             follow_ups: Mutex::default(),
         };
         Self { shared: shared.into(), arguments: Arc::default() }
+    }
+
+    /// For a player, who reads the replies in their chat.
+    pub(super) fn in_chat(commands: Commands, host: Arc<dyn CommandHost>, player: PlayerInfo) -> Self {
+        Self::new(commands, host.clone(), Sender::Player(player.clone()), move |reply| host.tell(&player, reply))
     }
 
     pub(super) fn with_arguments(&self, arguments: Arguments) -> Self {
@@ -75,7 +79,7 @@ impl CommandContext {
 
     /// How the teleport commands are set up there.
     pub fn settings(&self) -> &CommandSettings {
-        &self.commands().settings
+        &self.shared.settings
     }
 
     pub(super) fn commands(&self) -> &super::Shared {
@@ -91,7 +95,7 @@ impl CommandContext {
     pub fn player(&self) -> CommandResult<&PlayerInfo> {
         match self.sender() {
             Sender::Player(player) => Ok(player),
-            Sender::Console => Err(CommandError::new("Only a player can use that form, since the console is nowhere.")),
+            Sender::Console => Err(texts::PLAYERS_ONLY.into()),
         }
     }
 
@@ -99,7 +103,47 @@ impl CommandContext {
     #[doc(alias = "sendMessage")]
     pub fn reply(&self, message: impl Into<Message>) {
         self.shared.has_replied.store(true, Relaxed);
-        (self.shared.reply)(message.into());
+        (self.shared.reply)(self.settings().translate(message.into()));
+    }
+
+    /// Shows another player of this server a line of chat.
+    pub fn tell(&self, player: &PlayerInfo, message: impl Into<Message>) {
+        self.host().tell(player, self.settings().translate(message.into()));
+    }
+
+    /// A message as players read it here, to be a part of another.
+    pub(super) fn text(&self, message: impl Into<Message>) -> String {
+        self.settings().translate(message.into()).to_string()
+    }
+
+    /// The items as one text. `joint` joins each to those before it.
+    pub(super) fn joined(&self, joint: Text, items: impl Iterator<Item = String>) -> String {
+        items.reduce(|first, second| self.text(joint.param("first", first).param("second", second))).unwrap_or_default()
+    }
+
+    /// A place as players read it.
+    pub(super) fn describe(&self, place: &Waypoint) -> String {
+        let within_server = match place.position {
+            Some(at) => {
+                let [x, y, z] = at.to_array().map(|blocks| format!("{blocks:.1}"));
+                texts::PLACE.param("x", x).param("y", y).param("z", z)
+            }
+            None => texts::SPAWN_OF.into(),
+        };
+        self.on_server(self.text(within_server.param("world", place.world.as_str())), place.server.as_deref())
+    }
+
+    /// A place with its server, if it names one.
+    pub(super) fn on_server(&self, place: String, server: Option<&str>) -> String {
+        match server {
+            Some(server) => self.text(texts::ON_SERVER.param("place", place).param("server", server)),
+            None => place,
+        }
+    }
+
+    /// Has this server look out for answers to its players' requests.
+    pub(super) fn watch_requests(&self) {
+        requests::watch(&self.shared.commands, &self.shared.host);
     }
 
     /// An argument or an option, by the name in the usage line, if it was given.
@@ -124,42 +168,9 @@ impl CommandContext {
 
     /// Each value of an option that takes several.
     pub fn parse_all<T: FromStr<Err: Display>>(&self, name: &str) -> CommandResult<Vec<T>> {
-        let invalid = |cause: T::Err| {
-            let invalid = Message::translation("wayhold.commands.invalidArgument", "Invalid {name}: {cause}");
-            CommandError(invalid.param("name", name).param("cause", cause.to_string()))
-        };
+        let invalid =
+            |cause: T::Err| CommandError(texts::INVALID_ARGUMENT.param("name", name).param("cause", cause.to_string()));
         self.arguments.get(name).into_iter().flatten().map(|value| value.parse().map_err(invalid)).collect()
-    }
-
-    /// The connected player with this name or UUID, else the only one whose name starts so. Case is ignored.
-    pub fn find_player(&self, name: &str) -> CommandResult<PlayerInfo> {
-        if let Some(player) = self.player_named_exactly(name)? {
-            return Ok(player);
-        }
-        let start = Name::fold(name);
-        let found =
-            self.only_player(name, |player| !start.is_empty() && Name::fold(player.name()).starts_with(&*start))?;
-        found.ok_or_else(|| {
-            let text = "No player named {name} is online.";
-            CommandError(Message::translation("server.commands.errors.noSuchPlayer", text).param("name", name))
-        })
-    }
-
-    /// The connected player with this UUID or this whole name.
-    pub(super) fn player_named_exactly(&self, name: &str) -> CommandResult<Option<PlayerInfo>> {
-        match parse_uuid(name) {
-            Some(uuid) => Ok(self.host().player(uuid)),
-            None => self.only_player(name, |player| Name::same(player.name(), name)),
-        }
-    }
-
-    fn only_player(&self, typed: &str, is_meant: impl Fn(&PlayerInfo) -> bool) -> CommandResult<Option<PlayerInfo>> {
-        let mut candidates = self.host().players();
-        candidates.retain(is_meant);
-        if candidates.len() > 1 {
-            return Err(ambiguous(typed, candidates.iter().map(|player| (player.name(), player.uuid()))));
-        }
-        Ok(candidates.pop())
     }
 
     /// The world with this name, in any letter case.
@@ -173,10 +184,19 @@ impl CommandContext {
         Ok(self.host().state_of(player).await?.place)
     }
 
-    /// Whether the sender was granted `node`, in `permissions.json` or by being in creative mode.
+    /// Whether the sender was granted `node`: by the host, else in `permissions.json`, else by being in creative mode.
     #[doc(alias = "hasPermission")]
     pub async fn has_permission(&self, node: &str) -> CommandResult<bool> {
-        let Sender::Player(player) = self.sender() else { return Ok(true) };
+        match self.sender() {
+            Sender::Player(player) => self.player_has_permission(player, node).await,
+            Sender::Console => Ok(true),
+        }
+    }
+
+    pub(super) async fn player_has_permission(&self, player: &PlayerInfo, node: &str) -> CommandResult<bool> {
+        if let Some(decision) = self.host().has_permission(player, node).await? {
+            return Ok(decision);
+        }
         match self.commands().permissions.get().await.decide(player.uuid(), node) {
             None if creative_mode_grants(node) => Ok(self.host().state_of(player).await?.is_creative),
             decision => Ok(decision == Some(true)),
@@ -198,18 +218,9 @@ impl CommandContext {
         let follow_ups = std::mem::take(&mut *self.shared.follow_ups.lock());
         match result {
             Err(CommandError(reply)) => self.reply(reply),
-            Ok(()) if follow_ups.is_empty() && !self.shared.has_replied.load(Relaxed) => self.reply("Done."),
+            Ok(()) if follow_ups.is_empty() && !self.shared.has_replied.load(Relaxed) => self.reply(texts::DONE),
             Ok(()) => {}
         }
         follow_ups
     }
-}
-
-pub(super) fn ambiguous<'a>(name: &str, players: impl Iterator<Item = (&'a str, Uuid)>) -> CommandError {
-    let players: Vec<_> = players.take(MAX_NAMED_CANDIDATES).map(|(name, uuid)| format!("{name} ({uuid})")).collect();
-    let ambiguous = Message::translation(
-        "wayhold.commands.ambiguousPlayer",
-        "{name} could be {players}. Give a whole name or a UUID.",
-    );
-    CommandError(ambiguous.param("name", name).param("players", players.join(" or ")))
 }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use wayhold_world::Message;
 
+use super::texts::{self, Text};
+
 /// The reply of a command that failed. `?` makes one of any error.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CommandError(pub Message);
@@ -17,10 +19,13 @@ impl CommandError {
 
 impl<E: std::error::Error> From<E> for CommandError {
     fn from(error: E) -> Self {
-        Self(
-            Message::translation("wayhold.commands.failed", "That did not work: {cause}")
-                .param("cause", error.to_string()),
-        )
+        Self(texts::FAILED.param("cause", error.to_string()))
+    }
+}
+
+impl From<Text> for CommandError {
+    fn from(text: Text) -> Self {
+        Self(text.into())
     }
 }
 

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use wayhold_world::Message;
+
+use super::{CommandNames, texts};
+
 /// One form of a command, such as `tp <x> <y> <z> [--yaw D]`.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Form {
@@ -24,7 +28,7 @@ pub(super) type Arguments = BTreeMap<String, Vec<String>>;
 #[derive(Debug)]
 pub(super) enum Mismatch {
     Count,
-    Option(String),
+    Option(Message),
 }
 
 impl Form {
@@ -51,6 +55,23 @@ impl Form {
     /// The first word, in its usual spelling.
     pub fn name(&self) -> &str {
         self.words.first().map_or("", |spellings| &spellings[0])
+    }
+
+    /// Every spelling of the first word.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.words.first().into_iter().flatten().map(String::as_str)
+    }
+
+    /// The usage line, with the name that players type.
+    pub fn usage_as_named(&self, names: &CommandNames) -> String {
+        format!("/{}{}", names.shown(self.name()), &self.usage[1 + self.name().len()..])
+    }
+
+    /// The translation key of its summary, such as `wayhold.help.tp.player.target`.
+    pub fn help_key(&self) -> String {
+        let words = self.words.iter().map(|spellings| &spellings[0]);
+        let parts: Vec<_> = words.chain(&self.positions[..self.required]).map(String::as_str).collect();
+        format!("wayhold.help.{}", parts.join("."))
     }
 
     pub fn replaces(&self, other: &Self) -> bool {
@@ -91,7 +112,7 @@ impl Form {
                 }
                 Some(Ok(None)) => {
                     let name = word.text.split('=').next().unwrap_or_default();
-                    return Err(Mismatch::Option(format!("There is no option {name} here.")));
+                    return Err(Mismatch::Option(texts::NO_SUCH_OPTION.param("option", name)));
                 }
                 None => positions.push(word.text.clone()),
             }
@@ -121,8 +142,8 @@ impl Form {
         let missing = count.saturating_sub(values.len());
         values.extend(words.take(missing).map(|word| word.text.clone()));
         if values.len() != *count {
-            let plural = if *count == 1 { "" } else { "s" };
-            return Err(Mismatch::Option(format!("--{name} takes {count} value{plural}.")));
+            let text = if *count == 1 { texts::OPTION_TAKES_ONE } else { texts::OPTION_TAKES };
+            return Err(Mismatch::Option(text.param("option", format!("--{name}")).param("count", *count as i64)));
         }
         Ok(Some((name.clone(), values)))
     }
@@ -163,6 +184,17 @@ impl<'a> TypedLine<'a> {
         }
         words.extend(word);
         Self { text, words }
+    }
+
+    /// Drops the first word.
+    pub fn skip_name(&mut self) {
+        self.words.drain(..self.words.len().min(1));
+    }
+
+    /// Puts another word in place of the first, or adds one to an empty line.
+    pub fn set_name(&mut self, name: &str) {
+        self.skip_name();
+        self.words.insert(0, Word { text: name.to_owned(), start: 0 });
     }
 
     /// The first word.

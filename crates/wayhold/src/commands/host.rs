@@ -23,7 +23,7 @@ use crate::warps::Warps;
 /// effect in the order in which they are made. A [`Universe`](crate::Universe) is a host already.
 #[async_trait]
 pub trait CommandHost: Any + Send + Sync {
-    /// The time that cool-downs and requests go by.
+    /// The time that cool-downs and requests go by. Servers that share players go by their storage's clock instead.
     fn now(&self) -> Instant;
 
     /// The players who are online here.
@@ -49,6 +49,12 @@ pub trait CommandHost: Any + Send + Sync {
 
     /// Its name, if it shares that storage with other servers.
     fn server_name(&self) -> Option<&str>;
+
+    /// Whether a player has a permission, for a host that keeps permissions itself. With `None`, which is the default,
+    /// the commands' own [`Permissions`](super::Permissions) decide.
+    async fn has_permission(&self, _player: &PlayerInfo, _node: &str) -> CommandResult<Option<bool>> {
+        Ok(None)
+    }
 
     /// Shows a player a line of chat, if they are still here.
     fn tell(&self, player: &PlayerInfo, message: Message);

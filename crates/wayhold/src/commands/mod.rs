@@ -24,12 +24,18 @@
 
 mod built_in;
 mod context;
+mod cool_downs;
 mod error;
 mod form;
 mod host;
+mod lookup;
+mod names;
 mod permissions;
+mod requests;
 mod settings;
+mod shared_state;
 mod table;
+pub(crate) mod texts;
 mod travel;
 
 use std::collections::VecDeque;
@@ -37,21 +43,23 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, join_all};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::mpsc;
 use uuid::Uuid;
 use wayhold_world::Message;
 
-use self::built_in::Requests;
 pub use self::context::{CommandContext, Sender};
+use self::cool_downs::CoolDowns;
 pub use self::error::{CommandError, CommandResult};
 pub use self::host::{CommandHost, Landing, PlayerInfo, PlayerState, WorldInfo};
+pub use self::names::{CommandNames, ROOT_COMMAND};
 pub use self::permissions::Permissions;
 use self::permissions::PermissionsSource;
+use self::requests::Requests;
 pub use self::settings::CommandSettings;
 pub use self::table::Command;
 use self::table::Table;
-use self::travel::CoolDowns;
+pub use self::texts::Texts;
 use crate::folder::{FileError, ServerFolder};
 
 /// How many of a player's commands may wait their turn. One more is answered, and not run.
@@ -66,7 +74,7 @@ pub struct Commands(Arc<Shared>);
 
 struct Shared {
     table: Table,
-    settings: CommandSettings,
+    settings: RwLock<Arc<CommandSettings>>,
     permissions: PermissionsSource,
     requests: Requests,
     cool_downs: CoolDowns,
@@ -86,11 +94,21 @@ impl Commands {
         };
         Ok(Self(Arc::new(Shared {
             table: Table::new(built_in::all()),
-            settings,
+            settings: RwLock::new(settings.into()),
             permissions: PermissionsSource::new(permissions, folder)?,
-            requests: Requests::default(),
-            cool_downs: CoolDowns::default(),
+            requests: Requests::new(),
+            cool_downs: CoolDowns::new(),
         })))
+    }
+
+    /// The settings as they are now.
+    pub fn settings(&self) -> Arc<CommandSettings> {
+        self.0.settings.read().clone()
+    }
+
+    /// Changes the settings, at any time. A command that has begun keeps those that it began with.
+    pub fn set_settings(&self, settings: CommandSettings) {
+        *self.0.settings.write() = settings.into();
     }
 
     /// Adds a command, at any time. It replaces any that has the same words and needs as many arguments.
@@ -123,6 +141,8 @@ impl Commands {
     ///
     /// Drop the sender of `lines` when the player leaves. Lines that have not begun by then are not run.
     pub async fn serve_chat(self, host: Arc<dyn CommandHost>, player: PlayerInfo, mut lines: mpsc::Receiver<String>) {
+        // They may have come from another server with a request open.
+        requests::watch(&self, &host);
         let mut under_way = VecDeque::new();
         loop {
             let has_room = under_way.len() < MAX_WAITING_COMMANDS;
@@ -138,19 +158,20 @@ impl Commands {
             if lines.is_closed() || host.player(player.uuid()).is_none() {
                 continue;
             }
-            let reply = {
-                let host = host.clone();
-                let player = player.clone();
-                move |message| host.tell(&player, message)
-            };
-            let context = CommandContext::new(self.clone(), host.clone(), Sender::Player(player.clone()), reply);
+            let context = CommandContext::in_chat(self.clone(), host.clone(), player.clone());
             under_way.extend(table::dispatch(&context, &line).await);
         }
     }
 
-    /// Closes the requests to and from a player who has left. Their cool-down goes on.
-    pub fn player_left(&self, player: Uuid) {
-        self.0.requests.close_all_of(player);
+    /// Call this once a player has left, and their last save is done. It closes the requests to and from them, unless
+    /// they have only changed server. Their cool-down goes on.
+    pub fn player_left(&self, host: Arc<dyn CommandHost>, player: Uuid) {
+        let commands = self.clone();
+        tokio::spawn(async move {
+            if let Err(error) = commands.0.requests.close_if_offline(&*host, player).await {
+                tracing::debug!("the requests of player {player} are left to expire: {error}");
+            }
+        });
     }
 }
 

@@ -1,9 +1,15 @@
+//! The settings of the commands.
+
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use wayhold_document::{Document, DocumentError};
+use wayhold_document::{Document, DocumentError, Value};
+use wayhold_world::Message;
 
-use crate::folder::keys::spelling;
-use crate::folder::{FileError, ServerFolder};
+use super::names::check_name;
+use super::{CommandNames, Texts};
+use crate::folder::keys::{object_in, read_in, spelling};
+use crate::folder::{FileError, ServerFolder, parse_settings};
 
 /// The longest warm-up, cool-down or wait for an answer, in seconds: a year.
 const MAX_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
@@ -23,6 +29,12 @@ pub struct CommandSettings {
     pub random_radius: u32,
     /// `SafeLanding`: whether homes, warps and requests look for safe ground, which needs terrain. No.
     pub safe_landing: bool,
+    /// `Texts`: other words for what players read. None.
+    pub texts: Texts,
+    /// `Names`: other names for commands. None.
+    pub names: CommandNames,
+    /// `Replace`: names that a stock server takes from the game or another plugin, in lower case. None.
+    pub replace: BTreeSet<String>,
 }
 
 impl Default for CommandSettings {
@@ -34,6 +46,9 @@ impl Default for CommandSettings {
             request_time: Duration::from_secs(60),
             random_radius: 1000,
             safe_landing: false,
+            texts: Texts::default(),
+            names: CommandNames::default(),
+            replace: BTreeSet::new(),
         }
     }
 }
@@ -44,11 +59,26 @@ impl CommandSettings {
         settings.map_err(FileError::invalid(&folder.root().join("config.json")))
     }
 
+    /// Reads a file that holds only these settings. An empty one gives the defaults.
+    pub fn parse(file: &[u8]) -> Result<Self, DocumentError> {
+        if file.trim_ascii().is_empty() {
+            return Ok(Self::default());
+        }
+        Self::from_block(&parse_settings(file.to_vec())?)
+    }
+
+    /// A message as players read it here: in the operator's words, or else in English with the commands' names.
+    pub fn translate(&self, message: Message) -> Message {
+        let english = self.names.in_text(message.template());
+        self.texts.apply(message.reworded(english))
+    }
+
     fn from_block(block: &Document) -> Result<Self, DocumentError> {
         let mut settings = Self::default();
         for (key, value) in block.iter() {
             spelling(block, key.trim())?;
             let wrong = |wanted| DocumentError::expected(key, wanted, Some(value));
+            let inside = |error: DocumentError| error.inside(key);
             let count = || {
                 value.as_i64().and_then(|count| u32::try_from(count).ok()).ok_or_else(|| wrong("a whole number from 0"))
             };
@@ -61,9 +91,21 @@ impl CommandSettings {
                 "requestseconds" => settings.request_time = time()?,
                 "randomradius" => settings.random_radius = count()?,
                 "safelanding" => settings.safe_landing = value.as_bool().ok_or_else(|| wrong("true or false"))?,
+                "texts" => {
+                    settings.texts = Texts::from_document(&object_in(block, key.trim())?).map_err(inside)?;
+                }
+                "names" => {
+                    settings.names = CommandNames::from_document(&object_in(block, key.trim())?).map_err(inside)?;
+                }
+                "replace" => {
+                    for name in read_in(block, key.trim(), "a list of names", Value::as_array)?.unwrap_or_default() {
+                        let name = name.as_str().ok_or_else(|| wrong("a list of names"))?;
+                        settings.replace.insert(check_name(name).map_err(|why| DocumentError::field(key, why))?);
+                    }
+                }
                 _ => {
-                    let known =
-                        "MaxHomes, WarmUpSeconds, CoolDownSeconds, RequestSeconds, RandomRadius and SafeLanding";
+                    let known = "MaxHomes, WarmUpSeconds, CoolDownSeconds, RequestSeconds, RandomRadius, SafeLanding, \
+                        Texts, Names and Replace";
                     return Err(DocumentError::field(key, format!("there is no such setting; there are {known}")));
                 }
             }

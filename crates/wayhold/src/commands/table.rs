@@ -11,7 +11,7 @@ use wayhold_world::Message;
 
 use super::context::FollowUp;
 use super::form::{Arguments, Form, Mismatch, TypedLine};
-use super::{CommandContext, CommandError, CommandResult, MAX_COMMAND_LENGTH};
+use super::{CommandContext, CommandError, CommandNames, CommandResult, MAX_COMMAND_LENGTH, ROOT_COMMAND, texts};
 
 type Handler = dyn Fn(CommandContext) -> BoxFuture<'static, CommandResult> + Send + Sync;
 
@@ -100,36 +100,58 @@ impl Table {
 /// Runs a line until its teleports are asked for. What is left is to wait for them, and reply.
 pub(super) async fn dispatch(context: &CommandContext, line: &str) -> Vec<FollowUp> {
     let result = AssertUnwindSafe(run(context, line)).catch_unwind().await;
-    let result = result.unwrap_or_else(|_| Err(CommandError::new("The command failed. The server's log says why.")));
-    context.conclude(result)
+    context.conclude(result.unwrap_or_else(|_| Err(texts::PANICKED.into())))
 }
 
 async fn run(context: &CommandContext, line: &str) -> CommandResult {
     if line.len() > MAX_COMMAND_LENGTH {
-        return Err(CommandError::new(format!("A command has at most {MAX_COMMAND_LENGTH} bytes.")));
+        return Err(CommandError(texts::TOO_LONG.param("limit", MAX_COMMAND_LENGTH as i64)));
     }
     let table = context.commands().table.commands();
-    let (command, arguments) = choose(&table, &TypedLine::new(line))?;
+    let line = under_its_own_name(&table, &context.settings().names, TypedLine::new(line))?;
+    let (command, arguments) = choose(context, &table, &line)?;
     if let Some(node) = command.missing_permission(context).await? {
-        let text = "You lack the permission {permission}.";
-        let denied = Message::translation("server.commands.parsing.error.noPermissionForCommand", text);
-        return Err(CommandError(denied.param("permission", node)));
+        return Err(CommandError(texts::NO_PERMISSION.param("permission", node)));
     }
     (command.handler)(context.with_arguments(arguments)).await
 }
 
+/// The line as the table knows it: without `/wayhold`, and with the command's own name in place of an operator's.
+fn under_its_own_name<'a>(
+    table: &[Command],
+    names: &CommandNames,
+    mut line: TypedLine<'a>,
+) -> CommandResult<TypedLine<'a>> {
+    let is_below_root = line.name().eq_ignore_ascii_case(ROOT_COMMAND);
+    if is_below_root {
+        line.skip_name();
+        if line.name().is_empty() {
+            line.set_name("help");
+        }
+    }
+    let own = table.iter().find(|command| command.form.is_named(line.name()));
+    if own.is_some_and(|command| is_below_root || !names.is_renamed(command.form.name())) {
+        return Ok(line);
+    }
+    let command = names.command_named(line.name()).ok_or_else(|| not_found(&line))?;
+    line.set_name(command);
+    Ok(line)
+}
+
+fn not_found(line: &TypedLine<'_>) -> CommandError {
+    CommandError(texts::NO_SUCH_COMMAND.param("command", line.name()))
+}
+
 /// The command that a line means, with its arguments.
-fn choose<'a>(table: &'a [Command], line: &TypedLine<'_>) -> CommandResult<(&'a Command, Arguments)> {
+fn choose<'a>(
+    context: &CommandContext,
+    table: &'a [Command],
+    line: &TypedLine<'_>,
+) -> CommandResult<(&'a Command, Arguments)> {
     // Only the forms that match the most words are tried. `/tp world` lacks a name: it does not mean a player "world".
     let Some(most_words) = table.iter().filter_map(|command| command.form.matched_words(line)).max() else {
         let named: Vec<_> = table.iter().filter(|command| command.form.is_named(line.name())).collect();
-        if named.is_empty() {
-            let text = "There is no command /{command}. Try /help.";
-            return Err(CommandError(
-                Message::translation("server.modules.command.notFound", text).param("command", line.name()),
-            ));
-        }
-        return Err(usage(&named, None));
+        return Err(if named.is_empty() { not_found(line) } else { usage(context, &named, None) });
     };
     let candidates: Vec<_> =
         table.iter().filter(|command| command.form.matched_words(line) == Some(most_words)).collect();
@@ -141,12 +163,11 @@ fn choose<'a>(table: &'a [Command], line: &TypedLine<'_>) -> CommandResult<(&'a 
             Err(Mismatch::Count) => {}
         }
     }
-    Err(usage(&candidates, first_problem))
+    Err(usage(context, &candidates, first_problem))
 }
 
-fn usage(commands: &[&Command], problem: Option<String>) -> CommandError {
-    let forms: Vec<_> = commands.iter().map(|command| command.form.usage.as_str()).collect();
-    let problem = problem.map(|problem| problem + " ").unwrap_or_default();
-    let usage = Message::translation("wayhold.commands.usage", "{problem}Usage: {usage}");
-    CommandError(usage.param("problem", problem).param("usage", forms.join(", or ")))
+fn usage(context: &CommandContext, commands: &[&Command], problem: Option<Message>) -> CommandError {
+    let forms = commands.iter().map(|command| command.form.usage_as_named(&context.settings().names));
+    let problem = problem.map(|problem| context.text(problem) + " ").unwrap_or_default();
+    CommandError(texts::USAGE.param("problem", problem).param("usage", context.joined(texts::OR_USAGE, forms)))
 }

@@ -8,13 +8,14 @@ use async_trait::async_trait;
 use uuid::Uuid;
 use wayhold_storage::Storage;
 use wayhold_world::{
-    Atlas, Message, PlayerRef, Ref, ServerEvent, SpawnProvider, Store, TaskError, Teleport, TeleportError, World,
+    Atlas, ClientSink, Message, PlayerRef, Ref, ServerEvent, SpawnProvider, Store, TaskError, Teleport, TeleportError,
+    World,
 };
 
 use super::Universe;
 use crate::change::{HomeChange, HomeError};
 use crate::commands::{
-    CommandContext, CommandError, CommandHost, CommandResult, Commands, Landing, PlayerInfo, PlayerState, Sender,
+    CommandContext, CommandError, CommandHost, CommandResult, Commands, Landing, PlayerInfo, PlayerState, Sender, texts,
 };
 use crate::warps::Warps;
 
@@ -31,6 +32,18 @@ impl Universe {
     /// at least one.
     pub async fn run_command(&self, sender: impl Into<Sender>, line: &str) -> Vec<Message> {
         self.wait_for(self.0.commands.run(self.command_host(), sender.into(), line)).await
+    }
+
+    /// A player's client, to which this server's own notices go in the operator's words.
+    pub(super) fn translating(&self, client: impl ClientSink) -> impl ClientSink {
+        let commands = self.0.commands.clone();
+        move |event| {
+            client.send(match event {
+                ServerEvent::Message(message) => ServerEvent::Message(commands.settings().texts.apply(message)),
+                ServerEvent::Disconnect(reason) => ServerEvent::Disconnect(commands.settings().texts.apply(reason)),
+                other => other,
+            });
+        }
     }
 
     pub(super) fn command_host(&self) -> Arc<dyn CommandHost> {
@@ -79,7 +92,7 @@ impl CommandContext {
 
     fn universe_host(&self) -> CommandResult<&UniverseHost> {
         let host: &dyn Any = self.host();
-        host.downcast_ref().ok_or_else(|| CommandError::new("That command does not work on this kind of server."))
+        host.downcast_ref().ok_or_else(|| texts::WRONG_KIND_OF_SERVER.into())
     }
 }
 
@@ -109,7 +122,7 @@ impl UniverseHost {
         match tokio::time::timeout(PATIENCE, result).await {
             Ok(Ok(Some(result))) => Ok(result),
             Ok(Err(error)) => Err(error.into()),
-            Ok(Ok(None)) | Err(_) => Err(CommandError::new(format!("{} is in no world right now.", player.name()))),
+            Ok(Ok(None)) | Err(_) => Err(CommandError(texts::IN_NO_WORLD.param("player", player.name()))),
         }
     }
 }

@@ -98,7 +98,7 @@ impl Universe {
             _ = self.add_world(WorldConfig::new(world));
         }
 
-        let (player, departure) = PlayerRef::new(&self.0.worlds, uuid, &name, holder, client);
+        let (player, departure) = PlayerRef::new(&self.0.worlds, uuid, &name, holder, self.translating(client));
         // A player's tasks run in order, once they are in a world. So these come before anybody else's.
         self.0.hooks.joined(&player, machine.document().is_none());
         for notice in notices {

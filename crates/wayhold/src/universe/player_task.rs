@@ -299,7 +299,7 @@ impl PlayerTask {
                 self.player.disconnect(reason);
             }
             Action::Finished(result) => {
-                self.universe.0.commands.player_left(self.player.uuid());
+                self.universe.0.commands.player_left(self.universe.command_host(), self.player.uuid());
                 self.registration.end(result);
             }
             // Boxed, or every player's task would be as large as this rare step.

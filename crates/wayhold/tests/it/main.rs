@@ -21,4 +21,5 @@ mod settings_files;
 #[allow(dead_code, reason = "storage's own tests use the rest")]
 #[path = "../../../storage/tests/it/tap.rs"]
 mod tap;
+mod texts;
 mod visits;

@@ -127,6 +127,10 @@ impl CommandHost for PaperHost {
         None
     }
 
+    async fn has_permission(&self, player: &PlayerInfo, node: &str) -> CommandResult<Option<bool>> {
+        Ok(if player.name() == "Bo" && node == "wayhold.command.home" { Some(false) } else { None })
+    }
+
     fn tell(&self, player: &PlayerInfo, message: Message) {
         self.told.lock().push(format!("{}: {message}", player.name()));
     }
@@ -175,6 +179,7 @@ async fn the_built_in_commands_run_on_a_host_that_has_no_entities() {
         (&bo, "/tp all 9 70 9", "Teleported 2 of the 2 players in hub."),
         (&ada, "/home", "Teleported Ada to 1 70 1 in default."),
         (&ada, "/back", "Teleported Ada to 9 70 9 in hub."),
+        (&bo, "/home", "You lack the permission wayhold.command.home."),
         (&ada, "/stats", "That command does not work on this kind of server."),
     ] {
         let replies = commands.run(host.clone(), Sender::Player(sender.clone()), line).await;

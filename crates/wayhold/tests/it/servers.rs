@@ -3,6 +3,7 @@
 mod hand_overs;
 mod ownership;
 mod places;
+mod requests;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -3,9 +3,9 @@
 use wayhold_world::{Destination, Homes, Message, TeleportError};
 
 use crate::change::{HomeChange, HomeError};
-use crate::commands::travel::teleported;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, texts};
 use crate::destinations;
+use crate::warps::MAX_NAME_LENGTH;
 
 pub(super) fn commands() -> Vec<Command> {
     let commands = [
@@ -31,51 +31,48 @@ async fn change(context: &CommandContext, change: HomeChange, done: Message) -> 
 
 fn refusal(error: HomeError) -> CommandError {
     match error {
-        HomeError::TooMany(limit) => {
-            let text = "You can have {limit} homes. Delete one first, with /delhome.";
-            CommandError(Message::translation("wayhold.homes.limit", text).param("limit", limit as i64))
-        }
+        HomeError::TooMany(limit) => CommandError(texts::HOME_LIMIT.param("limit", limit as i64)),
         HomeError::Place(TeleportError::HomeNotFound { name, .. }) => {
-            let text = "You have no home named {name}.";
-            CommandError(Message::translation("wayhold.homes.notFound", text).param("name", name))
+            CommandError(texts::HOME_NOT_FOUND.param("name", name))
         }
-        HomeError::NameTaken(name) => CommandError::new(format!("You have a home named {name} already.")),
+        HomeError::NameTaken(name) => CommandError(texts::HOME_NAME_TAKEN.param("name", name)),
+        HomeError::InvalidName(_) => CommandError(texts::INVALID_NAME.param("limit", MAX_NAME_LENGTH as i64)),
         other => other.into(),
     }
 }
 
 async fn set(context: CommandContext) -> CommandResult {
     let name = name(&context);
-    let done = Message::translation("wayhold.homes.set", "Home {name} is set.").param("name", name.as_str());
+    let done = texts::HOME_SET.param("name", name.as_str());
     change(&context, HomeChange::Set { name, place: None, limit: Some(context.settings().max_homes) }, done).await
 }
 
 async fn remove(context: CommandContext) -> CommandResult {
     let name = name(&context);
-    let done = Message::translation("wayhold.homes.removed", "Home {name} is deleted.").param("name", name.as_str());
+    let done = texts::HOME_REMOVED.param("name", name.as_str());
     change(&context, HomeChange::Remove(name), done).await
 }
 
 async fn rename(context: CommandContext) -> CommandResult {
     let from = name(&context);
     let to = context.required("new").to_owned();
-    let done = Message::translation("wayhold.homes.renamed", "Home {old} is {new} now.");
+    let done = texts::HOME_RENAMED.message();
     let done = done.param("old", from.as_str()).param("new", to.as_str());
     change(&context, HomeChange::Rename { from, to }, done).await
 }
 
 async fn go(context: CommandContext) -> CommandResult {
     let teleport = destinations::to(Destination::Home(context.argument("name").map(Into::into)), None);
-    context.teleport(context.player()?, context.landing_safely(teleport), teleported("wayhold.homes.teleported")).await
+    context.teleport(context.player()?, context.landing_safely(teleport), texts::HOME_TELEPORTED.message()).await
 }
 
 async fn list(context: CommandContext) -> CommandResult {
     let homes = context.host().state_of(context.player()?).await?.homes;
-    let homes: Vec<_> = homes.iter().map(|(name, place)| format!("{name} ({place})")).collect();
+    let homes: Vec<_> = homes.iter().map(|(name, place)| format!("{name} ({})", context.describe(&place))).collect();
     if homes.is_empty() {
-        context.reply(Message::translation("wayhold.homes.none", "You have no homes. Make one with /sethome."));
+        context.reply(texts::NO_HOMES);
     } else {
-        let list = Message::translation("wayhold.homes.list", "Your homes: {homes}");
+        let list = texts::HOME_LIST.message();
         context.reply(list.param("homes", homes.join(", ")));
     }
     Ok(())

@@ -10,7 +10,6 @@ mod warps;
 
 use wayhold_world::{Transform, Waypoint};
 
-pub(super) use self::requests::Requests;
 use super::{Command, CommandContext, CommandResult, Sender, WorldInfo};
 
 pub(super) fn all() -> Vec<Command> {

@@ -6,7 +6,8 @@ use wayhold_world::Message;
 
 use super::game;
 use super::subject::Subject;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::commands::texts::Text;
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, texts};
 use crate::destinations;
 use crate::player::parse_uuid;
 use crate::servers::RunningServers;
@@ -37,22 +38,23 @@ pub(super) fn commands() -> Vec<Command> {
     ]
 }
 
-fn listing(what: &str, names: Vec<String>) -> String {
+fn listing(text: Text, names: Vec<String>) -> Message {
     let more = if names.len() > MOST_LISTED { ", …" } else { "" };
-    format!("{what} ({}): {}{more}", names.len(), names[..names.len().min(MOST_LISTED)].join(", "))
+    let shown = names[..names.len().min(MOST_LISTED)].join(", ");
+    text.param("count", names.len() as i64).param("names", shown + more)
 }
 
 /// This server's name, and the servers that share its storage.
 async fn network(context: &CommandContext) -> CommandResult<(&str, RunningServers)> {
     let (Some(own), Some(storage)) = (context.host().server_name(), context.host().storage()) else {
-        return Err(CommandError::new("This server shares its storage with no other."));
+        return Err(texts::NO_NETWORK.into());
     };
     Ok((own, RunningServers::read(storage).await?))
 }
 
 async fn list_servers(context: CommandContext) -> CommandResult {
     let (own, servers) = network(&context).await?;
-    context.reply(format!("This is {own}. {}", listing("Servers", servers.names().map(str::to_owned).collect())));
+    context.reply(listing(texts::SERVER_LIST, servers.names().map(str::to_owned).collect()).param("server", own));
     Ok(())
 }
 
@@ -61,13 +63,13 @@ async fn change_server(context: CommandContext) -> CommandResult {
     let (own, servers) = network(&context).await?;
     // Nothing else checks the name for a player who is offline.
     let Ok(server) = servers.find(typed) else {
-        return Err(CommandError::new(format!("No server named {typed} is running. Try /server.")));
+        return Err(CommandError(texts::NO_SUCH_SERVER.param("name", typed)));
     };
     let subject = Subject::of(&context).await?;
     if server.name == own && matches!(subject, Subject::Here(_)) {
-        return Err(CommandError::new(format!("This is {own} already.")));
+        return Err(CommandError(texts::SAME_SERVER.param("server", own)));
     }
-    subject.teleport(&context, destinations::to_server(&server.name), "wayhold.commands.handedOver").await
+    subject.teleport(&context, destinations::to_server(&server.name), texts::HANDED_OVER).await
 }
 
 async fn refer(context: CommandContext) -> CommandResult {
@@ -78,10 +80,9 @@ async fn refer(context: CommandContext) -> CommandResult {
     let host = context.required("host");
     let port = context.parse::<NonZeroU16>("port")?.expect("the usage line has it").get();
     if host.is_empty() || host.len() > MAX_HOST_LENGTH {
-        return Err(CommandError::new(format!("A host has 1 to {MAX_HOST_LENGTH} bytes.")));
+        return Err(CommandError(texts::INVALID_HOST.param("limit", MAX_HOST_LENGTH as i64)));
     }
-    let sent =
-        Message::translation("server.commands.refer.success", "Told {player} to connect to {host} on port {port}.");
+    let sent = texts::REFERRED.message();
     context.reply(sent.param("player", player.name()).param("host", host).param("port", u32::from(port)));
     context.host().refer(&player, host, port);
     Ok(())
@@ -90,12 +91,15 @@ async fn refer(context: CommandContext) -> CommandResult {
 async fn who(context: CommandContext) -> CommandResult {
     let mut names: Vec<_> = context.host().players().iter().map(|player| player.name().to_owned()).collect();
     names.sort();
-    context.reply(listing("Online", names));
+    context.reply(listing(texts::PLAYER_LIST, names));
     Ok(())
 }
 
 async fn worlds(context: CommandContext) -> CommandResult {
-    context.reply(listing("Worlds", context.host().atlas().all().iter().map(|world| world.name.to_string()).collect()));
+    context.reply(listing(
+        texts::WORLD_LIST,
+        context.host().atlas().all().iter().map(|world| world.name.to_string()).collect(),
+    ));
     Ok(())
 }
 
@@ -106,32 +110,37 @@ async fn set_operator(context: CommandContext, is_operator: bool) -> CommandResu
         (Some(player), _) => (player.uuid(), player.name().to_owned()),
         (None, Some(uuid)) => (uuid, uuid.to_string()),
         (None, None) => {
-            return Err(CommandError::new(format!("No player named {typed} is online. Give a whole name or a UUID.")));
+            return Err(CommandError(texts::OPERATOR_NOT_FOUND.param("name", typed)));
         }
     };
     context.commands().permissions.set_operator(uuid, is_operator).await?;
-    context.reply(format!("{name} is {} operator now.", if is_operator { "an" } else { "no" }));
+    let done = if is_operator { texts::OPERATOR_ADDED } else { texts::OPERATOR_REMOVED };
+    context.reply(done.param("player", name));
     Ok(())
 }
 
 async fn help(context: CommandContext) -> CommandResult {
     let table = context.commands().table.commands();
-    let Some(asked) = context.argument("command").map(|name| name.trim_start_matches('/')) else {
-        let mut names = Vec::new();
+    let names = &context.settings().names;
+    let Some(typed) = context.argument("command").map(|name| name.trim_start_matches('/')) else {
+        let mut shown = Vec::new();
         for command in table.iter() {
-            if !names.contains(&command.form.name()) && command.missing_permission(&context).await?.is_none() {
-                names.push(command.form.name());
+            let name = names.shown(command.form.name());
+            if !shown.contains(&name) && command.missing_permission(&context).await?.is_none() {
+                shown.push(name);
             }
         }
-        context.reply(format!("Commands: {}. Try /help and one of them.", names.join(", ")));
+        context.reply(texts::HELP_LIST.param("commands", shown.join(", ")));
         return Ok(());
     };
+    let asked = names.command_named(typed).unwrap_or(typed);
     let forms: Vec<_> = table.iter().filter(|command| command.form.is_named(asked)).collect();
     if forms.is_empty() {
-        return Err(CommandError::new(format!("There is no command /{asked}.")));
+        return Err(CommandError(texts::HELP_NOT_FOUND.param("command", typed)));
     }
-    for command in forms {
-        context.reply(format!("{}: {}", command.form.usage, command.summary));
+    for Command { form, summary, .. } in forms {
+        let summary = context.text(Message::translation(form.help_key(), summary.clone()));
+        context.reply(texts::HELP_FORM.param("usage", form.usage_as_named(names)).param("summary", summary));
     }
     Ok(())
 }

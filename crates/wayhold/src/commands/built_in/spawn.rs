@@ -7,7 +7,7 @@ use wayhold_world::{
 use super::subject::Subject;
 use super::{game, world_meant};
 use crate::commands::travel::with_place;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult, WorldInfo};
+use crate::commands::{Command, CommandContext, CommandResult, WorldInfo, texts};
 use crate::destinations;
 
 pub(super) fn commands() -> Vec<Command> {
@@ -36,21 +36,21 @@ async fn go(context: CommandContext) -> CommandResult {
         Subject::Stored(_) => None,
     };
     let teleport = destinations::to(Destination::Spawn(context.parse("spawnIndex")?), world.as_deref());
-    subject.teleport(&context, teleport, "server.commands.spawn.teleported").await
+    subject.teleport(&context, teleport, texts::SPAWN_TELEPORTED).await
 }
 
 async fn set(context: CommandContext) -> CommandResult {
     let (world, here) = world_meant(&context).await?;
     let mut spawn = here.unwrap_or_default();
     if here.is_none() && !context.has("position") {
-        return Err(CommandError::new("Usage: give --position X Y Z, since you are not in that world."));
+        return Err(texts::SPAWN_NEEDS_POSITION.into());
     }
     for (axis, coordinate) in context.parse_all("position")?.into_iter().enumerate() {
         spawn.position[axis] = match coordinate {
             Coordinate::Absolute(blocks) => blocks,
             Coordinate::Relative(blocks) if here.is_some() => spawn.position[axis] + blocks,
-            Coordinate::Relative(_) => return Err(CommandError::new("Usage: ~ needs you to be in that world.")),
-            Coordinate::AboveGround(_) => return Err(CommandError::new("Usage: a spawn's height is a number.")),
+            Coordinate::Relative(_) => return Err(texts::SPAWN_NOT_RELATIVE.into()),
+            Coordinate::AboveGround(_) => return Err(texts::SPAWN_NEEDS_HEIGHT.into()),
         };
     }
     let Rotation { pitch, yaw, roll } = &mut spawn.rotation;
@@ -60,14 +60,14 @@ async fn set(context: CommandContext) -> CommandResult {
     if !is_in_bounds(spawn.position) {
         return Err(TeleportError::OutOfBounds.into());
     }
-    let done = Message::translation("server.universe.setspawn.info", "The spawn of {world} is {x} {y} {z} now.");
+    let done = texts::SPAWN_SET.message();
     let done = with_place(done, &Place { world: world.name().into(), transform: spawn });
     store_spawn(&context, world, Some(spawn.into()), done).await
 }
 
 async fn unset(context: CommandContext) -> CommandResult {
     let (world, _) = world_meant(&context).await?;
-    let done = Message::translation("server.universe.setspawn.default", "The spawn of {world} is its generator's now.");
+    let done = texts::SPAWN_UNSET.message();
     let done = done.param("world", world.name());
     store_spawn(&context, world, None, done).await
 }
@@ -81,7 +81,7 @@ async fn store_spawn(
     let lasts = context.host().set_spawn(world.name(), spawn).await?;
     context.reply(done);
     if !lasts {
-        context.reply("That world has no folder, so this lasts only until the server stops.");
+        context.reply(texts::SPAWN_NOT_KEPT);
     }
     Ok(())
 }

@@ -7,9 +7,8 @@ use wayhold_storage::Head;
 use wayhold_world::Teleport;
 
 use crate::change::{Change, ChangeRequest, Outcome, Status, deliver};
-use crate::commands::context::ambiguous;
-use crate::commands::travel::teleported;
-use crate::commands::{CommandContext, CommandError, CommandResult, PlayerInfo, Sender};
+use crate::commands::texts::Text;
+use crate::commands::{CommandContext, CommandError, CommandResult, PlayerInfo, Sender, texts};
 use crate::player::find_stored;
 
 /// How long a command waits for another server to move one of its players.
@@ -20,9 +19,9 @@ pub(super) enum Subject {
     Stored(Box<Head>),
 }
 
-/// Moves the command's subject, and replies under `key`.
-pub(super) async fn move_subject(context: &CommandContext, teleport: Teleport, key: &'static str) -> CommandResult {
-    Subject::of(context).await?.teleport(context, teleport, key).await
+/// Moves the command's subject, and replies with `success`.
+pub(super) async fn move_subject(context: &CommandContext, teleport: Teleport, success: Text) -> CommandResult {
+    Subject::of(context).await?.teleport(context, teleport, success).await
 }
 
 impl Subject {
@@ -46,8 +45,9 @@ impl Subject {
             let mut heads = find_stored(storage, name).await?;
             heads.retain(|head| offline_too || head.server.is_some());
             if heads.len() > 1 {
-                let players = heads.iter().map(|head| (head.summary.name.as_deref().unwrap_or(name), head.uuid));
-                return Err(ambiguous(name, players));
+                let players =
+                    heads.iter().map(|head| PlayerInfo::new(head.uuid, head.summary.name.as_deref().unwrap_or(name)));
+                return Err(context.ambiguous(name, players));
             }
             if let Some(head) = heads.pop() {
                 return Ok(match host.player(head.uuid) {
@@ -59,9 +59,9 @@ impl Subject {
         context.find_player(name).map(Self::Here)
     }
 
-    pub async fn teleport(self, context: &CommandContext, teleport: Teleport, key: &'static str) -> CommandResult {
+    pub async fn teleport(self, context: &CommandContext, teleport: Teleport, success: Text) -> CommandResult {
         let player = match self {
-            Self::Here(player) => return context.teleport(&player, teleport, teleported(key)).await,
+            Self::Here(player) => return context.teleport(&player, teleport, success.into()).await,
             Self::Stored(head) => head.uuid,
         };
         let host = context.host();
@@ -71,8 +71,12 @@ impl Subject {
         let Outcome { status, message, .. } =
             Outcome::from(&deliver(storage, player, &entry, INBOX_PATIENCE, host.atlas()).await?);
         match status {
-            Status::Refused | Status::Conflict => return Err(CommandError::new(format!("Not teleported: {message}"))),
-            Status::Queued | Status::Waiting => context.reply(format!("Queued as {}: {message}.", entry.id)),
+            Status::Refused | Status::Conflict => {
+                return Err(CommandError(texts::NOT_TELEPORTED.param("cause", message)));
+            }
+            Status::Queued | Status::Waiting => {
+                context.reply(texts::QUEUED.param("id", entry.id).param("cause", message))
+            }
             _ => context.reply(message),
         }
         Ok(())

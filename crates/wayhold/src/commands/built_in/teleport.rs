@@ -3,12 +3,11 @@
 use std::num::NonZeroUsize;
 
 use futures_util::future::join_all;
-use wayhold_world::{Coordinate, Destination, Message, Teleport, TeleportError, Waypoint};
+use wayhold_world::{Coordinate, Destination, Teleport, TeleportError, Waypoint};
 
 use super::subject::{Subject, move_subject};
 use super::{game, world_meant};
-use crate::commands::travel::refusal;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, texts};
 use crate::destinations;
 
 /// `/tp history` names this many places in each direction.
@@ -67,9 +66,9 @@ async fn to_point(context: CommandContext) -> CommandResult {
     let world = context.argument("world");
     let teleport = with_options(&context, coordinates(&context)?, world)?;
     if world.is_some() && !context.has_permission(&game("teleport.world")).await? {
-        return Err(CommandError::new(format!("--world needs the permission {}.", game("teleport.world"))));
+        return Err(CommandError(texts::WORLD_NEEDS_PERMISSION.param("permission", game("teleport.world"))));
     }
-    move_subject(&context, teleport, "server.commands.teleport.teleportedToCoordinates").await
+    move_subject(&context, teleport, texts::TELEPORTED_TO_POINT).await
 }
 
 async fn to_player(context: CommandContext) -> CommandResult {
@@ -84,7 +83,7 @@ async fn to_player(context: CommandContext) -> CommandResult {
             Waypoint { server: head.server, ..place.ok_or(TeleportError::NoPosition)? }
         }
     };
-    move_subject(&context, destinations::to_player(name, place), "server.commands.teleport.teleportedToPlayer").await
+    move_subject(&context, destinations::to_player(name, place), texts::TELEPORTED_TO_PLAYER).await
 }
 
 async fn everyone(context: CommandContext) -> CommandResult {
@@ -103,15 +102,12 @@ async fn everyone(context: CommandContext) -> CommandResult {
     context.follow_up(async move {
         let results = join_all(landings).await;
         let moved = results.iter().filter(|result| result.is_ok()).count();
-        let reply = Message::translation(
-            "server.commands.tpall.success",
-            "Teleported {moved} of the {count} players in {world}.",
-        );
+        let reply = texts::TELEPORTED_ALL.message();
         later.reply(
             reply.param("moved", moved as i64).param("count", results.len() as i64).param("world", world.name()),
         );
         match results.into_iter().find_map(Result::err) {
-            Some(first_failure) => Err(refusal(first_failure)),
+            Some(first_failure) => Err(later.not_teleported(&first_failure)),
             None => Ok(()),
         }
     });
@@ -120,32 +116,29 @@ async fn everyone(context: CommandContext) -> CommandResult {
 
 async fn to_world(context: CommandContext) -> CommandResult {
     let teleport = destinations::to(Destination::Spawn(None), Some(context.required("name")));
-    move_subject(&context, teleport, "server.commands.teleport.teleportedToWorld").await
+    move_subject(&context, teleport, texts::TELEPORTED_TO_WORLD).await
 }
 
 async fn to(context: CommandContext, destination: Destination) -> CommandResult {
-    move_subject(&context, destinations::to(destination, None), "server.commands.teleport.teleported").await
+    move_subject(&context, destinations::to(destination, None), texts::TELEPORTED).await
 }
 
 async fn step(context: CommandContext, direction: fn(usize) -> Destination) -> CommandResult {
     let count = context.parse::<NonZeroUsize>("count").and_then(|count| Ok(count.or(context.parse("steps")?)));
-    let count = count.map_err(|_| CommandError::new("Usage: the count is a whole number from 1."))?;
+    let count = count.map_err(|_| texts::INVALID_COUNT)?;
     to(context, direction(count.map_or(1, Into::into))).await
 }
 
 async fn history(context: CommandContext) -> CommandResult {
     let history = context.host().state_of(context.player()?).await?.history;
-    let sizes = Message::translation(
-        "server.commands.teleport.history.stackSizes",
-        "You can go back {backSize} places, and forward {forwardSize}.",
-    );
+    let sizes = texts::HISTORY_SIZES.message();
     context
         .reply(sizes.param("backSize", history.back_size() as i64).param("forwardSize", history.forward_size() as i64));
     for (steps, place) in (1..=MAX_LISTED_PLACES).zip(history.back_places()) {
-        context.reply(format!("Back {steps}: {place}"));
+        context.reply(texts::HISTORY_BACK.param("steps", steps as i64).param("place", context.describe(&place)));
     }
     for (steps, place) in (1..=MAX_LISTED_PLACES).zip(history.forward_places()) {
-        context.reply(format!("Forward {steps}: {place}"));
+        context.reply(texts::HISTORY_FORWARD.param("steps", steps as i64).param("place", context.describe(&place)));
     }
     Ok(())
 }

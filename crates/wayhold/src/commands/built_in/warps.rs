@@ -2,12 +2,11 @@
 
 use std::num::NonZeroUsize;
 
-use wayhold_world::{Message, TeleportError, Transform};
+use wayhold_world::{TeleportError, Transform};
 
 use super::game;
-use crate::commands::travel::teleported;
-use crate::commands::{Command, CommandContext, CommandError, CommandResult};
-use crate::warps::Warp;
+use crate::commands::{Command, CommandContext, CommandError, CommandResult, texts};
+use crate::warps::{Warp, WarpError};
 
 const WARPS_ON_A_PAGE: usize = 8;
 
@@ -24,10 +23,17 @@ pub(super) fn commands() -> Vec<Command> {
     ]
 }
 
+fn refusal(error: WarpError) -> CommandError {
+    match error {
+        WarpError::NotFound(name) => CommandError(texts::WARP_NOT_FOUND.param("name", name)),
+        other => other.into(),
+    }
+}
+
 async fn go(context: CommandContext) -> CommandResult {
     let player = context.player()?;
-    let warp = context.host().warps().get(context.required("name")).await?;
-    let success = teleported("server.commands.teleport.warp.warpedTo").param("name", &*warp.name);
+    let warp = context.host().warps().get(context.required("name")).await.map_err(refusal)?;
+    let success = texts::WARPED.param("name", &*warp.name);
     context.teleport(player, context.landing_safely(warp.teleport()), success).await
 }
 
@@ -37,14 +43,11 @@ async fn set(context: CommandContext) -> CommandResult {
     let place = context.place_of(player).await?;
     let here = Transform::new(place.position.ok_or(TeleportError::NoPosition)?, place.rotation);
     let mut warp = Warp::new(name, &place.world, here, player.name());
-    if context.has("shared") {
-        warp.server =
-            Some(place.server.ok_or_else(|| CommandError::new("This server shares its storage with no other."))?);
+    if context.has("shared") || context.host().warps().sets_only_shared() {
+        warp.server = Some(place.server.ok_or(texts::NO_NETWORK)?);
     }
     context.host().warps().set(&warp).await?;
-    context.reply(
-        Message::translation("server.commands.teleport.warp.setWarp", "Warp {name} is set.").param("name", name),
-    );
+    context.reply(texts::WARP_SET.param("name", name));
     Ok(())
 }
 
@@ -53,17 +56,15 @@ async fn list(context: CommandContext) -> CommandResult {
     let warps = context.host().warps().list().await?;
     let pages = warps.len().div_ceil(WARPS_ON_A_PAGE);
     let Some(shown) = warps.chunks(WARPS_ON_A_PAGE).nth(page - 1) else {
-        return Err(CommandError::new(if pages == 0 {
-            "There are no warps.".to_owned()
+        return Err(CommandError(if pages == 0 {
+            texts::NO_WARPS.into()
         } else {
-            format!("The last page is {pages}.")
+            texts::LAST_PAGE.param("pages", pages as i64)
         }));
     };
-    let describe = |warp: &Warp| match &warp.server {
-        Some(server) => format!("{} ({} on {server})", warp.name, warp.world),
-        None => format!("{} ({})", warp.name, warp.world),
-    };
-    let listing = Message::translation("server.commands.teleport.warp.list", "Warps, page {page} of {pages}: {warps}");
+    let describe =
+        |warp: &Warp| format!("{} ({})", warp.name, context.on_server(warp.world.clone(), warp.server.as_deref()));
+    let listing = texts::WARP_LIST.message();
     let names: Vec<_> = shown.iter().map(describe).collect();
     context.reply(listing.param("page", page as i64).param("pages", pages as i64).param("warps", names.join(", ")));
     Ok(())
@@ -71,18 +72,13 @@ async fn list(context: CommandContext) -> CommandResult {
 
 async fn remove(context: CommandContext) -> CommandResult {
     let name = context.required("name");
-    context.host().warps().remove(name).await?;
-    context.reply(
-        Message::translation("server.commands.teleport.warp.removedWarp", "Warp {name} is deleted.")
-            .param("name", name),
-    );
+    context.host().warps().remove(name).await.map_err(refusal)?;
+    context.reply(texts::WARP_REMOVED.param("name", name));
     Ok(())
 }
 
 async fn reload(context: CommandContext) -> CommandResult {
     let count = context.host().warps().list().await?.len() as i64;
-    context.reply(
-        Message::translation("server.commands.teleport.warp.reloaded", "Read {count} warps.").param("count", count),
-    );
+    context.reply(texts::WARPS_RELOADED.param("count", count));
     Ok(())
 }
