@@ -106,6 +106,7 @@ impl Save {
         let marks = older_marks.chain(newer.marks.iter().cloned()).collect();
         if newer.has_state() {
             newer.deliberate |= self.deliberate;
+            newer.sequence = newer.sequence.or(self.sequence);
             *self = newer;
         }
         self.marks = marks;

@@ -83,5 +83,5 @@ pub use self::worlds::{WorldError, Worlds};
 #[doc(hidden)]
 pub use self::{
     components::encoding::AngleUnit, components::places::ServerPlaces, message::Printable,
-    teleport::hand_over::HandOverRequest,
+    store::waiting::WARM_UP_DRIFT, teleport::hand_over::HandOverRequest, teleport::remote::Route,
 };

@@ -48,7 +48,8 @@ impl Gateway {
             Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir, or give --storage"),
             opened => opened?,
         };
-        let gateway = gateway::Gateway::new(operator.clone());
+        let start = if self.for_plugin { gateway::Gateway::for_one_server } else { gateway::Gateway::new };
+        let gateway = start(operator.clone());
         let served = if self.for_plugin {
             // Listening for Ctrl-C and SIGTERM has made them harmless, and nothing waits for them here.
             self.serve_parent(&operator, &gateway).await

@@ -3,6 +3,8 @@
 //! Each stock server is a [`Run`](wayhold::storage::Run) whose heartbeat the plugin sends. All that matters is in the
 //! storage or in the plugin's requests, so a gateway can be killed and started again without dropping a player.
 //!
+//! The plugin knows no rule. It sends saves and reports, and performs the actions that the gateway has for it.
+//!
 //! ```
 //! use wayhold_operator::{OpenMode, Operator};
 //! use wayhold_server::gateway::{self, Gateway};
@@ -21,10 +23,21 @@
 //! # Ok(()) }
 //! ```
 
+mod commands;
+mod edits;
+mod link;
 mod offline;
+mod own_components;
 mod own_files;
+mod places;
+mod plugin;
+mod receipt;
+mod reports;
 mod routes;
 mod servers;
+mod teleports;
+mod terrain;
+mod visit;
 mod visits;
 
 use std::collections::HashMap;
@@ -65,16 +78,27 @@ pub struct Gateway(Arc<Shared>);
 
 struct Shared {
     operator: Operator,
+    serves_one_server: bool,
     servers: Mutex<HashMap<RunId, Arc<StockServer>>>,
     stopped: CancellationToken,
 }
 
 impl Gateway {
-    /// A gateway to the operator's storage. Changes from the inbox are applied among the operator's worlds.
+    /// A gateway to the operator's storage, for servers that share their players.
     ///
     /// Call [`stop`](Self::stop) before the runtime ends, or the players are released while they play.
     pub fn new(operator: Operator) -> Self {
-        let gateway = Self(Arc::new(Shared { operator, servers: Mutex::default(), stopped: CancellationToken::new() }));
+        Self::start(operator, false)
+    }
+
+    /// As [`new`](Self::new), for a single server. Its players' places are not tied to its name.
+    pub fn for_one_server(operator: Operator) -> Self {
+        Self::start(operator, true)
+    }
+
+    fn start(operator: Operator, serves_one_server: bool) -> Self {
+        let stopped = CancellationToken::new();
+        let gateway = Self(Arc::new(Shared { operator, serves_one_server, servers: Mutex::default(), stopped }));
         tokio::spawn(gateway.0.stopped.clone().run_until_cancelled_owned(gateway.clone().forget_silent_servers()));
         gateway
     }

@@ -1,13 +1,13 @@
 //! What a stock server and its plugins do to players without taking them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
 
 use uuid::Uuid;
 use wayhold::storage::{Result, Revision, Save};
-use wayhold::{Atlas, Document, StorageError, change};
+use wayhold::{Document, StorageError, change};
 
 use super::Gateway;
+use super::servers::StockServer;
 
 impl Gateway {
     /// The last confirmed save, and the revision to base an edit on. No document is a new player.
@@ -44,23 +44,17 @@ impl Gateway {
         Ok(self.storage().players().await?.into_iter().chain(own).collect())
     }
 
-    /// Applies the inbox of a player who has left. If that fails, or somebody has taken them, their next login does.
-    pub(super) async fn drain(&self, player: Uuid) {
+    /// Applies the inbox of a player who has left `server`. If that fails, or somebody has taken them, their next login does.
+    pub(super) async fn drain(&self, server: &StockServer, player: Uuid) {
         let drain = async {
             // Most inboxes are empty, and reading the worlds takes longer than finding that out.
             if self.storage().inbox(player).await?.is_empty() {
                 return Ok(());
             }
-            change::drain(self.storage(), player, &*self.atlas().await?).await
+            change::drain(self.storage(), player, &*self.worlds_of(server).await?).await
         };
         if let Err(error) = drain.await {
             tracing::warn!("the inbox of player {player} waits for their next login: {error}");
         }
-    }
-
-    pub(super) async fn atlas(&self) -> Result<Arc<dyn Atlas>> {
-        let operator = self.0.operator.clone();
-        let read = tokio::task::spawn_blocking(move || operator.atlas()).await;
-        read.map_err(StorageError::unavailable)?.map_err(StorageError::rejected)
     }
 }

@@ -14,7 +14,7 @@ use super::Gateway;
 /// The plugin writes a random word into this file, in the folder of the server's own players.
 const PROBE: &str = ".wayhold-probe";
 
-const ADOPTED: &str = "taken from the server's own files";
+pub(super) const ADOPTED: &str = "taken from the server's own files";
 
 /// What the plugin knows of one player's file.
 pub(super) struct OwnFile {

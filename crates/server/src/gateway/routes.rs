@@ -21,8 +21,11 @@ use wayhold::document::MAX_DOCUMENT_BYTES;
 use wayhold::storage::{Revision, Save};
 use wayhold::{Document, StorageError};
 
+use super::own_components::lay_over;
 use super::own_files::OwnFile;
+use super::receipt::Receipt;
 use super::servers::StockServer;
+use super::visit::PluginSave;
 use super::visits::Taken;
 use super::{Gateway, PROTOCOL};
 use crate::http::HttpError;
@@ -42,24 +45,62 @@ impl Gateway {
     /// | `POST /runs` | maybe `probe` | | `Wayhold-Run`; the times `Wayhold-Renew-Ms`, `-Trust-Ms` and `-Join-Ms`; `Wayhold-Probe-Found` if the server's own files are this storage |
     /// | `PUT /runs/RUN` | | its players, one a line | `PLAYER SESSION` for each other that it has; 410 once it is dead |
     /// | `DELETE /runs/RUN` | | | |
+    /// | `POST /runs/RUN/actions` | `after`, the last cursor | | actions, within a second; `Wayhold-Cursor` |
+    /// | `POST /runs/RUN/reports` | | reports | |
     /// | `POST /players` | | its own files' players | all players |
-    /// | `POST /players/P/join` | `run` | | the document, `Wayhold-Session`, `Wayhold-Revision`; 423 and `Wayhold-Session` if this run has them |
-    /// | `POST /players/P/save` | `run`, `session`, `sequence`, maybe `based_on` | the document | `Wayhold-Revision`; 410 if the session has lost them |
-    /// | `POST /players/P/leave` | `run`, `session` | | |
+    /// | `POST /players/P/join` | `run`, maybe `ticket` | | the document, `Wayhold-Session`, `Wayhold-Revision`; 423 and `Wayhold-Session` if this run has them |
+    /// | `POST /players/P/save` | `run`, `session`, `sequence`, maybe `based_on` and `echo` | receipts, and the document | `Wayhold-Revision`; 410 if the session has lost them |
+    /// | `POST /players/P/leave` | `run`, `session` | the receipt of a referral, if any | |
     /// | `POST /players/P/load` | | | the document, `Wayhold-Revision` |
-    /// | `POST /players/P/edit` | `based_on`, `id`, and `keep=true` to keep a refused state | the document | `Wayhold-Revision` |
+    /// | `POST /players/P/edit` | `based_on`, `id`, maybe `echo`, and `keep=true` for a late save of the game, which is kept if it is refused | the document | `Wayhold-Revision` |
     /// | `POST /players/P/remove` | | | `Wayhold-Revision` |
     /// | `POST /own-files` | | its own files' players | `PLAYER REVISION TIME` for each that storage knows: their highest revision, and a file from before that time is to be deleted |
     /// | `POST /players/P/own-file` | `modified`, `changed`, maybe `based_on` | the file | maybe `Wayhold-Revision` to note, `Wayhold-Delete`, and a sentence to log |
     ///
     /// An empty document is a new player. For one who was never stored, `join`, `load` and `remove` answer 428, and are
     /// sent again with `own_file=true` and the server's own document, if any. Only a 5xx is worth repeating.
-    /// A refusal has `Wayhold-Owner` if another server has the player, and `Wayhold-Damaged` if they cannot be read.
-    /// Times are milliseconds since 1970, and the values of headers are percent-encoded.
+    /// A refusal has `Wayhold-Owner` if another server has the player, `Wayhold-Damaged` if they cannot be read, and
+    /// `Wayhold-Tell` for anything else that they should be told. With `echo=true`, the answer is the text that was stored,
+    /// which has the gateway's own components. Times are milliseconds since 1970, and headers are percent-encoded.
+    ///
+    /// # Actions
+    ///
+    /// An action is a line `VERB ID PLAYER SESSION …` of URL-encoded words. A place is `X Y Z PITCH YAW ROLL`, in radians.
+    /// The report `answer ID RESULT …` says `done`, `unsaved`, `stale`, `away`, `gone`, `off` or `failed`.
+    ///
+    /// | Verb | Arguments | The plugin |
+    /// |---|---|---|
+    /// | `describe` | | Reports everything afresh |
+    /// | `register` | names | Registers these commands |
+    /// | `tell`, `kick` | a text | With no player, `tell` writes to the log |
+    /// | `may` | a permission | Answers whether the player has it |
+    /// | `save` | | Saves the player, and answers once that is stored |
+    /// | `slots` | a receipt, and `CONTAINER SLOT OLD NEW` for each | Sets all the slots and saves, unless one is `stale` |
+    /// | `teleport` | a receipt, a world, a place | Loads the chunk, moves the player, and saves |
+    /// | `refer` | a receipt, a host, a port, a ticket | Refers the client, and answers once it has left |
+    /// | `columns` | a world, and `X Z` for each | Answers a letter for each block: `a` free, `s` firm, `h` neither |
+    /// | `spawn` | a world | Answers the player's spawn there |
+    ///
+    /// It performs an id once. Each save that contains the effect has a line `! RECEIPT` before its document, until one
+    /// is confirmed.
+    ///
+    /// # Reports
+    ///
+    /// | Line | When |
+    /// |---|---|
+    /// | `server BUILD ADDRESS DEFAULT_WORLD ABILITIES_ON ABILITIES_OFF` | It changes, or reports were lost |
+    /// | `worlds`, and `NAME UUID SAVES_PLAYERS IS_TEMPORARY` for each | The same |
+    /// | `file NAME BASE64`, for `warps.json` and `commands.json` | The same |
+    /// | `taken`, and the names of others' commands | The same |
+    /// | `place PLAYER SESSION NAME WORLD`, a place, `IS_DEAD` | The same, four times a second at most |
+    /// | `hurt PLAYER SESSION` | They take damage |
+    /// | `command SENDER LINE` | A player types it. The console is an empty sender |
     pub fn routes(&self) -> Router {
         let current = Router::new()
             .route("/runs", post(begin))
             .route("/runs/{run}", put(renew).delete(end))
+            .route("/runs/{run}/actions", post(actions))
+            .route("/runs/{run}/reports", post(reports))
             .route("/players", post(list))
             .route("/players/{player}/join", post(join))
             .route("/players/{player}/save", post(save))
@@ -95,11 +136,20 @@ struct Call {
     changed: bool,
     probe: Option<String>,
     modified: Option<i64>,
+    #[serde(default)]
+    echo: bool,
+    #[serde(default)]
+    after: String,
+    ticket: Option<String>,
 }
 
 impl Call {
     async fn server(&self, gateway: &Gateway, run: Option<&str>) -> Result<Arc<StockServer>, Refusal> {
         Ok(gateway.server(&self.server, parse("run", run.or(self.run.as_deref()))?).await?)
+    }
+
+    fn confirm(&self, revision: Revision, stored: Document) -> Response {
+        if self.echo { loaded(Some(stored), revision) } else { saved(revision) }
     }
 
     async fn adopt(&self, gateway: &Gateway, player: Uuid, body: Bytes) -> Result<(), Refusal> {
@@ -147,6 +197,13 @@ impl From<StorageError> for Refusal {
             StorageError::Owned { server, .. } => {
                 let cause = header("wayhold-owner", utf8_percent_encode(server, NON_ALPHANUMERIC));
                 Self { cause: Some(cause), error: error.into() }
+            }
+            StorageError::Drained { .. } => {
+                let text = utf8_percent_encode(
+                    "This server is closed for now. Try another, or come back later.",
+                    NON_ALPHANUMERIC,
+                );
+                Self { cause: Some(header("wayhold-tell", text)), error: HttpError::conflict("drained", error) }
             }
             StorageError::Damaged { .. } => Self { cause: Some(header("wayhold-damaged", true)), error: error.into() },
             _ => HttpError::from(error).into(),
@@ -201,6 +258,21 @@ async fn end(State(gateway): State<Gateway>, Path(run): Path<String>, Query(call
     Ok(().into_response())
 }
 
+async fn actions(State(gateway): State<Gateway>, Path(run): Path<String>, Query(call): Query<Call>) -> Answer {
+    let (actions, cursor) = call.server(&gateway, Some(&run)).await?.plugin.link.fetch(&call.after).await;
+    Ok(([header("wayhold-cursor", cursor)], actions).into_response())
+}
+
+async fn reports(
+    State(gateway): State<Gateway>,
+    Path(run): Path<String>,
+    Query(call): Query<Call>,
+    body: String,
+) -> Answer {
+    gateway.take_reports(&call.server(&gateway, Some(&run)).await?, &body).await;
+    Ok(().into_response())
+}
+
 async fn list(State(gateway): State<Gateway>, body: String) -> Answer {
     Ok(lines(gateway.players(players_in(&body)?).await?))
 }
@@ -213,8 +285,10 @@ async fn join(
 ) -> Answer {
     let server = call.server(&gateway, None).await?;
     call.adopt(&gateway, player, body).await?;
-    let taken = gateway.join(&server, player).await.map_err(|error| Refusal::of_run(&server, error))?;
-    Ok(match taken {
+    // The client brought it, so it can be anything. One that is no good is ignored.
+    let ticket = call.ticket.as_ref().and_then(|ticket| hex::decode(ticket).ok());
+    let taken = gateway.join(&server, player, ticket.as_deref()).await;
+    Ok(match taken.map_err(|error| Refusal::of_run(&server, error))? {
         Taken::Now { fence, document, revision } => {
             ([header(SESSION, fence)], loaded(document, revision)).into_response()
         }
@@ -229,18 +303,27 @@ async fn save(
     State(gateway): State<Gateway>,
     Path(player): Path<Uuid>,
     Query(call): Query<Call>,
-    body: Bytes,
+    mut body: Bytes,
 ) -> Answer {
+    let receipts = Receipt::take_from(&mut body)?;
     let document = player_in(player, body)?;
     let fence = parse("session", call.session.as_deref())?;
     let sequence = required("sequence", call.sequence.filter(|number| *number > 0))?;
     let server = call.server(&gateway, None).await?;
-    Ok(saved(server.save(player, fence, document, sequence, call.based_on).await?))
+    let save = PluginSave { document, sequence, based_on: call.based_on, receipts };
+    let (revision, stored) = server.save(player, fence, save).await?;
+    Ok(call.confirm(revision, stored))
 }
 
-async fn leave(State(gateway): State<Gateway>, Path(player): Path<Uuid>, Query(call): Query<Call>) -> Answer {
+async fn leave(
+    State(gateway): State<Gateway>,
+    Path(player): Path<Uuid>,
+    Query(call): Query<Call>,
+    mut body: Bytes,
+) -> Answer {
     let fence = parse("session", call.session.as_deref())?;
-    gateway.leave(&*call.server(&gateway, None).await?, player, fence).await?;
+    let departure = Receipt::take_from(&mut body)?.pop().and_then(Receipt::departure);
+    gateway.leave(&call.server(&gateway, None).await?, player, fence, departure).await?;
     Ok(().into_response())
 }
 
@@ -261,7 +344,13 @@ async fn edit(
     Query(call): Query<Call>,
     body: Bytes,
 ) -> Answer {
-    let document = player_in(player, body)?;
+    let mut document = player_in(player, body)?;
+    // The game still has the own components of the login.
+    if call.keep
+        && let (Some(stored), _) = gateway.load(player).await?
+    {
+        lay_over(&mut document, &stored);
+    }
     let save = Save::new(document.clone()).by(&call.server);
     match gateway.edit(player, save, required("based_on", call.based_on)?, required("id", call.id)?).await {
         Err(cause @ (StorageError::StaleRevision { .. } | StorageError::Owned { .. })) if call.keep => {
@@ -272,7 +361,7 @@ async fn edit(
                 format!("{cause}; the refused state is kept in history"),
             )))
         }
-        result => Ok(saved(result?)),
+        result => Ok(call.confirm(result?, document)),
     }
 }
 

@@ -8,11 +8,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
-use wayhold::servers::ServerInfo;
+use wayhold::commands::Commands;
+use wayhold::servers::{ServerInfo, name_in_use};
 use wayhold::storage::{Fence, Result, Run, RunId, RunOptions};
+use wayhold::warps::Warps;
 use wayhold::{Printable, StorageError};
 
-use super::visits::Visit;
+use super::plugin::Plugin;
+use super::visit::Visit;
 use super::{Gateway, MAX_SERVERS};
 
 /// A save that takes longer than this at a stop is not confirmed, so the plugin sends it again.
@@ -22,6 +25,11 @@ pub(super) struct StockServer {
     pub run: Run,
     pub visits: Mutex<HashMap<(Uuid, Fence), Arc<Visit>>>,
     pub suspended: AtomicBool,
+    pub plugin: Arc<Plugin>,
+    pub commands: Commands,
+    pub warps: Warps,
+    /// What it said about itself when its run began, or was picked up.
+    pub info: ServerInfo,
     heard: Mutex<Instant>,
 }
 
@@ -29,6 +37,7 @@ impl StockServer {
     /// A session that is merely dropped would release its player.
     pub async fn suspend(&self) {
         self.suspended.store(true, Ordering::SeqCst);
+        self.plugin.closed.cancel();
         if let Err(unsaved) = self.run.suspend(GRACE).await {
             tracing::warn!("{}: {unsaved}; its plugin keeps these saves", Printable(self.run.name()));
         }
@@ -52,9 +61,17 @@ impl StockServer {
 impl Gateway {
     pub(super) async fn begin(&self, name: &str, uses_these_files: bool) -> Result<RunId> {
         self.check_room(&self.0.servers.lock())?;
-        let run = self.storage().start_run(run_options(name, &ServerInfo::of_stock_server(uses_these_files))).await?;
+        // Players would arrive on one at their coordinates on the other.
+        if let Some(other) = name_in_use(self.storage(), name).await? {
+            let other = Printable(&other);
+            return Err(StorageError::Invalid(format!(
+                "a server named {other} is running; give this one its own `name`"
+            )));
+        }
+        let info = ServerInfo::of_stock_server(uses_these_files);
+        let run = self.storage().start_run(run_options(name, &info)).await?;
         tracing::info!("{} has connected", Printable(name));
-        Ok(self.keep(run)?.run.id())
+        Ok(self.keep(run, info)?.run.id())
     }
 
     /// The server behind a request, picked up from storage if this process has not heard from it yet.
@@ -72,11 +89,12 @@ impl Gateway {
         if !info.stock {
             return Err(StorageError::Invalid(format!("run {id} is not a stock server's; nothing was changed")));
         }
-        self.keep(self.storage().resume_run(id, run_options(name, &info)).await?)
+        self.keep(self.storage().resume_run(id, run_options(name, &info)).await?, info)
     }
 
     pub(super) async fn end(&self, server: &StockServer) {
         self.0.servers.lock().remove(&server.run.id());
+        server.plugin.closed.cancel();
         match server.run.close(GRACE).await {
             Ok(()) => tracing::info!("{} has stopped", Printable(server.run.name())),
             Err(unsaved) => tracing::warn!("{} has stopped; {unsaved}", Printable(server.run.name())),
@@ -98,19 +116,23 @@ impl Gateway {
                     Vec::new()
                 });
                 for player in players {
-                    self.drain(player).await;
+                    self.drain(&server, player).await;
                 }
             }
         }
     }
 
-    fn keep(&self, run: Run) -> Result<Arc<StockServer>> {
+    fn keep(&self, run: Run, info: ServerInfo) -> Result<Arc<StockServer>> {
         let mut servers = self.0.servers.lock();
         self.check_room(&servers)?;
         let id = run.id();
         let server = || {
             Arc::new(StockServer {
                 run,
+                info,
+                plugin: Arc::new(Plugin::new()),
+                commands: Commands::new(None, None, None).expect("no file is read"),
+                warps: Warps::of_stock_server(self.storage().clone()),
                 visits: Mutex::default(),
                 suspended: false.into(),
                 heard: Mutex::new(Instant::now()),

@@ -1,25 +1,20 @@
-//! Players who are online on a stock server: taking them, saving them, and letting them go.
-//!
-//! The gateway is a driver of [`OnlinePlayer`], for a host that only pushes its own saves. Each request carries out the
-//! actions that it causes, so a player needs no task.
+//! The players of a stock server: taking them, finding their visit, and letting them go.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
+use tokio::time::sleep;
 use uuid::Uuid;
-use wayhold::online::{Action, Admitted, CommitId, Host, Input, OnlinePlayer, admit};
-use wayhold::storage::{Event, Fence, Result, Revision, Save, Saving, Session};
-use wayhold::{Atlas, Document, StorageError, StoredWorlds};
+use wayhold::online::{Admitted, Departure, Host, OnlinePlayer, TICKET_LIFETIME, admit};
+use wayhold::servers::refuse_if_drained;
+use wayhold::storage::{Fence, Result, Revision, Save, Session};
+use wayhold::{Atlas, Document, StorageError};
 
+use super::places::{Arrival, server_of};
+use super::plugin::any_worlds;
 use super::servers::StockServer;
+use super::visit::{PluginSave, Visit};
 use super::{Gateway, MAX_PLAYERS_PER_SERVER};
-
-/// A player whom a stock server has.
-pub(super) struct Visit {
-    machine: Mutex<OnlinePlayer>,
-    session: Session,
-}
 
 pub(super) enum Taken {
     Now {
@@ -39,8 +34,8 @@ enum Named {
 }
 
 impl Gateway {
-    /// Waits for the last save of whoever has the player, takes them, and applies their inbox.
-    pub(super) async fn join(&self, server: &StockServer, player: Uuid) -> Result<Taken> {
+    /// Waits for the last save of whoever has the player, takes them, uses their ticket, and applies their inbox.
+    pub(super) async fn join(&self, server: &StockServer, player: Uuid, ticket: Option<&[u8]>) -> Result<Taken> {
         if let Some(fence) = server.run.fence_of(player).await? {
             return Ok(Taken::Already(fence));
         }
@@ -51,86 +46,162 @@ impl Gateway {
         if !server.run.holds_lease() {
             server.run.renew().await?;
         }
+        refuse_if_drained(&server.run).await?;
+        let (Admitted { machine, session, .. }, mut arrival) = self.take(server, player, ticket).await?;
+
+        // The next save stores what is done to this. A new player gets their server then too.
+        let mut latest = machine.document().cloned().unwrap_or_default();
+        self.enter_server(player, &mut latest, server).await?;
+        if let Some(arrival) = &mut arrival {
+            arrival.prepare_ground(&mut latest, server).await;
+        }
+        let fence = session.fence();
+        let document = machine.document().map(|_| latest.clone());
+        let taken = Taken::Now { fence, document, revision: machine.revision() };
+        let notice = arrival.and_then(|arrival| arrival.notice);
+        server
+            .visits
+            .lock()
+            .insert((player, fence), Visit::start(machine, session, server.plugin.clone(), latest, notice));
+        Ok(taken)
+    }
+
+    async fn take(
+        &self,
+        server: &StockServer,
+        player: Uuid,
+        ticket: Option<&[u8]>,
+    ) -> Result<(Admitted, Option<Arrival>)> {
         loop {
-            let joined = server.run.join(player, None).await?;
-            let worlds = if joined.changes.is_empty() { no_worlds() } else { self.atlas().await? };
-            // A change that removes the player also ends the session. They are then taken again, as a new player.
-            let Some(Admitted { machine, session, .. }) = admit(joined, Host::SavesOnly, worlds).await? else {
-                continue;
+            let mut arrival = None;
+            let place = |mut stored, destination: &[u8]| {
+                arrival = Some(Arrival::place(&mut stored, destination, server));
+                stored
             };
-            let fence = session.fence();
-            let taken = Taken::Now { fence, document: machine.document().cloned(), revision: machine.revision() };
-            server.visits.lock().insert((player, fence), Arc::new(Visit { machine: Mutex::new(machine), session }));
-            return Ok(taken);
+            let joined = server.run.join_placing(player, ticket, place).await?;
+            // A join that lost a race may have placed them in vain.
+            if joined.destination.is_none() {
+                arrival = None;
+            }
+            let is_elsewhere =
+                joined.document.as_ref().and_then(server_of).is_some_and(|name| name != server.run.name());
+            let worlds =
+                if joined.changes.is_empty() || is_elsewhere { any_worlds() } else { self.worlds_of(server).await? };
+            // A change that removes the player also ends the session. They are then taken again, as a new player.
+            if let Some(admitted) = admit(joined, Host::Pushing, worlds).await? {
+                return Ok((admitted, arrival));
+            }
         }
     }
 
     /// Releases the player after the saves already made, and applies the changes that have waited for that.
-    pub(super) async fn leave(&self, server: &StockServer, player: Uuid, fence: Fence) -> Result<()> {
-        let visit = match server.find(player, fence).await? {
-            Named::Online(visit) => visit,
-            Named::Ended(session) => {
-                // Whatever comes of it, the player is not this server's.
-                let _ = session.leave(None).first_attempt().await;
-                // An earlier request may have released them, and been cut off before this.
-                self.drain(player).await;
-                return Ok(());
-            }
-        };
-        server.visits.lock().remove(&(player, fence));
-        let commit = visit.send(|machine| {
-            machine.handle(Input::Left(Ok(None)));
-            Ok(())
-        })?;
-        match visit.settle(commit).await {
-            // Whoever has taken the player, they are no longer this server's.
-            Ok(_) | Err(StorageError::Fenced { .. }) => {}
-            Err(error) => return Err(error),
+    pub(super) async fn leave(
+        &self,
+        server: &Arc<StockServer>,
+        player: Uuid,
+        fence: Fence,
+        departure: Option<Departure>,
+    ) -> Result<()> {
+        if departure.is_some() {
+            self.drain_when_ticket_expires(server, player);
         }
-        while let Some(action) = visit.next_action() {
-            if matches!(action, Action::DrainInbox) {
-                self.drain(player).await;
+        match server.find(player, fence).await? {
+            Named::Online(visit) => {
+                server.visits.lock().remove(&(player, fence));
+                server.commands.player_left(player);
+                match visit.leave(departure).await {
+                    // Whoever has taken the player, they are no longer this server's.
+                    Ok(_) | Err(StorageError::Fenced { .. }) => {}
+                    Err(error) => return Err(error),
+                }
             }
+            // Whatever comes of it, the player is not this server's. An earlier request may have released them, and
+            // been cut off before it applied their inbox.
+            Named::Ended(session) => _ = session.leave(None).first_attempt().await,
         }
+        self.drain(server, player).await;
         Ok(())
+    }
+
+    /// If the player arrives nowhere, no join applies their inbox.
+    fn drain_when_ticket_expires(&self, server: &Arc<StockServer>, player: Uuid) {
+        let gateway = self.clone();
+        let server = server.clone();
+        tokio::spawn(self.0.stopped.clone().run_until_cancelled_owned(async move {
+            sleep(TICKET_LIFETIME * 11 / 10).await;
+            gateway.drain(&server, player).await;
+        }));
+    }
+
+    /// The worlds that a server has reported, or until then those in the gateway's folder.
+    pub(super) async fn worlds_of(&self, server: &StockServer) -> Result<Arc<dyn Atlas>> {
+        if server.plugin.is_described() {
+            return Ok(server.plugin.worlds());
+        }
+        let operator = self.0.operator.clone();
+        wayhold::blocking(move || operator.atlas()).await.map_err(StorageError::rejected)
     }
 }
 
 impl StockServer {
-    /// After an error that may pass, the plugin sends the same save again, and its `sequence` makes that harmless.
-    pub async fn save(
-        &self,
-        player: Uuid,
-        fence: Fence,
-        document: Document,
-        sequence: u64,
-        based_on: Option<Revision>,
-    ) -> Result<Revision> {
+    /// Gives the revision, and what was stored.
+    pub async fn save(&self, player: Uuid, fence: Fence, save: PluginSave) -> Result<(Revision, Document)> {
         match self.find(player, fence).await? {
-            Named::Online(visit) => {
-                let commit = visit.send(|machine| machine.push_save(document, sequence, based_on))?;
-                visit.settle(commit).await
-            }
+            Named::Online(visit) => visit.save(save).await,
             // Storage confirms the repeat of a save that it has, and keeps any other in history.
-            Named::Ended(session) => session.leave(Save::new(document).sequence(sequence)).first_attempt().await,
+            Named::Ended(session) => {
+                let last = Save::new(save.document.clone()).sequence(save.sequence);
+                let revision = session.leave(last).first_attempt().await?;
+                let stored = self.run.storage().revision(player, revision).await?;
+                Ok((revision, stored.and_then(|stored| Document::parse(stored.bytes).ok()).unwrap_or(save.document)))
+            }
+        }
+    }
+
+    pub fn visits(&self) -> Vec<Arc<Visit>> {
+        self.visits.lock().values().cloned().collect()
+    }
+
+    /// The visit of a player who has entered a world.
+    pub fn playing(&self, player: Uuid) -> Option<Arc<Visit>> {
+        let visits = self.visits.lock();
+        let mut theirs = visits.iter().filter(|((uuid, _), _)| *uuid == player).map(|(_, visit)| visit);
+        theirs.find(|visit| visit.presence.borrow().is_some() && !visit.session.is_lost()).cloned()
+    }
+
+    /// The visit that a report is about, unless it is over.
+    pub async fn visit(&self, player: Uuid, fence: Fence) -> Option<Arc<Visit>> {
+        match self.find(player, fence).await {
+            Ok(Named::Online(visit)) => Some(visit),
+            Ok(Named::Ended(_)) | Err(_) => None,
         }
     }
 
     /// Picks the session up from storage if this process does not have it, as after a restart.
     async fn find(&self, player: Uuid, fence: Fence) -> Result<Named> {
-        if let Some(visit) = self.visits.lock().get(&(player, fence)) {
-            return Ok(Named::Online(visit.clone()));
+        let known = || self.visits.lock().get(&(player, fence)).cloned();
+        if let Some(visit) = known() {
+            return Ok(Named::Online(visit));
         }
+        // This comes first, since a session that is dropped releases its player. Nobody else writes them meanwhile.
+        let latest = match self.run.storage().load(player).await {
+            Ok(loaded) => loaded.map(|loaded| loaded.document).unwrap_or_default(),
+            // The game has a good state, and its next save repairs them.
+            Err(StorageError::Damaged { .. }) => Document::new(),
+            Err(error) => return Err(error),
+        };
         let session = match self.run.resume(player, fence).await {
             // Another request is picking it up, or is still leaving it. That passes.
-            Err(busy @ StorageError::Invalid(_)) => return Err(StorageError::unavailable(busy)),
+            Err(busy @ StorageError::Invalid(_)) => {
+                return known().map(Named::Online).ok_or(StorageError::unavailable(busy));
+            }
             other => other?,
         };
-        if matches!(session.try_event(), Some(Event::Lost)) {
+        if session.is_lost() {
             return Ok(Named::Ended(session));
         }
-        let machine = OnlinePlayer::resume(player, Host::SavesOnly, no_worlds(), session.revision());
-        let visit = Arc::new(Visit { machine: Mutex::new(machine), session });
+        let machine = OnlinePlayer::resume(player, Host::Pushing, any_worlds(), session.revision());
+        let visit = Visit::start(machine, session, self.plugin.clone(), latest, None);
         self.visits.lock().insert((player, fence), visit.clone());
         if self.suspended.load(Ordering::SeqCst) {
             // It may have been resumed just too late to be suspended with the others.
@@ -138,38 +209,6 @@ impl StockServer {
         }
         Ok(Named::Online(visit))
     }
-}
-
-impl Visit {
-    /// Tells the machine something that makes it commit, and gives that commit to the session. One lock covers both, so
-    /// commits reach storage in the machine's order.
-    fn send(&self, tell: impl FnOnce(&mut OnlinePlayer) -> Result<()>) -> Result<(CommitId, Saving)> {
-        let mut machine = self.machine.lock();
-        tell(&mut machine)?;
-        match machine.poll_action() {
-            Some(Action::Commit { id, commit, .. }) => Ok((id, commit.send(&self.session))),
-            // Two requests have left at once, and the other made the commit.
-            _ => Err(StorageError::SessionEnded { player: self.session.player() }),
-        }
-    }
-
-    /// Waits for one attempt only. Storage goes on trying after an error that may pass, and so does the plugin.
-    async fn settle(&self, (id, saving): (CommitId, Saving)) -> Result<Revision> {
-        let attempt = saving.first_attempt().await;
-        if let Some(result) = saving.result() {
-            self.machine.lock().handle(Input::Committed(id, result));
-        }
-        attempt
-    }
-
-    fn next_action(&self) -> Option<Action> {
-        self.machine.lock().poll_action()
-    }
-}
-
-/// Only the inbox is applied among worlds, and reading them from the folder takes longer than a join.
-fn no_worlds() -> Arc<dyn Atlas> {
-    Arc::new(StoredWorlds::unchecked("default"))
 }
 
 #[cfg(test)]
@@ -189,12 +228,18 @@ mod tests {
         let run = gateway.begin("lobby", false).await.unwrap();
         let server = gateway.server("lobby", run).await.unwrap();
         let ada = sample::uuid(0);
-        let Taken::Now { fence, .. } = gateway.join(&server, ada).await.unwrap() else { panic!("she was free") };
-        let revision = server.save(ada, fence, sample::player(0), 1, None).await.unwrap();
-        gateway.leave(&server, ada, fence).await.unwrap();
+        let Taken::Now { fence, .. } = gateway.join(&server, ada, None).await.unwrap() else { panic!("she was free") };
+        let save = |sequence| PluginSave {
+            document: sample::player(sequence),
+            sequence,
+            based_on: None,
+            receipts: Vec::new(),
+        };
+        let stored = server.save(ada, fence, save(1)).await.unwrap();
+        gateway.leave(&server, ada, fence, None).await.unwrap();
 
-        assert_eq!(server.save(ada, fence, sample::player(0), 1, None).await.unwrap(), revision, "a repeat");
-        let late = server.save(ada, fence, sample::player(1), 2, None).await;
+        assert_eq!(server.save(ada, fence, save(1)).await.unwrap(), stored, "a repeat");
+        let late = server.save(ada, fence, save(2)).await;
         assert!(matches!(late, Err(StorageError::Fenced { .. })), "{late:?}");
         assert!(server.visits.lock().is_empty());
     }

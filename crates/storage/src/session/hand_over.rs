@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::join::Claim;
 use super::queue::Ending;
-use super::{Joined, Run, Session};
+use super::{Joined, Run, Saving, Session};
 use crate::backend::check_key;
 use crate::checksum::checksum_of;
 use crate::error::within_limit;
@@ -59,18 +59,28 @@ impl Session {
         let run = self.run.clone();
         let player = self.player();
         let deadline = Instant::now() + within;
+        let ticket = Bytes::copy_from_slice(&run.storage().0.tokens.secret());
+        let saving = self.leave_for(last, target, destination, within, ticket.clone());
+        async move { Ok(HandOver { revision: saving.await?, run, player, ticket, deadline }) }
+    }
+
+    /// As [`hand_over`](Self::hand_over), for a player whose client has left already, with a `ticket` that the caller
+    /// made up and that nobody can guess. Nobody takes them back. The target's join waits for this commit.
+    pub fn leave_for(
+        &self,
+        last: impl Into<Save>,
+        target: &str,
+        destination: impl Into<Bytes>,
+        within: Duration,
+        ticket: Bytes,
+    ) -> Saving {
         let last = last.into();
-        let storage = run.storage();
-        let transfer = Transfer {
-            ticket: Bytes::copy_from_slice(&storage.0.tokens.secret()),
-            target: target.to_owned(),
-            destination: destination.into(),
-            expires: storage.database_now().saturating_add(within).unwrap_or(jiff::Timestamp::MAX),
-        };
-        let ticket = transfer.ticket.clone();
-        let saving = check(player, &last, &transfer)
-            .map(|()| run.shared.enqueue(vec![(self.key, last)], Some(Ending::Transfer(transfer))));
-        async move { Ok(HandOver { revision: saving?.await?, run, player, ticket, deadline }) }
+        let expires = self.run.storage().database_now().saturating_add(within).unwrap_or(jiff::Timestamp::MAX);
+        let transfer = Transfer { ticket, target: target.to_owned(), destination: destination.into(), expires };
+        match check(self.player(), &last, &transfer) {
+            Ok(()) => self.run.shared.enqueue(vec![(self.key, last)], Some(Ending::Transfer(transfer))),
+            Err(error) => Saving::failed(error),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{join3, try_join_all};
+use futures_util::future::{join, try_join_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::Event;
@@ -28,14 +28,19 @@ pub(super) async fn run(run: Arc<Shared>) {
         run.abandoned.cancelled().await;
         run.state.wait(|state| state.sessions.by_key.is_empty().then_some(state.id)).await
     };
+    // The lease of a run that is driven from outside is another process's to renew and to end.
+    let keeps_its_lease = !run.driven;
     tokio::select! {
         biased;
         () = run.stopped.cancelled() => {}
         id = abandoned => {
-            // It owns nobody, so a row that is left behind harms nothing.
-            _ = run.storage.answered(run.storage.0.backend.end_run(id, false)).await;
+            if keeps_its_lease {
+                // It owns nobody, so a row that is left behind harms nothing.
+                _ = run.storage.answered(run.storage.0.backend.end_run(id, false)).await;
+            }
         }
-        _ = join3(run.keep_renewing(), run.watch_lease(), run.poll_inbox()) => {}
+        _ = join(run.keep_renewing(), run.watch_lease()), if keeps_its_lease => {}
+        () = run.poll_inbox() => {}
     }
 }
 

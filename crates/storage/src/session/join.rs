@@ -10,6 +10,7 @@ use wayhold_document::Document;
 use super::hand_over::arrival_tag;
 use super::queue::SessionState;
 use super::{Event, Run, Session};
+use crate::backend::InboxRow;
 use crate::engine::Opened;
 use crate::format::{Draft, Held, Label, Text, Transfer};
 use crate::{Change, Fence, Notice, Origin, Result, StorageError};
@@ -78,12 +79,20 @@ impl Run {
     /// Picks up a session of a run that was [resumed](crate::Storage::resume_run), without writing anything.
     ///
     /// If the session has ended meanwhile, this one is [lost](Event::Lost). It still confirms the repeat of a
-    /// [numbered](crate::Save::sequence) save that was stored, and keeps any other in history.
+    /// [numbered](crate::Save::sequence) save that was stored, and keeps any other in history. Otherwise its first
+    /// events are the changes in the player's inbox.
     pub async fn resume(&self, player: Uuid, fence: Fence) -> Result<Session> {
-        let held = self.storage().open_player(player).await?.held;
-        self.register(fence, held, &[]).ok_or_else(|| {
+        let Opened { held, inbox, .. } = self.storage().open_player(player).await?;
+        let changes = changes_in(player, &inbox)?;
+        let session = self.register(fence, held, &changes).ok_or_else(|| {
             StorageError::Invalid(format!("the session of player {player} is already open in this process"))
-        })
+        })?;
+        session.status.update(|status| {
+            for change in changes {
+                status.push_event(Event::Change(change));
+            }
+        });
+        Ok(session)
     }
 
     /// The token of the session in which this run has the player, even if an earlier process took them.
@@ -107,6 +116,7 @@ impl Run {
     fn register(&self, fence: Fence, held: Held, changes: &[Change]) -> Option<Session> {
         let key = (held.head.player, fence);
         let owner = if held.head.fence == Some(fence) { held.head.owner } else { None };
+        let resumed_after = held.head.sequence;
         let session = SessionState::new(fence, held, changes);
         let status = session.status.clone();
         let is_new = self.shared.state.with(|state| {
@@ -120,8 +130,12 @@ impl Run {
             entry.insert(session);
             true
         });
-        is_new.then(|| Session { run: self.clone(), key, status })
+        is_new.then(|| Session { run: self.clone(), key, status, resumed_after })
     }
+}
+
+fn changes_in(player: Uuid, inbox: &[InboxRow]) -> Result<Vec<Change>> {
+    inbox.iter().map(|row| Ok(Change::from_row(player, row)?.0)).collect()
 }
 
 /// The write that takes a player, and what the taker gets if it stands.
@@ -142,7 +156,7 @@ impl Claim {
     pub fn new(run: &Run, Opened { held, state, inbox, .. }: Opened) -> Result<Self> {
         let player = held.head.player;
         let (document, notices) = state?.map(|loaded| (loaded.document, loaded.notices)).unzip();
-        let changes = inbox.iter().map(|row| Ok(Change::from_row(player, row)?.0)).collect::<Result<_>>()?;
+        let changes = changes_in(player, &inbox)?;
         let notices = notices.unwrap_or_default();
         let fence = Fence(run.storage().0.tokens.next());
         let mut draft = run.storage().draft(held);

@@ -42,6 +42,7 @@ pub struct Session {
     run: Run,
     key: Key,
     status: Arc<Signal<Status>>,
+    resumed_after: u64,
 }
 
 /// Something that the owner of a [`Session`] should act on.
@@ -80,6 +81,16 @@ impl Session {
     /// The revision of the last confirmed save.
     pub fn revision(&self) -> Revision {
         self.status.with(|status| status.revision)
+    }
+
+    /// The highest [number](Save::sequence) that storage had when this session was [resumed](Run::resume), or else 0.
+    pub fn resumed_after(&self) -> u64 {
+        self.resumed_after
+    }
+
+    /// Whether it is known to be [over](Event::Lost).
+    pub fn is_lost(&self) -> bool {
+        self.status.with(|status| status.lost)
     }
 
     /// Whether the player is certainly still this session's. Unlike the events, it is right at once after a long pause.

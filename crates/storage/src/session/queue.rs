@@ -101,7 +101,7 @@ impl Participant {
 }
 
 impl Status {
-    fn push_event(&mut self, event: Event) {
+    pub fn push_event(&mut self, event: Event) {
         if self.lost || self.leaving {
             return;
         }

@@ -41,8 +41,8 @@ impl RunOptions {
         Self { info: info.into(), ..self }
     }
 
-    /// For a run that stands for another process. Its heartbeat is [`Run::renew`] instead of a timer, it outlives this
-    /// process (see [`Storage::resume_run`]), and its sessions hear of no changes after joining.
+    /// For a run that stands for another process. Its heartbeat is [`Run::renew`] instead of a timer, and it outlives
+    /// this process (see [`Storage::resume_run`]).
     pub fn driven_from_outside(self) -> Self {
         Self { driven: true, ..self }
     }
@@ -114,16 +114,16 @@ impl Storage {
     pub async fn start_run(&self, options: impl Into<RunOptions>) -> Result<Run> {
         let run = self.new_run(RunId(0), options.into())?;
         run.shared.begin().await?;
-        if !run.shared.driven {
-            tokio::spawn(heartbeat::run(run.shared.clone()));
-        }
+        tokio::spawn(heartbeat::run(run.shared.clone()));
         Ok(run)
     }
 
     /// Picks up a run that is [driven from outside](RunOptions::driven_from_outside), after this process restarted.
     /// It can [`resume`](Run::resume) sessions at once, and take players after its first [`renew`](Run::renew).
     pub async fn resume_run(&self, id: RunId, options: impl Into<RunOptions>) -> Result<Run> {
-        self.new_run(id, options.into().driven_from_outside())
+        let run = self.new_run(id, options.into().driven_from_outside())?;
+        tokio::spawn(heartbeat::run(run.shared.clone()));
+        Ok(run)
     }
 
     fn new_run(&self, id: RunId, RunOptions { name, info, driven }: RunOptions) -> Result<Run> {

@@ -23,6 +23,19 @@ pub struct Commit {
     pub based_on: Option<Revision>,
     /// Whether it also gives the player up, so that any server can take them.
     pub releases: bool,
+    /// For a release of a player who is on their way to another server.
+    pub ticket: Option<Ticket>,
+}
+
+/// What lets a player who has left a pushing host arrive at a place on another server.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ticket {
+    /// That server's name.
+    pub server: String,
+    /// What it is to do with them.
+    pub destination: Bytes,
+    /// What their client shows there.
+    pub secret: Bytes,
 }
 
 /// What a [`Commit`] makes of the player.

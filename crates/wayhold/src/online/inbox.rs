@@ -1,12 +1,12 @@
 //! The changes that an online player has not got yet.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use wayhold_storage::{Answer, Change as InboxEntry, Revision};
 use wayhold_world::Atlas;
 
 use super::Deferral;
-use crate::change::{ChangeRequest, Subject, answer};
+use crate::change::{Change, ChangeRequest, Subject, answer};
 
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -21,6 +21,11 @@ pub(super) struct Inbox {
     pub is_retry_due: bool,
     /// The ids of those that are having another try. The inbox says already why they wait.
     retried: Vec<String>,
+    /// Whether a change waits for the player to leave that would then undo any edit made before.
+    is_blocked_until_offline: bool,
+    /// The ids of those that a pushing host has performed. After a restart of the driver, a save can bring a change's
+    /// mark before the machine has heard of the change.
+    performed: HashSet<String>,
 }
 
 impl Inbox {
@@ -32,8 +37,31 @@ impl Inbox {
         self.ready.is_empty() && self.waiting.is_empty() && self.deferred.is_empty()
     }
 
+    pub fn add(&mut self, entry: InboxEntry) {
+        if !self.is_performed(&entry) {
+            self.ready.push_back(entry);
+        }
+    }
+
+    pub fn is_performed(&self, entry: &InboxEntry) -> bool {
+        self.performed.contains(&entry.id)
+    }
+
+    pub fn note_performed(&mut self, entry: &InboxEntry) {
+        self.performed.insert(entry.id.clone());
+        self.ready.retain(|other| other.id != entry.id);
+        self.waiting.retain(|other| other.id != entry.id);
+        self.deferred.retain(|(other, _)| other.id != entry.id);
+    }
+
     /// Puts an edit aside, and tells whether that is news.
     pub fn defer(&mut self, entry: InboxEntry, reason: Deferral) -> bool {
+        if reason == Deferral::NeedsOffline {
+            // It is left in storage, for whoever applies the inbox after the last save.
+            let change = ChangeRequest::decode(&entry.body).map(|request| request.change);
+            self.is_blocked_until_offline |= matches!(change, Ok(Change::Restore { .. } | Change::Remove));
+            return true;
+        }
         let is_news = !self.retried.contains(&entry.id);
         self.deferred.push((entry, reason));
         is_news
@@ -41,6 +69,9 @@ impl Inbox {
 
     /// Why the newest deferred edit waits, if one does.
     pub fn deferral(&self) -> Option<Deferral> {
+        if self.is_blocked_until_offline {
+            return Some(Deferral::NeedsOffline);
+        }
         self.deferred.last().map(|(_, reason)| *reason)
     }
 

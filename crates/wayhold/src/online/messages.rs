@@ -7,6 +7,7 @@ use wayhold_storage::{Answer, Change as InboxEntry, Revision, StorageError};
 use wayhold_world::{Message, Teleport, TeleportError};
 
 use super::{Commit, CommitId, Mark};
+use crate::change::NEEDS_OFFLINE;
 use crate::player::StoredPlace;
 use crate::servers::{HandOverError, ServerAddress};
 
@@ -30,6 +31,8 @@ pub enum Input {
     EditDeferred(Deferral),
     /// Answers [`Action::Teleport`], as soon as the player has moved. If they left first, `Left` answers it.
     Teleported(Result<StoredPlace, TeleportError>),
+    /// Answers [`Action::Edit`] or [`Action::Teleport`] for a pushing host: it is done, and a save brings its mark.
+    Performed,
     /// The lease has changed.
     Lease(Lease),
     /// Answers [`Action::FindServer`].
@@ -61,14 +64,17 @@ pub enum Deferral {
     NotInWorld,
     /// Committing the result would store all else that they have there, such as a match's kit.
     UnsavedWorld,
+    /// The host cannot do this to a live player, so it is not tried again before they have left.
+    NeedsOffline,
 }
 
 impl fmt::Display for Deferral {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotInWorld => "they are in no world; it waits until they enter one or log out",
-            Self::UnsavedWorld => "they are in a world that saves nobody; it waits until they leave it",
-        })
+        match self {
+            Self::NotInWorld => f.write_str("they are in no world; it waits until they enter one or log out"),
+            Self::UnsavedWorld => f.write_str("they are in a world that saves nobody; it waits until they leave it"),
+            Self::NeedsOffline => write!(f, "their server cannot do that while they play; {NEEDS_OFFLINE}"),
+        }
     }
 }
 

@@ -15,7 +15,7 @@
 //!
 //! ```
 //! use std::sync::Arc;
-//! use wayhold::online::{Action, Admitted, Host, Input, admit};
+//! use wayhold::online::{Action, Admitted, Host, Input, PushedSave, admit};
 //! use wayhold::{Document, Storage, StoredWorlds, Uuid};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
@@ -24,10 +24,10 @@
 //! let uuid = Uuid::new_v4();
 //! let run = storage.start_run("lobby").await?;
 //! let worlds = Arc::new(StoredWorlds::unchecked("default"));
-//! let admitted = admit(run.join(uuid, None).await?, Host::SavesOnly, worlds).await?.expect("nobody removed them");
+//! let admitted = admit(run.join(uuid, None).await?, Host::Pushing, worlds).await?.expect("nobody removed them");
 //! let Admitted { mut machine, session, .. } = admitted;
 //!
-//! machine.push_save(Document::new().with("Gems", 5), 1, None)?;
+//! machine.push_save(PushedSave { document: Document::new().with("Gems", 5), ..PushedSave::default() })?;
 //! machine.handle(Input::Left(Ok(None)));
 //! while let Some(action) = machine.poll_action() {
 //!     if let Action::Commit { id, commit, .. } = action {
@@ -47,7 +47,6 @@
 //! | | A removal is committed | `JoinAgain` | `Ended` |
 //! | | A commit fails | `Finished` | `Ended` |
 //! | `Playing` | An autosave is due, or a save is requested | `TakeSnapshot`, then `Commit` if need be | `Playing` |
-//! | | The host pushes a save | `Commit` | `Playing` |
 //! | | A hand-over is requested | `FindServer` | `FindingServer` |
 //! | | A change is next | `TakeSnapshot` | `Preparing` |
 //! | | A trade is requested | `BeginTrade` | `Trading` |
@@ -86,19 +85,34 @@
 //! | Held again | `Resume` | |
 //! | Lost | `Disconnect` | The same, and for good |
 //!
+//! # A host that pushes its saves
+//!
+//! A stock server is at the end of a wire, saves when it likes, and cannot stop play. So it has no autosaves, trades or
+//! pauses, and its driver answers `TakeSnapshot` with no state. These transitions are its own:
+//!
+//! | State | On | Actions | Next state |
+//! |---|---|---|---|
+//! | `Playing` to `Applying` | A pushed save | `Commit` it, with the marks that it brings | The same |
+//! | | The player has left after a referral | `Commit` the last state and the ticket, and release | `Leaving` |
+//! | `Preparing` | The snapshot, before a removal | `Commit` that it waits until they leave | `Playing` |
+//! | `Applying` | `Performed` | | `Playing` |
+//! | | `EditDeferred`, since it needs them offline | `Commit` that. A restore makes later edits wait too | `Playing` |
+//!
 //! # Exactly once
 //!
 //! A change's *mark* says in the inbox that it is done. The first commit whose state contains a change also carries
 //! its mark, so a crash loses both or neither. The machine can keep that promise only if the driver reports in order:
 //! **the result of a change comes before any snapshot or last state that contains it.**
 
+mod arrival;
 mod commit;
 mod inbox;
 mod machine;
 mod messages;
 mod session;
 
-pub use self::commit::{Commit, CommitId, Content, Mark};
-pub use self::machine::{Host, OnlinePlayer};
+pub use self::arrival::{arrive, astray, teleport_of_ticket};
+pub use self::commit::{Commit, CommitId, Content, Mark, Ticket};
+pub use self::machine::{Departure, Host, OnlinePlayer, PushedSave};
 pub use self::messages::{Action, Arrival, Deferral, DisconnectReason, Input, Lease, PauseReason, SnapshotResult};
-pub use self::session::{Admitted, admit};
+pub use self::session::{Admitted, TICKET_LIFETIME, admit};

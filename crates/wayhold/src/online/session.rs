@@ -1,11 +1,16 @@
 //! The steps between the machine and a storage session that every driver takes alike. Only this file does I/O.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use wayhold_storage::{Joined, Saving, Session, StorageError};
 use wayhold_world::Atlas;
 
-use super::{Action, Commit, Host, Input, OnlinePlayer};
+use super::{Action, Commit, Host, Input, OnlinePlayer, Ticket};
+
+/// How long a player who has left a pushing host has to arrive. A real client may download the other server's assets
+/// first. Until then, or until they join anywhere, nobody can change them offline.
+pub const TICKET_LIFETIME: Duration = Duration::from_secs(60);
 
 /// A player whose inbox has been applied, and who can start to play.
 #[derive(Debug)]
@@ -45,7 +50,13 @@ pub async fn admit(joined: Joined, host: Host, worlds: Arc<dyn Atlas>) -> Result
 
 impl Commit {
     /// Gives this to the session. It takes its place in order now, and goes ahead whether or not the result is awaited.
-    pub fn send(self, session: &Session) -> Saving {
-        if self.releases { session.leave(self) } else { session.save(self) }
+    pub fn send(mut self, session: &Session) -> Saving {
+        match self.ticket.take() {
+            Some(Ticket { server, destination, secret }) => {
+                session.leave_for(self, &server, destination, TICKET_LIFETIME, secret)
+            }
+            None if self.releases => session.leave(self),
+            None => session.save(self),
+        }
     }
 }

@@ -83,6 +83,12 @@ impl StoredPlace {
     }
 }
 
+impl From<&wayhold_world::Place> for StoredPlace {
+    fn from(place: &wayhold_world::Place) -> Self {
+        Self { world: Some(place.world.to_string()), position: Some(place.transform.position.to_array().into()) }
+    }
+}
+
 impl fmt::Display for StoredPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let world = self.world.as_deref().unwrap_or("the default world");

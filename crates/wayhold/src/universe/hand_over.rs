@@ -11,8 +11,7 @@ use wayhold_storage::{HandOverOutcome, Session, StorageError};
 use wayhold_world::{HandOverRequest, Message};
 
 use super::Universe;
-use crate::change::{Change, ChangeRequest};
-use crate::online::{Arrival, Commit, Input};
+use crate::online::{Arrival, Commit, Input, arrive, teleport_of_ticket};
 use crate::servers::{HandOverError, RunningServers, ServerAddress, ServerInfo};
 
 /// A server that is stopping gives those whom it sent away this long to arrive.
@@ -158,14 +157,7 @@ impl Universe {
         let (Some(server), Ok(mut holder)) = (self.server_name(), self.registry().deserialize(stored.clone())) else {
             return (stored, None);
         };
-        let teleport = match ChangeRequest::decode(destination) {
-            Ok(ChangeRequest { change: Change::Teleport(teleport), .. }) => Some(teleport),
-            _ => None,
-        };
-        let notice = holder.enter_server(server, teleport.as_ref(), self.atlas()).err().map(|cause| {
-            let text = "You are on this server, but not where you were going: {cause}";
-            Message::translation("wayhold.arrival.astray", text).param("cause", cause.to_string())
-        });
+        let notice = arrive(&mut holder, server, teleport_of_ticket(destination).as_ref(), self.atlas());
         (self.registry().serialize(&holder).unwrap_or(stored), notice)
     }
 }

@@ -33,10 +33,7 @@ pub(super) fn teleport(player: &PlayerRef, teleport: Teleport) -> BoxFuture<'sta
     let player = player.clone();
     Box::pin(async move {
         match handle.landed().await {
-            Ok(Some(to)) => Some(Input::Teleported(Ok(StoredPlace {
-                world: Some(to.world.to_string()),
-                position: Some(to.transform.position.to_array().into()),
-            }))),
+            Ok(Some(to)) => Some(Input::Teleported(Ok(StoredPlace::from(&to)))),
             // It became a hand-over, which has marked the change as done.
             Ok(None) => None,
             Err(TeleportError::EntityGone) if !player.is_connected() => None,

@@ -484,30 +484,77 @@ fn a_removal_in_the_inbox_ends_the_join_before_the_changes_behind_it() {
     assert!(commit.content == Content::Removal && commit.releases && machine.has_ended());
 }
 
-#[test]
-fn a_host_that_only_pushes_saves_is_asked_for_nothing_and_its_changes_wait_for_the_last() {
-    let mut machine =
-        OnlinePlayer::resume(Uuid::nil(), Host::SavesOnly, Arc::new(StoredWorlds::unchecked("a")), Revision(4));
-    machine.handle(Input::ChangeArrived(ChangeRequest::from(edit("Late")).inbox_entry("Late", "operator")));
-    machine.handle(Input::AutosaveDue);
-    machine.handle(Input::Lease(Lease::InDoubt));
-    assert!(matches!(machine.request_hand_over(Teleport::to_spawn()), Err(HandOverError::NotSupported)));
-    machine.push_save(Document::new().with("Gems", 5), 7, Some(Revision(4))).unwrap();
-    machine.handle(Input::Left(Ok(None)));
+fn on_a_pushing_host() -> OnlinePlayer {
+    OnlinePlayer::resume(Uuid::nil(), Host::Pushing, Arc::new(StoredWorlds::unchecked("a")), Revision(4))
+}
 
-    let actions = drive(&mut machine);
-    let [
-        Action::Commit { commit: save, .. },
-        Action::Commit { commit: last, .. },
-        Action::Finished(Ok(())),
-        Action::DrainInbox,
-    ] = &actions[..]
-    else {
-        panic!("{actions:?}")
-    };
-    assert_eq!((save.sequence, save.based_on, save.releases), (Some(7), Some(Revision(4)), false));
-    assert!(last.releases && last.content == Content::Unchanged && last.marks.is_empty());
-    assert!(matches!(machine.push_save(Document::new(), 8, None), Err(StorageError::SessionEnded { .. })));
+/// Answers each request for a snapshot as the driver of a pushing host does, and gives the other actions.
+fn drive_pushing(machine: &mut OnlinePlayer) -> Vec<Action> {
+    let mut actions = drive(machine);
+    while let Some(Action::TakeSnapshot { .. }) = actions.last() {
+        actions.pop();
+        machine.handle(Input::Snapshot(Ok(None)));
+        actions.extend(drive(machine));
+    }
+    actions
+}
+
+fn entry(id: &str, change: Change) -> InboxEntry {
+    ChangeRequest::from(change).inbox_entry(id, "operator")
+}
+
+fn save_naming(entry: &InboxEntry) -> PushedSave {
+    let mark = Mark { entry: entry.clone(), outcome: "done".into(), is_done: true };
+    PushedSave { document: newborn(), sequence: Some(7), based_on: None, marks: vec![mark] }
+}
+
+#[test]
+fn once_a_pushed_save_has_brought_its_mark_no_later_news_of_a_change_reopens_it() {
+    let gift = entry("Gift", edit("Gift"));
+    // The driver has restarted, and read the inbox just before the save came.
+    let mut machine = on_a_pushing_host();
+    machine.push_save(save_naming(&gift)).unwrap();
+    machine.handle(Input::ChangeArrived(gift.clone()));
+    let actions = drive_pushing(&mut machine);
+    let [Action::Commit { commit, .. }] = &actions[..] else { panic!("{actions:?}") };
+    assert_eq!((commit.sequence, commit.marks.len()), (Some(7), 1));
+
+    // The host's answer was lost, and a second try finds no room, since the first has taken it.
+    let mut machine = on_a_pushing_host();
+    machine.handle(Input::ChangeArrived(gift.clone()));
+    assert!(matches!(drive_pushing(&mut machine)[..], [Action::Edit { .. }]));
+    machine.push_save(save_naming(&gift)).unwrap();
+    machine.handle(Input::Edited(Answer::Waiting { note: "no room".into() }));
+    assert!(matches!(drive_pushing(&mut machine)[..], [Action::Commit { .. }]));
+    assert!(!machine.has_waiting_changes());
+}
+
+#[test]
+fn a_removal_that_waits_for_the_last_save_holds_up_later_edits_and_a_raw_edit_does_not() {
+    for (first, holds_up) in [(Change::Remove, true), (edit("Raw"), false)] {
+        let mut machine = on_a_pushing_host();
+        machine.handle(Input::ChangeArrived(entry("First", first)));
+        drive_pushing(&mut machine);
+        machine.handle(Input::EditDeferred(Deferral::NeedsOffline));
+        machine.handle(Input::AutosaveDue);
+        machine.handle(Input::ChangeArrived(entry("Gift", edit("Gift"))));
+        let actions = drive_pushing(&mut machine);
+        let edited: Vec<_> = actions.iter().filter(|action| matches!(action, Action::Edit { .. })).collect();
+        assert_eq!(edited.len(), usize::from(!holds_up), "{actions:?}");
+    }
+}
+
+#[test]
+fn a_player_who_leaves_after_a_referral_is_released_with_their_ticket_and_the_mark_in_one_commit() {
+    let mut machine = on_a_pushing_host();
+    let teleport = Teleport::to_spawn().on_server("b");
+    let entry = Some(entry("Go", Change::Teleport(teleport.clone())));
+    machine.leave_for(newborn(), Departure { server: "b".into(), teleport, ticket: vec![1], entry }).unwrap();
+
+    let actions = drive_pushing(&mut machine);
+    let [Action::Commit { commit, .. }, Action::Finished(Ok(()))] = &actions[..] else { panic!("{actions:?}") };
+    assert!(commit.releases && commit.marks[0].is_done && commit.ticket.as_ref().unwrap().secret == [1][..]);
+    assert!(matches!(machine.push_save(PushedSave::default()), Err(StorageError::SessionEnded { .. })));
 }
 
 #[test]

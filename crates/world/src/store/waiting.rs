@@ -8,7 +8,7 @@ use crate::time::after;
 use crate::{Ref, Store, Teleport, TeleportError, Vector3d};
 
 /// How far an entity may drift during a warm-up, in blocks.
-const WARM_UP_DRIFT: f64 = 0.5;
+pub const WARM_UP_DRIFT: f64 = 0.5;
 
 /// A teleport that is warming up. See [`Teleport::with_warm_up`].
 #[derive(Debug, Clone, PartialEq)]

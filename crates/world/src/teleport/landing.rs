@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::history::Direction;
 use crate::reply::catch_panic;
 use crate::{
-    Atlas, FALLBACK_SPAWN, HeadRotation, Holder, Player, ReturnPoint, Rotation, Teleport, TeleportError,
+    Atlas, Destination, FALLBACK_SPAWN, HeadRotation, Holder, Player, ReturnPoint, Rotation, Teleport, TeleportError,
     TeleportHistory, Transform, TransformComponent, Vector3d, Velocity, Waypoint, WorldConfig, is_in_bounds,
 };
 
@@ -154,6 +154,14 @@ pub(crate) fn check_position(position: Vector3d) -> Result<(), TeleportError> {
 }
 
 impl HistoryStep {
+    pub fn of(teleport: &Teleport) -> Option<Self> {
+        match teleport.destination() {
+            Destination::Back(count) => Some(Self::Go(Direction::Back, *count)),
+            Destination::Forward(count) => Some(Self::Go(Direction::Forward, *count)),
+            _ => teleport.extras().label.clone().map(Self::Record),
+        }
+    }
+
     pub fn apply(&self, holder: &mut Holder, leaving: Waypoint) {
         let history = holder.ensure_and_get_component::<TeleportHistory>();
         match self {

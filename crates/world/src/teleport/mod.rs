@@ -13,5 +13,6 @@ mod offline;
 pub(crate) mod outcome;
 pub(crate) mod pending;
 pub(crate) mod plan;
+pub(crate) mod remote;
 pub(crate) mod request;
 pub(crate) mod rescue;

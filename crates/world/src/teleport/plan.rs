@@ -201,18 +201,13 @@ impl Planner<'_> {
         if let Some(position) = target.position {
             check_position(position)?;
         }
-        let history = match teleport.destination() {
-            Destination::Back(count) => Some(HistoryStep::Go(Direction::Back, *count)),
-            Destination::Forward(count) => Some(HistoryStep::Go(Direction::Forward, *count)),
-            _ => teleport.extras().label.clone().map(HistoryStep::Record),
-        };
         let mut landing = Landing {
             world: Some(world),
             position: target.position,
             body,
             head,
             reset_velocity: teleport.is_reset_velocity(),
-            history: history.map(Box::new),
+            history: HistoryStep::of(teleport).map(Box::new),
             return_point: None,
         };
         landing.note_return_point(self.holder, self.world, self.atlas);

@@ -131,6 +131,11 @@ impl Teleport {
         self.with(|extras| extras.lands_safely = true)
     }
 
+    /// Undoes [`with_safe_landing`](Self::with_safe_landing).
+    pub fn without_safe_landing(self) -> Self {
+        self.with(|extras| extras.lands_safely = false)
+    }
+
     /// Waits this long first, and fails if the entity moves meanwhile.
     ///
     /// Asking for an equal teleport meanwhile, as a portal does at each tick, does not start the wait again. Added as a

@@ -5,7 +5,7 @@ use std::{fmt, mem};
 use wayhold_storage::{Answer, Change as InboxEntry, Revision};
 use wayhold_world::TeleportError;
 
-use super::{LiveChange, OnlinePlayer, State};
+use super::{Host, LiveChange, OnlinePlayer, State};
 use crate::change::{self, Change, ChangeRequest, Outcome, Status, Subject};
 use crate::online::{Action, Commit, Content, Deferral, DisconnectReason, Mark};
 use crate::player::StoredPlace;
@@ -15,6 +15,8 @@ impl OnlinePlayer {
         let Some(entry) = self.inbox.ready.pop_front() else { return };
         let request = ChangeRequest::decode(&entry.body).ok().filter(|request| request.conflict(revision).is_none());
         let teleport = match request.map(|request| request.change) {
+            // Such a host would go on saving the player.
+            Some(Change::Remove) if self.host == Host::Pushing => return self.defer(entry, Deferral::NeedsOffline),
             // A conflict, a change that cannot be read and a removal need nothing of the live player.
             None | Some(Change::Remove) => {
                 let answer = change::answer(self.subject(revision), &entry, &*self.worlds);
@@ -47,9 +49,11 @@ impl OnlinePlayer {
         self.actions.push_back(action);
     }
 
-    /// Ends `Applying`, if that is the state.
-    fn take_live_change(&mut self) -> Option<LiveChange> {
+    /// Ends `Applying`, if that is the state. It gives no change whose mark a pushed save has brought: whatever the
+    /// host answers now is about a second try of it.
+    pub(super) fn take_live_change(&mut self) -> Option<LiveChange> {
         match mem::replace(&mut self.state, State::Playing) {
+            State::Applying(change) if self.inbox.is_performed(&change.entry) => None,
             State::Applying(change) => Some(*change),
             other => {
                 self.state = other;

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use wayhold_document::{Bytes, Document};
 use wayhold_storage::{Change as InboxEntry, Revision, StorageError};
 
 use super::{HandOver, OnlinePlayer, State};
@@ -56,18 +57,28 @@ impl OnlinePlayer {
         };
         // From a world that saves nobody they leave as they would log out: as they were before it.
         let state = state.or_else(|| self.stored.document.clone());
-        let mut marks = self.pending_marks.clone();
-        if let Some(entry) = &hand_over.entry {
-            let sent = Outcome::new(Status::Changed, format_args!("sent to server {}", to.name));
-            marks.push(Mark::done(entry.clone(), sent.encode()));
-        }
         // If the commit is refused, the next save has this state to fall back on.
         self.snapshots.fallback.clone_from(&state);
-        let commit = Commit { marks, reason: Some(format!("leave for {}", to.name)), ..Commit::of_state(state) };
-        let destination =
-            ChangeRequest::from(Change::Teleport(hand_over.teleport.clone().on_server(&to.name))).encode();
+        let (commit, destination) = self.hand_over_commit(state, &hand_over, &to.name);
         self.actions.push_back(Action::CommitHandOver { commit, server: to.name.clone(), destination });
         self.state = State::HandingOver(hand_over, to);
+    }
+
+    /// The last commit of a player who goes to `server`, and what that server is to do with them.
+    pub(super) fn hand_over_commit(
+        &self,
+        state: Option<Document>,
+        hand_over: &HandOver,
+        server: &str,
+    ) -> (Commit, Bytes) {
+        let mut marks = self.pending_marks.clone();
+        if let Some(entry) = &hand_over.entry {
+            let sent = Outcome::new(Status::Changed, format_args!("sent to server {server}"));
+            marks.push(Mark::done(entry.clone(), sent.encode()));
+        }
+        let commit = Commit { marks, reason: Some(format!("leave for {server}")), ..Commit::of_state(state) };
+        let destination = ChangeRequest::from(Change::Teleport(hand_over.teleport.clone().on_server(server))).encode();
+        (commit, destination)
     }
 
     pub(super) fn on_hand_over_committed(&mut self, ticket: Vec<u8>, revision: Revision) {

@@ -3,6 +3,7 @@
 
 mod changes;
 mod hand_over;
+mod pushes;
 mod saving;
 
 use std::collections::VecDeque;
@@ -16,10 +17,12 @@ use wayhold_world::{Atlas, Teleport};
 
 use super::commit::Stored;
 use super::inbox::Inbox;
-use super::{Action, Commit, CommitId, DisconnectReason, Input, Lease, Mark, PauseReason, SnapshotResult};
+use super::{Action, CommitId, DisconnectReason, Input, Lease, Mark, PauseReason, SnapshotResult};
 use crate::change::Subject;
 use crate::player::StoredPlace;
 use crate::servers::{HandOverError, ServerAddress};
+
+pub use self::pushes::{Departure, PushedSave};
 
 /// What the server that a player plays on can do for the machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,9 +30,9 @@ use crate::servers::{HandOverError, ServerAddress};
 pub enum Host {
     /// It takes snapshots and applies changes when it is asked to.
     Live,
-    /// It only [pushes its own saves](OnlinePlayer::push_save), as a stock server does. Changes are applied at the join,
-    /// or else after the last save.
-    SavesOnly,
+    /// It [pushes its own saves](OnlinePlayer::push_save), as a stock server does, and cannot stop play. The save that
+    /// contains a change brings its mark, and a hand-over is [committed once the player has left](OnlinePlayer::leave_for).
+    Pushing,
 }
 
 /// The one owner of an online player, from their join until their last save. See [the module](super) for how to drive it.
@@ -218,12 +221,13 @@ impl OnlinePlayer {
             Input::Snapshot(snapshot) => self.on_snapshot(snapshot),
             Input::Committed(id, result) => self.on_committed(id, result),
             Input::ChangeArrived(entry) => {
-                self.inbox.ready.push_back(entry);
+                self.inbox.add(entry);
                 // If this one can be applied, so can the older edits, and they must come first.
                 self.inbox.is_retry_due = true;
             }
             Input::EditDeferred(reason) => self.on_edit_deferred(reason),
             Input::Edited(answer) => self.on_edited(answer),
+            Input::Performed => self.on_performed(),
             Input::Teleported(result) => self.on_teleported(result),
             Input::Lease(lease) => self.on_lease(lease),
             Input::ServerFound(result) => self.on_server_found(result),
@@ -239,31 +243,24 @@ impl OnlinePlayer {
         self.advance();
     }
 
+    /// The change that the host has been asked to apply, until it has answered.
+    pub fn change_under_way(&self) -> Option<&InboxEntry> {
+        match &self.state {
+            State::Applying(change) => Some(&change.entry),
+            _ => None,
+        }
+    }
+
+    /// Whether a change waits for a state that the player may reach at any moment, such as one with room for a gift.
+    pub fn has_waiting_changes(&self) -> bool {
+        !self.inbox.waiting.is_empty()
+    }
+
     /// Asks that the player's present state be saved, changed or not. Requests are answered in order, each by an
     /// [`Action::Commit`] or an [`Action::FailSaves`]. A host that only pushes saves answers with its next one.
     pub fn request_save(&mut self) {
         self.snapshots.new_requests += 1;
         self.advance();
-    }
-
-    /// Takes a save that the host made by itself, and numbered. The next action is its [`Action::Commit`].
-    ///
-    /// Pushed saves may be repeated or overtake each other: storage keeps the highest number.
-    pub fn push_save(
-        &mut self,
-        document: Document,
-        sequence: u64,
-        based_on: Option<Revision>,
-    ) -> Result<(), StorageError> {
-        if self.host != Host::SavesOnly {
-            return Err(StorageError::Invalid(format!("player {} is saved by snapshots, not by pushes", self.uuid)));
-        }
-        if !matches!(self.state, State::Playing) {
-            return Err(self.session_ended());
-        }
-        let requests = self.snapshots.take_all_requests();
-        self.commit(Commit { sequence: Some(sequence), based_on, ..Commit::of_state(Some(document)) }, requests);
-        Ok(())
     }
 
     /// Asks for a moment in which somebody else may change and commit this player together with another. Requests are
@@ -351,14 +348,14 @@ impl OnlinePlayer {
         if let Some(teleport) = self.requested_hand_over.take() {
             self.begin_hand_over(HandOver { teleport, entry: None });
         }
-        if !matches!(self.state, State::Playing) || self.lease != Lease::Held || self.host != Host::Live {
+        if !matches!(self.state, State::Playing) || self.lease != Lease::Held {
             return;
         }
         self.inbox.retry_deferred();
         if self.can_start_next_change() {
             self.state = State::Preparing { revision: self.stored.revision };
             self.ask_for_snapshot();
-        } else if self.requested_trades > 0 {
+        } else if self.requested_trades > 0 && self.host == Host::Live {
             self.requested_trades -= 1;
             self.state = State::Trading;
             self.actions.push_back(Action::BeginTrade { marks: self.pending_marks.clone() });

@@ -93,7 +93,7 @@ impl OnlinePlayer {
         match self.host {
             Host::Live => state.or_else(|| self.stored.unconfirmed()),
             // It has had its own answer to each of its saves, and may rely on a refusal.
-            Host::SavesOnly => state,
+            Host::Pushing => state,
         }
     }
 
@@ -109,12 +109,13 @@ impl OnlinePlayer {
     }
 
     /// If storage refuses a commit, it keeps that commit's marks, and stores them with the next state that it takes.
-    pub(super) fn commit(&mut self, commit: Commit, save_requests: usize) {
+    pub(super) fn commit(&mut self, commit: Commit, save_requests: usize) -> CommitId {
         let id = self.stored.begin_commit(match &commit.content {
             Content::Document(document) => Some(document.clone()),
             Content::Unchanged | Content::Removal => None,
         });
         self.actions.push_back(Action::Commit { id, commit, save_requests });
+        id
     }
 
     pub(super) fn fail_saves(&mut self, count: usize, error: StorageError) {
@@ -130,8 +131,7 @@ impl OnlinePlayer {
             (State::Leaving { unsaved }, result) if self.stored.is_newest(id) => {
                 let result = result.and(unsaved.take().map_or(Ok(()), Err));
                 self.end(result);
-                // A host that only pushes saves has not heard of the changes that came while the player was on it.
-                if self.host == Host::SavesOnly || !self.inbox.is_empty() {
+                if !self.inbox.is_empty() {
                     self.actions.push_back(Action::DrainInbox);
                 }
             }

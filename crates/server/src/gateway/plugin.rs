@@ -1,0 +1,71 @@
+//! One stock server's plugin: the link to it, and what it has said of its server.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use wayhold::{Message, StoredWorlds, WorldConfig};
+
+use super::link::{Action, Link};
+
+pub(super) struct Plugin {
+    pub link: Link,
+    pub description: watch::Sender<Description>,
+    /// Cancelled when this process no longer serves it.
+    pub closed: CancellationToken,
+}
+
+/// What a plugin has reported. It is all reported again to a gateway that has restarted.
+#[derive(Default)]
+pub(super) struct Description {
+    /// The game's version.
+    pub build: String,
+    /// Where clients reach the server, if its settings say.
+    pub address: Option<(String, u16)>,
+    pub default_world: String,
+    pub abilities: Vec<String>,
+    /// Those that this build lacks.
+    pub abilities_off: Vec<String>,
+    /// The worlds that are loaded. `None` until the first report.
+    pub worlds: Option<Arc<StoredWorlds>>,
+}
+
+impl Description {
+    pub fn set_worlds(&mut self, worlds: Vec<WorldConfig>) {
+        self.worlds = Some(Arc::new(StoredWorlds::new(&self.default_world, worlds)));
+    }
+}
+
+impl Plugin {
+    pub fn new() -> Self {
+        Self { link: Link::new(), description: watch::Sender::default(), closed: CancellationToken::new() }
+    }
+
+    /// The server's worlds. Until it has reported them, every name is taken to be one.
+    pub fn worlds(&self) -> Arc<StoredWorlds> {
+        self.description.borrow().worlds.clone().unwrap_or_else(any_worlds)
+    }
+
+    pub fn is_described(&self) -> bool {
+        self.description.borrow().worlds.is_some()
+    }
+
+    pub async fn described(&self) {
+        _ = self.description.subscribe().wait_for(|description| description.worlds.is_some()).await;
+    }
+
+    /// What a player of this server reads for `message`.
+    pub fn text_of(&self, message: &Message) -> String {
+        message.to_string()
+    }
+
+    /// Writes a line to the server's own console.
+    pub fn log(&self, message: impl Into<Message>) {
+        self.link.send(&Action::new("tell").with(self.text_of(&message.into())));
+    }
+}
+
+/// For a place whose server is not at hand to say which worlds it has.
+pub(super) fn any_worlds() -> Arc<StoredWorlds> {
+    Arc::new(StoredWorlds::unchecked("default"))
+}
