@@ -1,5 +1,8 @@
 package org.bson;
 
-public class BsonDocument {
+import java.util.Set;
+
+public class BsonDocument extends BsonValue {
     public static native BsonDocument parse(String json);
+    public native Set<String> keySet();
 }

@@ -48,7 +48,7 @@ final class GatewayStorage {
         if (origin == null || !origin.player.equals(player)) {
             return visits.save(player, Game.connectionOf(holder), text);
         }
-        return lanes.save(player, where(origin.visit), origin.outbox, text, state -> write(origin, state));
+        return lanes.save(player, where(origin.visit), origin.outbox, () -> write(origin, text));
     }
 
     CompletableFuture<Void> update(UUID player, Consumer<Holder<EntityStore>> change) {
@@ -97,7 +97,7 @@ final class GatewayStorage {
         if (takes && visit.isOver()) {
             throw new IOException("not loaded: the connection has closed");
         }
-        Players.Loaded loaded = takes ? players.join(player) : players.load(player);
+        Players.Loaded loaded = takes ? players.join(player, visit.ticket) : players.load(player);
         if (takes) {
             visit.revision = loaded.revision();
             visit.session = loaded.session();

@@ -22,7 +22,11 @@ final class Jar {
             for (ZipEntry entry : Collections.list(jar.entries())) {
                 if (entry.getName().endsWith(".class")) {
                     String name = entry.getName().replace(".class", "").replace('/', '.');
-                    Class.forName(name, false, Jar.class.getClassLoader());
+                    try {
+                        Class.forName(name, false, Jar.class.getClassLoader());
+                    } catch (LinkageError extendsAClassThatThisBuildLacks) {
+                        // That is an ability's class, and the ability is turned off when it is tried.
+                    }
                 }
             }
         }
@@ -58,7 +62,7 @@ final class Jar {
         return checksum.getValue();
     }
 
-    private static ZipFile open() throws IOException {
+    static ZipFile open() throws IOException {
         try {
             return new ZipFile(Path.of(Jar.class.getProtectionDomain().getCodeSource().getLocation().toURI()).toFile());
         } catch (URISyntaxException cause) {

@@ -8,18 +8,20 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
 
 /** Does the requests about each player one at a time, in the game's order, off the game's threads. */
 final class Lanes {
     /** Stores one state, and returns when that is settled. */
     interface Writer {
-        void write(String text) throws IOException;
+        void write() throws IOException;
     }
 
     /** The saves from one source. While one is on its way, only the newest of the others is kept. */
     static final class Outbox {
-        private String waiting;
+        private Writer waiting;
         private CompletableFuture<Void> stored;
     }
 
@@ -30,12 +32,23 @@ final class Lanes {
     final Executor threads = Executors.newCachedThreadPool(Lanes::daemon);
     final Executor offline = Executors.newFixedThreadPool(OFFLINE_THREADS, Lanes::daemon);
     private final Map<UUID, CompletableFuture<?>> last = new HashMap<>();
-    private final Map<UUID, Unsaved.State> unsaved = new HashMap<>();
+    private final Map<UUID, Snapshot> unsaved = new HashMap<>();
 
     static Thread daemon(Runnable task) {
         Thread thread = new Thread(task, "Wayhold");
         thread.setDaemon(true);
         return thread;
+    }
+
+    /** Repeats a task, with a pause between its runs, whatever it throws. */
+    static void every(ScheduledExecutorService timer, long millis, Runnable task) {
+        timer.scheduleWithFixedDelay(() -> {
+            try {
+                task.run();
+            } catch (RuntimeException | Error error) {
+                StoragePlugin.LOG.log(Level.SEVERE, "Wayhold's background work failed, and goes on", error);
+            }
+        }, 0, millis, TimeUnit.MILLISECONDS);
     }
 
     synchronized <T> CompletableFuture<T> run(UUID player, Executor where, Callable<T> request) {
@@ -58,21 +71,21 @@ final class Lanes {
     }
 
     /** The result comes when this state, or a newer one, is stored. */
-    synchronized CompletableFuture<Void> save(UUID player, Executor where, Outbox outbox, String text, Writer writer) {
+    synchronized CompletableFuture<Void> save(UUID player, Executor where, Outbox outbox, Writer writer) {
         if (outbox.waiting == null) {
             outbox.stored = run(player, where, () -> {
-                writer.write(take(outbox));
+                take(outbox).write();
                 return null;
             });
         }
-        outbox.waiting = text;
+        outbox.waiting = writer;
         return outbox.stored.copy();
     }
 
     /** Notes a player's newest state, for {@link #unsaved}, until their lane is empty. */
-    synchronized void remember(UUID player, Unsaved.State state) {
+    synchronized void remember(UUID player, Snapshot snapshot) {
         if (last.containsKey(player)) {
-            unsaved.put(player, state);
+            unsaved.put(player, snapshot);
         }
     }
 
@@ -89,14 +102,14 @@ final class Lanes {
     }
 
     /** The newest state of each player who has one that is not stored yet. */
-    synchronized Map<UUID, Unsaved.State> unsaved() {
+    synchronized Map<UUID, Snapshot> unsaved() {
         return Map.copyOf(unsaved);
     }
 
-    private synchronized String take(Outbox outbox) {
-        String text = outbox.waiting;
+    private synchronized Writer take(Outbox outbox) {
+        Writer writer = outbox.waiting;
         outbox.waiting = null;
-        return text;
+        return writer;
     }
 
     private synchronized void forget(UUID player, CompletableFuture<?> done) {

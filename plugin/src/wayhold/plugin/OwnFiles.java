@@ -70,11 +70,17 @@ final class OwnFiles {
         }
     }
 
+    /** The gateway adds components of its own to a save. This part of a query asks for the text that it stored. */
+    String echo() {
+        return ours ? "&echo=true" : "";
+    }
+
     /** Makes the file a state that storage has confirmed. That stands whatever happens here, so a failure is logged. */
-    void write(UUID player, byte[] state, String revision) {
+    void write(UUID player, String sent, Gateway.Answer stored) {
         if (!ours) {
             return;
         }
+        byte[] state = (stored.text().isEmpty() ? Snapshot.documentIn(sent) : stored.text()).getBytes(UTF_8);
         try {
             Path file = file(player, "");
             Path draft = Files.write(file(player, ".tmp"), state);
@@ -84,7 +90,7 @@ final class OwnFiles {
             }
             Files.move(draft, file, ATOMIC_MOVE);
             // After a crash just here, the gateway recognises the file as a revision that it has.
-            note(player, revision, modified(player), state);
+            note(player, stored.header("Revision"), modified(player), state);
         } catch (IOException failure) {
             StoragePlugin.LOG.warning(player + " is saved, but this server's own file of them is behind: " + failure);
         }

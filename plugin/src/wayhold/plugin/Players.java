@@ -52,12 +52,13 @@ final class Players {
     }
 
     /** Takes the player. The gateway first waits for the last save of whichever server has them. */
-    Loaded join(UUID player) throws IOException {
+    Loaded join(UUID player, String ticket) throws IOException {
         Lease.Run run = lease.run();
+        String query = "&run=" + run.id + (ticket.isEmpty() ? "" : "&ticket=" + ticket);
         while (true) {
             try {
                 Duration timeout = run.joinWait.plus(Gateway.TIMEOUT);
-                Gateway.Answer answer = read(player, "/join", "&run=" + run.id, timeout, lease.patience(run.joinWait));
+                Gateway.Answer answer = read(player, "/join", query, timeout, lease.patience(run.joinWait));
                 Session session = new Session(run, answer.header("Session"));
                 return new Loaded(answer.text(), answer.header("Revision"), session);
             } catch (Gateway.Refusal refusal) {
@@ -65,7 +66,7 @@ final class Players {
                     throw refusal;
                 }
                 // An earlier attempt took them, and its answer was lost.
-                leave(player, new Session(run, refusal.answer.header("Session")));
+                leave(player, new Session(run, refusal.answer.header("Session")), "");
             }
         }
     }
@@ -81,10 +82,10 @@ final class Players {
         }
     }
 
-    void leave(UUID player, Session session) throws IOException {
+    void leave(UUID player, Session session, String receipts) throws IOException {
         // A lease that has run out frees the player by itself, and the next heartbeat finds any that it has not.
         String path = "/players/" + player + "/leave";
-        gateway.persist(path, of(session), Gateway.NOTHING, Gateway.TIMEOUT, session.run::holds);
+        gateway.persist(path, of(session), receipts.getBytes(UTF_8), Gateway.TIMEOUT, session.run::holds);
     }
 
     /** Saves a player whom no server has. With {@code keep}, a state that is refused goes into their history. */
@@ -125,7 +126,7 @@ final class Players {
         Gateway.Answer answer = gateway.persist(path, query + "&own_file=true", ownFile(player), timeout, worthIt);
         if (!answer.text().isEmpty()) {
             // The file gets its first note.
-            files.write(player, answer.text().getBytes(UTF_8), answer.header("Revision"));
+            files.write(player, "", answer);
         }
         return answer;
     }
@@ -145,11 +146,11 @@ final class Players {
 
     /** A save is repeated for as long as it takes. */
     private String write(UUID player, String verb, String query, String text) throws IOException {
-        byte[] state = text.getBytes(UTF_8);
         String path = "/players/" + player + verb;
-        String revision = gateway.persist(path, query, state, Gateway.TIMEOUT, () -> true).header("Revision");
-        files.write(player, state, revision);
-        return revision;
+        byte[] body = text.getBytes(UTF_8);
+        Gateway.Answer answer = gateway.persist(path, query + files.echo(), body, Gateway.TIMEOUT, () -> true);
+        files.write(player, text, answer);
+        return answer.header("Revision");
     }
 
     private static String of(Session session) {

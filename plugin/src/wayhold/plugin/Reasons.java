@@ -9,11 +9,15 @@ final class Reasons {
     static final String RESTARTING = "This server's player storage is being restarted. Connect again in a moment.";
     static final String UNREADABLE =
         "Your saved data cannot be read, and has been left as it is. Please tell the staff.";
+    static final String UNAVAILABLE = "Wayhold is unavailable. Try again in a moment.";
 
     private Reasons() {}
 
     static String ofFailedLoad(Exception failure) {
         if (failure instanceof Gateway.Refusal refusal) {
+            if (refusal.answer.header("Tell") != null) {
+                return refusal.answer.header("Tell");
+            }
             String owner = refusal.answer.header("Owner");
             if (owner != null) {
                 return "You are still online on " + owner + ". Leave that server, and then connect again.";

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.logging.Level;
 
 /** Everything that runs between connecting to the gateway and leaving it. */
 final class Service {
@@ -20,6 +19,7 @@ final class Service {
 
     final Visits visits;
     final GatewayStorage storage;
+    final Live live;
 
     private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(3, Lanes::daemon);
     private final Lanes lanes = new Lanes();
@@ -30,7 +30,7 @@ final class Service {
     private final FileCheck check;
     private long nextSweepAt = System.nanoTime();
 
-    Service(Settings settings, PlayerStorage gameStorage) throws IOException, ReflectiveOperationException {
+    Service(StoragePlugin plugin, Settings settings, PlayerStorage gameStorage) throws Exception {
         Path folder = settings.folder();
         ownGateway = settings.gateway() == null ? new OwnGateway(folder, settings.console()) : null;
         Gateway.Location location = ownGateway == null ? new NamedGateway(settings.gateway(), folder) : ownGateway;
@@ -49,9 +49,10 @@ final class Service {
         Runnable heartbeat = () -> lease.renewIfDue(visits::known, visits::releaseStray);
         // On a busy machine, the first request can take much of the lease that it begins.
         heartbeat.run();
-        every(HEARTBEAT_MILLIS, heartbeat);
-        every(WATCH_MILLIS, visits::watch);
-        every(HEARTBEAT_MILLIS, this::sweepIfDue);
+        Lanes.every(timer, HEARTBEAT_MILLIS, heartbeat);
+        Lanes.every(timer, WATCH_MILLIS, visits::watch);
+        Lanes.every(timer, HEARTBEAT_MILLIS, this::sweepIfDue);
+        live = new Live(plugin, settings, gateway, lease, visits, lanes);
 
         Object where = ownGateway == null ? settings.gateway() : "a gateway of the plugin's own";
         StoragePlugin.LOG.info("Players are stored by " + where + ", where this server is " + settings.name());
@@ -71,6 +72,7 @@ final class Service {
             } while (!lanes.awaitIdle(10 * SHUTDOWN_PATIENCE_SECONDS));
             discardCopies.run();
         }
+        live.close();
         timer.shutdown();
         // It runs once more, for those who are connecting but have not been loaded.
         visits.watch();
@@ -99,17 +101,5 @@ final class Service {
         } finally {
             nextSweepAt = System.nanoTime() + MILLISECONDS.toNanos(pause);
         }
-    }
-
-    private void every(long millis, Runnable task) {
-        Runnable guarded = () -> {
-            try {
-                task.run();
-            } catch (RuntimeException | Error error) {
-                // The timer would drop the task without a word.
-                StoragePlugin.LOG.log(Level.SEVERE, "Wayhold's background work failed, and goes on", error);
-            }
-        };
-        timer.scheduleWithFixedDelay(guarded, 0, millis, MILLISECONDS);
     }
 }

@@ -20,10 +20,12 @@ import java.util.Properties;
  * @param folder the plugin's data folder
  * @param gateway null if the plugin runs a gateway of its own
  * @param console where that gateway serves its console, or null for loopback
+ * @param address where clients reach this server, as it was typed, or empty
  */
-record Settings(Path folder, Address gateway, String name, String console) {
+record Settings(Path folder, Address gateway, String name, String console, String address) {
     private static final Map<String, String> VARIABLES = Map.of("gateway", "WAYHOLD_GATEWAY",
-        "token", "WAYHOLD_PLUGIN_TOKEN", "name", "WAYHOLD_SERVER_NAME", "console", "WAYHOLD_CONSOLE");
+        "token", "WAYHOLD_PLUGIN_TOKEN", "name", "WAYHOLD_SERVER_NAME", "console", "WAYHOLD_CONSOLE",
+        "address", "WAYHOLD_SERVER_ADDRESS");
     private static final String LAST_GATEWAY = "last-gateway.txt";
     private static final String TEMPLATE = """
         # With nothing set, Wayhold keeps this server's players and their history in the server's own folder.
@@ -37,6 +39,9 @@ record Settings(Path folder, Address gateway, String name, String console) {
 
         # This server's name in history and in `wayhold servers`. Give each server its own.
         #name=stock
+
+        # Where players' clients reach this server, so that other servers can send players here.
+        #address=play.example.com:5520
         """;
 
     static Settings read(Path folder) throws IOException {
@@ -63,7 +68,8 @@ record Settings(Path folder, Address gateway, String name, String console) {
             throw problem(file, "gateway", "is missing, though this server has had one "
                 + "(for a gateway of the plugin's own, delete " + LAST_GATEWAY + ")");
         }
-        return new Settings(folder, gateway, values.getOrDefault("name", "stock"), console);
+        String name = values.getOrDefault("name", "stock");
+        return new Settings(folder, gateway, name, console, values.getOrDefault("address", ""));
     }
 
     /** Notes whether the players are kept away from this server's folder. The {@code wayhold} command looks too. */
@@ -121,7 +127,7 @@ record Settings(Path folder, Address gateway, String name, String console) {
                 if (!VARIABLES.containsKey(key)) {
                     // The line itself may hold the token.
                     throw new IOException(file + ": line " + (index + 1)
-                        + " sets none of gateway, token, name and console");
+                        + " sets none of gateway, token, name, address and console");
                 }
                 put(values, key, line.getProperty(typed));
             }

@@ -30,7 +30,7 @@ public final class StoragePlugin extends JavaPlugin {
     private static final Executor BACKGROUND = task -> Lanes.daemon(task).start();
     private static final long LONGEST_GOODBYE = SECONDS.toNanos(30);
 
-    private InstalledStorage installed;
+    private volatile InstalledStorage installed;
     /** Completes when the plugin has connected, or no longer will. */
     private CompletableFuture<Void> started = CompletableFuture.completedFuture(null);
     private volatile boolean stopping;
@@ -38,6 +38,17 @@ public final class StoragePlugin extends JavaPlugin {
     /** The server calls this. */
     public StoragePlugin(JavaPluginInit init) {
         super(init);
+    }
+
+    /** The game takes systems only now. */
+    @Override
+    protected void setup() {
+        Ability.DAMAGE.link();
+        Ability.DAMAGE.attempt(() -> Hurts.register(this, player -> {
+            if (installed != null && installed.service != null) {
+                installed.service.live.hurt(player);
+            }
+        }));
     }
 
     /** Not in {@code setup}: the universe makes its own storage in its {@code start}, just before this. */
@@ -48,10 +59,11 @@ public final class StoragePlugin extends JavaPlugin {
             installed = new InstalledStorage(Universe.get().getPlayerStorage());
             Universe.get().setPlayerStorage(installed);
             Game.check();
+            List.of(Ability.values()).forEach(Ability::link);
             listen();
             Settings settings = Settings.read(getDataDirectory());
             if (installed.gameStorage().isDone() && Game.everybody().isEmpty()) {
-                installed.service = new Service(settings, installed.gameStorage().join());
+                installed.service = new Service(this, settings, installed.gameStorage().join());
             } else {
                 started = CompletableFuture.runAsync(() -> takeOver(settings), BACKGROUND);
             }
@@ -75,7 +87,7 @@ public final class StoragePlugin extends JavaPlugin {
                 Thread.sleep(SECONDS.toMillis(1));
             }
             if (!stopping) {
-                installed.service = new Service(settings, gameStorage);
+                installed.service = new Service(this, settings, gameStorage);
             }
         } catch (Exception | LinkageError cause) {
             giveUp(cause);

@@ -20,11 +20,9 @@ import java.util.stream.Stream;
 /** Copies of the last saves that a stopping server could not store. If it is killed, its next start sends them. */
 final class Unsaved {
     /** The player, the format's version, and the run and the session that the save belongs to. */
-    private static final Pattern NAME = Pattern.compile("([-\\p{XDigit}]{36})\\.1\\.(\\w+)\\.(\\w+)\\.json");
+    private static final Pattern NAME = Pattern.compile("([-\\p{XDigit}]{36})\\.2\\.(\\w+)\\.(\\w+)\\.json");
     /** Above the number of any save that the session has made. */
     private static final long LAST_SEQUENCE = Long.MAX_VALUE;
-
-    record State(Players.Session session, String text) {}
 
     final Path folder;
     private final Gateway gateway;
@@ -46,14 +44,15 @@ final class Unsaved {
     }
 
     /** The result deletes the copies again. */
-    Runnable write(Map<UUID, State> states) {
+    Runnable write(Map<UUID, Snapshot> states) {
         List<Path> written = new ArrayList<>();
         states.forEach((player, state) -> {
             try {
                 Path draft = Files.createDirectories(folder).resolve("draft");
                 Files.deleteIfExists(draft);
-                Files.write(draft, state.text.getBytes(UTF_8), StandardOpenOption.CREATE, StandardOpenOption.SYNC);
-                String name = player + ".1." + state.session.run.id + "." + state.session.fence + ".json";
+                Files.write(draft, state.body().getBytes(UTF_8), StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+                Players.Session session = state.visit().session;
+                String name = player + ".2." + session.run.id + "." + session.fence + ".json";
                 written.add(Files.move(draft, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE));
             } catch (IOException failure) {
                 StoragePlugin.LOG.severe("The last save of " + player + " is only in memory: " + failure);
@@ -79,9 +78,9 @@ final class Unsaved {
         String path = "/players/" + player;
         String session = "&run=" + name.group(2) + "&session=" + name.group(3);
         try {
-            String query = session + "&sequence=" + LAST_SEQUENCE;
+            String query = session + "&sequence=" + LAST_SEQUENCE + files.echo();
             Gateway.Answer saved = gateway.persist(path + "/save", query, state, Gateway.TIMEOUT, lease.patience());
-            files.write(player, state, saved.header("Revision"));
+            files.write(player, new String(state, UTF_8), saved);
             gateway.persist(path + "/leave", session, Gateway.NOTHING, Gateway.TIMEOUT, lease.patience());
             StoragePlugin.LOG.info("The last save of " + player + " from before the restart is stored");
             Files.delete(copy);

@@ -3,9 +3,14 @@ package wayhold.plugin;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.hypixel.hytale.server.core.universe.PlayerRef;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * One player's stay, from the load that takes them until they are let go.
@@ -15,7 +20,7 @@ import java.util.concurrent.Executor;
  * saves it, in one task. So the last save is the one that is made after the disconnect while the entity is in no
  * world. Where there is to be none, a task of ours that the same world runs afterwards proves it.
  *
- * <p>{@link Visits} holds its lock for every call.
+ * <p>{@link Visits} holds its lock for every call that changes something.
  */
 final class Visit {
     /** The game gives up on a login a minute after its load. */
@@ -25,20 +30,31 @@ final class Visit {
     private static final long LONGEST_ABSENCE = SECONDS.toNanos(5);
 
     final UUID player;
-    final Lanes.Outbox outbox = new Lanes.Outbox();
     final CompletableFuture<Void> ended = new CompletableFuture<>();
+    /** Completes after {@link #ended}, when the gateway has heard of it. */
+    final CompletableFuture<Void> left = new CompletableFuture<>();
+    /** Of the actions that were performed, and that no confirmed save has named yet. */
+    final Set<String> receipts = new CopyOnWriteArraySet<>();
+    /** The receipt of a referral that the client may still follow. */
+    final AtomicReference<String> referral = new AtomicReference<>();
+    /** By id, for the actions that must not be repeated. One that is in flight has an empty answer. */
+    final Map<String, String> answers = new LinkedHashMap<>();
+    /** Replacing it keeps the saves so far from being merged with later ones. */
+    volatile Lanes.Outbox outbox = new Lanes.Outbox();
+    /** What the client has brought from another server, in hex. */
+    volatile String ticket;
     /** Written in the player's lane. The session is null until they are taken. */
     volatile Players.Session session;
     volatile String revision;
     volatile boolean released;
     /** Null until they enter, and again once the visit is over. */
-    PlayerRef connection;
+    volatile PlayerRef connection;
     long loadedAt;
     /** A newer login waits for this visit to end. */
     boolean superseded;
 
     private long seenAt = System.nanoTime();
-    private Long disconnectedAt;
+    private volatile Long disconnectedAt;
     /** The world in which the entity was last seen before it went out for good. */
     private Executor lastWorld;
     /** Since the disconnect, the entity has been seen in no world. */

@@ -66,6 +66,7 @@ final class Visits {
             }
             visit = visits.computeIfAbsent(player, Visit::new);
             visit.loadedAt = System.nanoTime();
+            visit.ticket = Game.ticket(expected.get(player).event);
         }
         return CompletableFuture.completedFuture(visit);
     }
@@ -117,12 +118,9 @@ final class Visits {
         if (!visit.counts(connection)) {
             return CompletableFuture.failedFuture(new IOException("not saved: that entity's connection has ended"));
         }
-        // A save that comes after its player was let go counts only if nothing has changed them since.
-        Lanes.Writer writer = state -> visit.revision = visit.released
-            ? players.edit(player, visit.revision, true, state)
-            : players.save(player, visit.session, null, state);
-        CompletableFuture<Void> stored = lanes.save(player, lanes.threads, visit.outbox, text, writer);
-        lanes.remember(player, new Unsaved.State(visit.session, text));
+        Snapshot snapshot = new Snapshot(visit, text, List.copyOf(visit.receipts));
+        CompletableFuture<Void> stored = lanes.save(player, lanes.threads, visit.outbox, () -> snapshot.store(players));
+        lanes.remember(player, snapshot);
         return stored;
     }
 
@@ -135,9 +133,9 @@ final class Visits {
             }
             return CompletableFuture.failedFuture(new IOException("not saved: that connection was never let in"));
         }
-        return lanes.save(player, lanes.offline, new Lanes.Outbox(), text, state -> {
+        return lanes.save(player, lanes.offline, new Lanes.Outbox(), () -> {
             Players.Loaded stored = players.load(player);
-            players.edit(player, stored.text().isEmpty() ? stored.revision() : "0", true, state);
+            players.edit(player, stored.text().isEmpty() ? stored.revision() : "0", true, text);
         });
     }
 
@@ -153,7 +151,7 @@ final class Visits {
                 }
                 expected.clear();
             }
-            for (Visit visit : List.copyOf(visits.values())) {
+            for (Visit visit : all()) {
                 String reason = visit.isPlaying() ? reasonToDismiss(visit, now) : null;
                 if (reason != null) {
                     // An unloaded plugin does not get the event for this.
@@ -178,6 +176,14 @@ final class Visits {
         return visit.session.run.holds() ? null : Reasons.UNREACHABLE;
     }
 
+    synchronized Visit of(UUID player) {
+        return visits.get(player);
+    }
+
+    synchronized List<Visit> all() {
+        return List.copyOf(visits.values());
+    }
+
     synchronized byte[] known() {
         return Players.lines(visits.keySet());
     }
@@ -185,7 +191,7 @@ final class Visits {
     /** Gives up a session that was taken by a request whose answer never came. */
     synchronized void releaseStray(UUID player, Players.Session session) {
         if (!visits.containsKey(player)) {
-            lanes.run(player, lanes.threads, () -> leave(player, session));
+            lanes.run(player, lanes.threads, () -> leave(player, session, null));
         }
     }
 
@@ -208,14 +214,14 @@ final class Visits {
         visit.connection = null;
         lanes.run(visit.player, lanes.threads, () -> {
             visit.released = true;
-            return leave(visit.player, visit.session);
-        });
+            return leave(visit.player, visit.session, visit.referral.getAndSet(null));
+        }).whenComplete((nothing, logged) -> visit.left.complete(null));
         visit.ended.complete(null);
     }
 
-    private Void leave(UUID player, Players.Session session) throws IOException {
+    private Void leave(UUID player, Players.Session session, String receipt) throws IOException {
         if (session != null) {
-            players.leave(player, session);
+            players.leave(player, session, receipt == null ? "" : Snapshot.line(receipt));
         }
         return null;
     }

@@ -1,3 +1,5 @@
 package com.hypixel.hytale.component;
 
-public class ComponentType<E, T extends Component<E>> {}
+import com.hypixel.hytale.component.query.Query;
+
+public class ComponentType<E, T extends Component<E>> implements Query<E> {}

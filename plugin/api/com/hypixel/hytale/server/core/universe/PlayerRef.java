@@ -12,4 +12,6 @@ public class PlayerRef implements Component<EntityStore> {
     public native UUID getUuid();
     public native PacketHandler getPacketHandler();
     public native Ref<EntityStore> getReference();
+    public native String getUsername();
+    public native void referToServer(String host, int port, byte[] data);
 }

@@ -1,7 +1,9 @@
 package com.hypixel.hytale.server.core.universe;
 
 import com.hypixel.hytale.server.core.universe.playerdata.PlayerStorage;
+import com.hypixel.hytale.server.core.universe.world.World;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.UUID;
 
 /** What its {@code getPlayers} returns differs between builds, so that is called by reflection. */
@@ -11,4 +13,7 @@ public class Universe {
     public native PlayerStorage getPlayerStorage();
     public native void setPlayerStorage(PlayerStorage storage);
     public native PlayerRef getPlayer(UUID player);
+    public native World getWorld(String name);
+    public native World getDefaultWorld();
+    public native Map<String, World> getWorlds();
 }

@@ -1,0 +1,3 @@
+package com.hypixel.hytale.assetstore.map;
+
+public interface JsonAssetWithMap {}

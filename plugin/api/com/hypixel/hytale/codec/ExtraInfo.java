@@ -1,0 +1,3 @@
+package com.hypixel.hytale.codec;
+
+public class ExtraInfo {}

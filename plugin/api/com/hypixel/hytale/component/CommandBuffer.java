@@ -1,0 +1,3 @@
+package com.hypixel.hytale.component;
+
+public class CommandBuffer<E> {}

@@ -1,0 +1,3 @@
+package com.hypixel.hytale.component.query;
+
+public interface Query<E> {}

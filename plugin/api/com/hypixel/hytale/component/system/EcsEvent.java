@@ -1,0 +1,3 @@
+package com.hypixel.hytale.component.system;
+
+public abstract class EcsEvent {}

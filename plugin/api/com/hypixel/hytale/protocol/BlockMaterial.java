@@ -1,0 +1,3 @@
+package com.hypixel.hytale.protocol;
+
+public enum BlockMaterial { Empty, Solid }

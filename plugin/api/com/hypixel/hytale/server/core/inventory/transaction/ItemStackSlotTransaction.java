@@ -1,0 +1,3 @@
+package com.hypixel.hytale.server.core.inventory.transaction;
+
+public class ItemStackSlotTransaction {}

@@ -1,0 +1,3 @@
+package org.bson;
+
+public abstract class BsonValue {}
