@@ -17,6 +17,10 @@ public abstract class Arrival {
         return new PacketHandler(connection);
     }
 
+    public byte[] getReferralData() {
+        return connection.referralData;
+    }
+
     public void setCancelled(boolean cancelled) {
         this.cancelled = cancelled;
     }

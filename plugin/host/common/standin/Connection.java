@@ -9,6 +9,8 @@ import com.hypixel.hytale.server.core.universe.PlayerRef;
 import com.hypixel.hytale.server.core.universe.Universe;
 import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -31,18 +33,56 @@ public final class Connection {
     volatile CompletableFuture<Void> mayClose = CompletableFuture.completedFuture(null);
     CompletableFuture<Holder<EntityStore>> loading;
     CompletableFuture<Void> entered;
-    volatile Map<String, String> components;
+    public volatile Map<String, String> components;
     /** Null while the player logs in, changes worlds or leaves. */
     volatile World world;
-    volatile boolean changed;
-    private volatile PlayerRef ref;
+    public volatile boolean changed, ready, dead;
+    public volatile PlayerRef ref;
+    public volatile String name;
+    /** The messages that no step has read yet. */
+    public final Queue<String> told;
+    final byte[] referralData;
+    private final Client client;
 
-    Connection(UUID uuid) {
-        this.uuid = uuid;
+    Connection(Client client) {
+        this.client = client;
+        uuid = client.uuid;
+        told = client.told;
+        referralData = client.brings;
     }
 
-    public com.hypixel.hytale.server.core.universe.world.World world() {
+    public World world() {
         return world;
+    }
+
+    public Place place() {
+        return Place.in(components);
+    }
+
+    /** It neither saves nor disconnects: the client does the rest. */
+    public void refer(String where) {
+        client.referral = where;
+        if (client.followsReferrals) {
+            quit();
+        }
+    }
+
+    /** On the world's thread. Another world is entered once the client has answered, and without the pitch. */
+    public void teleport(World target, Place place) {
+        if (target == null || target == world) {
+            place.writeTo(components);
+            changed = true;
+            return;
+        }
+        leaveWorld();
+        place.ofBody().writeTo(components);
+        Server.NETWORK.execute(() -> {
+            Server.sleep(client.answerMillis);
+            if (!closed.isDone()) {
+                Server.setWorld(components, target);
+                target.execute(() -> addTo(target));
+            }
+        });
     }
 
     /** The setup event comes first. Only then does a second login kick the first, if that is from the same machine. */
@@ -83,6 +123,11 @@ public final class Connection {
         holder.putComponent(PlayerRef.getComponentType(), player);
         components = holder.saved;
         ref = player;
+        if (client.name != null) {
+            Json.set(components, "Nameplate.Text", '"' + client.name + '"');
+        }
+        name = Objects.toString(Json.get(components, "Nameplate.Text"), "Player_" + uuid.toString().substring(28))
+            .replace("\"", "");
         if (Server.listed().putIfAbsent(uuid, player) != null) {
             kick("Another connection is joining");
             return forgotten;
@@ -101,11 +146,18 @@ public final class Connection {
     /** Arriving saves nothing. A client that drops before the world's task has run leaves a ghost. */
     CompletableFuture<Void> joinWorld(World target) {
         Server.setWorld(components, target);
-        return target.run(() -> {
-            target.entities.add(this);
-            world = target;
-            changed = true;
-        });
+        if (!components.containsKey("Transform")) {
+            Server.spawn.writeTo(components);
+        }
+        Belongings.provide(components);
+        return target.run(() -> addTo(target));
+    }
+
+    private void addTo(World target) {
+        target.entities.add(this);
+        ready = client.getsReady;
+        world = target;
+        changed = true;
     }
 
     /** On the world's thread. The reference is null while other plugins hear of it, and only then comes the save. */
@@ -121,11 +173,15 @@ public final class Connection {
         }
     }
 
-    /** Each save has a new holder, which shares the live components and names this connection. */
     void save() {
+        Server.save(uuid, holder());
+    }
+
+    /** Each save has a new holder, which shares the live components and names this connection. */
+    public Holder<EntityStore> holder() {
         Holder<EntityStore> holder = new Holder<>(components);
         holder.putComponent(PlayerRef.getComponentType(), ref);
-        Server.save(uuid, holder);
+        return holder;
     }
 
     /** A disconnect by the server removes the player twice: on this thread, and again when the connection closes. */

@@ -53,6 +53,20 @@ final class DiskStorage {
         return CompletableFuture.completedFuture(null);
     }
 
+    /** As much work on the calling thread as the game does, for a file that nothing reads. */
+    static CompletableFuture<Void> saveAside(UUID player, Holder<EntityStore> holder) {
+        String text = EntityStore.REGISTRY.serialize(holder).toString();
+        Path folder = Path.of("timed-saves");
+        boolean exists = Files.exists(folder);
+        return CompletableFuture.runAsync(() -> {
+            try {
+                Files.writeString((exists ? folder : Files.createDirectories(folder)).resolve(player + ".json"), text);
+            } catch (IOException failure) {
+                throw new IllegalStateException(failure);
+            }
+        });
+    }
+
     private static Set<UUID> list() throws IOException {
         try (Stream<Path> files = Files.list(FOLDER)) {
             return files.map(file -> file.getFileName().toString()).filter(name -> name.endsWith(".json"))

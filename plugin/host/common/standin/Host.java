@@ -29,27 +29,71 @@ import org.bson.BsonDocument;
  *
  * <p>Each line of standard input is a player's UUID and then steps. Each is answered with {@code ok} and the last
  * step's result, or with {@code failed} and why. Playing is earning coins, which are a number in the player's document.
+ *
+ * <p>The worlds are {@code default}, {@code hub}, and {@code lounge}, which saves nobody. Each is rock below Y 64, and
+ * below Y 128 where X is 100 to 109. Where X is 200 to 209, its top layer is lava. A PLACE is {@code X,Y,Z}, and then
+ * maybe {@code ,PITCH,YAW,ROLL} in radians. The steps for places and items wait for a player who is between worlds.
+ *
+ * <pre>
+ * The server
+ *   start, shutdown, stopping          the last tells whether it is stopping
+ *   unload, load-plugin, reload        the plugin
+ *   stall:WORLD, resume:WORLD          its thread
+ *   timer:WORLD                        the saves that the game makes every ten seconds
+ *   slow-plugin:MS, slow-chunks:MS     how long it takes to leave a world, and to load a chunk
+ *   hide:CLASS                         before start: the plugin does not find this class, such as Teleport
+ *   whole-inventories                  before a login, on the early build: containers stay in Player.Inventory
+ *   take-command:NAME                  as another plugin; the game's own names are taken already
+ *   add-instance:NAME, spawn-at:PLACE  a temporary world; every world's spawn, at first 0.5,64,0.5
+ *   console LINE                       runs the rest of the line as a command; replies are in the log
+ * Logging in
+ *   login                              all of the next line; gives the coins, or fails with what the client was told
+ *   connect, open-streams, load, enter
+ *   connect-from-afar                  from another machine than the player's first connection
+ *   loaded, drop                       whether the load is done; the client gives up
+ *   name:NAME, bring:HEX               before a login: the player's name; referral data for that one connection
+ * The client
+ *   type LINE                          runs the rest of the line as a command
+ *   told                               the messages that are not read yet, with " | " between them
+ *   await-told, await-told:TEXT        reads up to the next message, or the next with this URL-encoded text in it
+ *   referral, await-referral           "HOST PORT HEX" once, or else "no"
+ *   follow-referrals, ignore-referrals following, the default, is leaving at once; the test logs in elsewhere
+ *   slow-client:MS                     how long it takes to answer a teleport to another world
+ *   unready, ready                     it does not get ready in the worlds that it enters; it does now
+ *   grant:NODE, revoke:NODE            a permission, which may end in * or begin with -
+ * Playing
+ *   earn, reward, coins                the game notices earning, but not a plugin's reward
+ *   save, saved, confirm               a save; whether the last one is stored; waits until it is
+ *   write-last-save:FILE
+ *   time-saves:ROUNDS                  "PLUGIN DISK": the median nanoseconds for which a save holds the world's thread
+ *   go:WORLD                           depart, and arrive:WORLD; answer:WORLD is an arrival that is not waited for
+ *   reset                              replaces the entity with the stored player
+ *   move:PLACE, where                  the last gives "WORLD X Y Z PITCH YAW ROLL"
+ *   hurt, hurt:AMOUNT, die, respawn
+ *   count:ID                           in the hotbar and storage
+ *   add:ID,N, fill:ID,N                a stack in the first empty slot, or in each; gives the count; N is 1, or 100
+ *   discard:ID,N                       without N, all; gives how many there were to discard
+ * Leaving
+ *   quit                               leave, and await-removal; await-unlisting does not wait for the world
+ *   kick, dismissed, await-dismissal   the last two give what the client was told, or "no"
+ *   linger, stop-lingering             holds up the network thread's part of the disconnect
+ * Other plugins
+ *   copy, clone, edit-copy, save-copy  a loaded holder; a new holder with its content; a coin for it; its save
+ *   update, remove, listed             the storage's own methods
+ *   edit-everybody                     gives the most threads that there have been
+ * </pre>
  */
 public final class Host {
-    /** What the clients, and another plugin, have of one player. */
-    private static final class Player {
-        UUID uuid;
-        /** The newest connection, and the newest that has entered a world. */
-        Connection arriving, playing;
-        Connection lingering;
-        Holder<EntityStore> copy;
-    }
-
     public static void main(String[] arguments) throws Exception {
-        Map<String, Player> players = new HashMap<>();
+        Map<String, Client> players = new HashMap<>();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         PrintStream output = new PrintStream(System.out, true, UTF_8);
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ");
-            Player player = players.computeIfAbsent(words[0], key -> new Player());
-            player.uuid = UUID.fromString(words[0]);
+            Client player = players.computeIfAbsent(words[0], key -> new Client(UUID.fromString(key)));
             try {
-                output.println("ok " + steps(player, Arrays.copyOfRange(words, 1, words.length)));
+                Object result = steps(player, Arrays.copyOfRange(words, 1, words.length));
+                output.println("ok " + result.toString().replace("\n", " | "));
             } catch (Exception failure) {
                 Throwable cause = failure;
                 while (cause.getCause() != null && !(cause instanceof IOException)) {
@@ -60,16 +104,19 @@ public final class Host {
         }
     }
 
-    private static Object steps(Player player, String... steps) throws Exception {
+    private static Object steps(Client player, String... steps) throws Exception {
         Object result = "";
-        for (String step : steps) {
-            String[] parts = step.split(":");
+        for (int at = 0; at < steps.length; at++) {
+            if (steps[at].equals("type") || steps[at].equals("console")) {
+                return step(player, steps[at], String.join(" ", Arrays.copyOfRange(steps, at + 1, steps.length)));
+            }
+            String[] parts = steps[at].split(":", 2);
             result = step(player, parts[0], parts[parts.length - 1]);
         }
         return result;
     }
 
-    private static Object step(Player player, String step, String argument) throws Exception {
+    private static Object step(Client player, String step, String argument) throws Exception {
         PlayerStorage storage = Universe.get().getPlayerStorage();
         Connection playing = player.playing;
         switch (step) {
@@ -88,7 +135,8 @@ public final class Host {
             // Logging in. A refusal fails with what the client was told.
             case "login" -> { return steps(player, "connect", "open-streams", "load", "enter", "coins"); }
             case "connect", "connect-from-afar" -> {
-                Connection arriving = player.arriving = new Connection(player.uuid);
+                Connection arriving = player.arriving = new Connection(player);
+                player.brings = null;
                 Server.NETWORK.submit(() -> arriving.setUp(step.equals("connect"))).get();
                 failIfRefused(arriving);
             }
@@ -172,7 +220,7 @@ public final class Host {
                 })).toArray(CompletableFuture<?>[]::new)).get();
                 return ManagementFactory.getThreadMXBean().getPeakThreadCount();
             }
-            default -> throw new IllegalArgumentException("no step " + step);
+            default -> { return LiveSteps.step(player, step, argument); }
         }
         return "";
     }

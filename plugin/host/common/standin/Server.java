@@ -2,7 +2,12 @@ package standin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.hypixel.hytale.component.ArchetypeChunk;
 import com.hypixel.hytale.component.Holder;
+import com.hypixel.hytale.component.Ref;
+import com.hypixel.hytale.component.system.ISystem;
+import com.hypixel.hytale.server.core.modules.entity.damage.Damage;
+import com.hypixel.hytale.server.core.modules.entity.damage.DamageEventSystem;
 import com.hypixel.hytale.server.core.plugin.JavaPluginInit;
 import com.hypixel.hytale.server.core.plugin.PluginBase;
 import com.hypixel.hytale.server.core.universe.PlayerRef;
@@ -20,6 +25,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,15 +37,15 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.bson.BsonDocument;
 
 /** The server as a whole: its worlds, its one plugin, its start and its stop. */
 public final class Server {
     /** Nobody is saved in {@code lounge}. */
-    static final Map<String, World> WORLDS = Map.of(
-        "default", new World("default", true), "hub", new World("hub", true), "lounge", new World("lounge", false));
+    public static final Map<String, World> WORLDS = new ConcurrentHashMap<>(Map.of(
+        "default", new World("default", true, false),
+        "hub", new World("hub", true, false),
+        "lounge", new World("lounge", false, false)));
     static final ExecutorService NETWORK = Executors.newCachedThreadPool(Server::daemon);
     /** Worlds hold this for reading, so they all stand still during an unload. */
     static final ReadWriteLock UNLOADING = new ReentrantReadWriteLock();
@@ -46,10 +53,15 @@ public final class Server {
     static final Map<UUID, Save> LAST_SAVES = new ConcurrentHashMap<>();
     /** How long another plugin takes over each player who leaves a world. */
     static volatile long slowPluginMillis;
+    public static volatile long slowChunksMillis;
+    public static volatile boolean splitsInventories = true;
+    static volatile Place spawn = Place.parse("0.5,64,0.5");
+    /** The simple names of the game's classes that the plugin does not find. */
+    static final Set<String> HIDDEN = ConcurrentHashMap.newKeySet();
 
     private static final Path JAR = Path.of("mods", "wayhold-plugin.jar");
-    private static final Pattern WORLD = Pattern.compile("\"World\": \"([^\"]*)\"");
     private static final AtomicBoolean STOPPING = new AtomicBoolean();
+    private static final Method SAVE = storageMethod("save");
     private static volatile Plugin plugin;
     private static FileLock logLock;
 
@@ -72,7 +84,15 @@ public final class Server {
     }
 
     static synchronized void loadPlugin() throws Exception {
-        URLClassLoader loader = new URLClassLoader(new URL[] {JAR.toUri().toURL()}, Server.class.getClassLoader());
+        URLClassLoader loader = new URLClassLoader(new URL[] {JAR.toUri().toURL()}, Server.class.getClassLoader()) {
+            @Override
+            protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+                if (name.startsWith("com.") && HIDDEN.contains(name.substring(name.lastIndexOf('.') + 1))) {
+                    throw new ClassNotFoundException(name);
+                }
+                return super.loadClass(name, resolve);
+            }
+        };
         Map<String, String> manifest;
         try (InputStream file = loader.getResourceAsStream("manifest.json")) {
             manifest = BsonDocument.parse(new String(file.readAllBytes(), UTF_8)).members;
@@ -132,21 +152,34 @@ public final class Server {
         }
     }
 
+    /** On the player's world's thread. */
+    static void hurt(Connection player, float amount) {
+        Damage damage = new Damage();
+        damage.amount = amount;
+        Ref<EntityStore> entity = player.ref.getReference();
+        for (ISystem<EntityStore> system : plugin.init.entities.systems) {
+            ((DamageEventSystem) system).handle(0, new ArchetypeChunk<>(entity), entity.getStore(), null, damage);
+        }
+    }
+
     static Map<UUID, PlayerRef> listed() {
         BaseUniverse universe = Universe.get();
         return universe.listed;
     }
 
-    /** Calls the one {@code save} that this build's interface has, on whichever storage is installed now. */
-    static CompletableFuture<?> save(UUID player, Holder<EntityStore> holder) {
-        Method save = storageMethod("save");
-        Object[] arguments = Arrays.copyOf(new Object[] {player, holder, true}, save.getParameterCount());
+    /** Saves to whichever storage is installed now. */
+    public static CompletableFuture<?> save(UUID player, Holder<EntityStore> holder) {
+        String text = EntityStore.REGISTRY.serialize(holder).toString();
+        CompletableFuture<?> stored = saveUnnoted(player, holder);
+        LAST_SAVES.put(player, new Save(text, stored));
+        return stored;
+    }
+
+    /** Calls the one {@code save} that this build's interface has. */
+    static CompletableFuture<?> saveUnnoted(UUID player, Holder<EntityStore> holder) {
+        Object[] arguments = Arrays.copyOf(new Object[] {player, holder, true}, SAVE.getParameterCount());
         try {
-            String text = EntityStore.REGISTRY.serialize(holder).toString();
-            PlayerStorage storage = Universe.get().getPlayerStorage();
-            CompletableFuture<?> stored = (CompletableFuture<?>) save.invoke(storage, arguments);
-            LAST_SAVES.put(player, new Save(text, stored));
-            return stored;
+            return (CompletableFuture<?>) SAVE.invoke(Universe.get().getPlayerStorage(), arguments);
         } catch (ReflectiveOperationException failure) {
             throw new IllegalStateException(failure);
         }
@@ -158,13 +191,13 @@ public final class Server {
     }
 
     static World worldOf(Map<String, String> components) {
-        Matcher world = WORLD.matcher(components.getOrDefault("Player", ""));
-        return WORLDS.getOrDefault(world.find() ? world.group(1) : "", WORLDS.get("default"));
+        String name = Objects.toString(Json.get(components, "Player.PlayerData.World")).replace("\"", "");
+        return WORLDS.getOrDefault(name, WORLDS.get("default"));
     }
 
     static void setWorld(Map<String, String> components, World world) {
-        components.computeIfPresent("Player", (name, text) ->
-            WORLD.matcher(text).replaceFirst("\"World\": \"" + world.name + '"'));
+        components.putIfAbsent("Player", "{\"Version\": 5}");
+        Json.set(components, "Player.PlayerData.World", '"' + world.name + '"');
     }
 
     static Thread daemon(Runnable task) {

@@ -2,10 +2,12 @@ package org.bson;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** One level of a JSON object. The values stay text. */
-public class BsonDocument {
+public class BsonDocument extends BsonValue {
     public final Map<String, String> members = new LinkedHashMap<>();
 
     public static BsonDocument parse(String json) {
@@ -45,6 +47,29 @@ public class BsonDocument {
             int end = member.indexOf('"', 1);
             members.put(member.substring(1, end), member.substring(member.indexOf(':', end) + 1).strip());
         }
+    }
+
+    public Set<String> keySet() {
+        return members.keySet();
+    }
+
+    /** As in BSON, the order of keys does not count, and 1 is not 1.0. */
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof BsonDocument document && sorted().equals(document.sorted());
+    }
+
+    @Override
+    public int hashCode() {
+        return sorted().hashCode();
+    }
+
+    /** With every object inside it laid out afresh. */
+    public String sorted() {
+        BsonDocument copy = new BsonDocument();
+        new TreeMap<>(members).forEach((key, value) ->
+            copy.members.put(key, value.startsWith("{") ? parse(value).sorted() : value.replaceAll(",\\s+", ",")));
+        return copy.toString();
     }
 
     @Override

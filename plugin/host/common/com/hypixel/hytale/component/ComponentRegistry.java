@@ -1,5 +1,8 @@
 package com.hypixel.hytale.component;
 
+import com.hypixel.hytale.server.core.entity.entities.Player;
+import com.hypixel.hytale.server.core.inventory.InventoryComponent;
+import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -8,11 +11,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
+import standin.Server;
 
 /** A save is not the loaded text: components and sets come in another order, and an old inventory is split up. */
 public class ComponentRegistry<E> {
     private static final List<String> CONTAINERS = List.of("Storage", "HotBar", "Armor", "Utility", "Backpack", "Tool");
     private static final Pattern SET = Pattern.compile("(\"(?:KnownRecipes|DiscoveredZones)\": \\[)([^\\]]*)");
+
+    /** Every component that has an {@code Inventory} is registered, as if by the game or by a mod. */
+    public static class Data<E> {
+        public ComponentType<EntityStore, ?> getComponentType(String id) {
+            return id.equals("Player") ? Player.getComponentType() : InventoryComponent.typeOf(id);
+        }
+    }
+
+    public Data<E> getData() {
+        if (Server.WORLDS.values().stream().noneMatch(standin.World::isThisThread)) {
+            throw new AssertionError("not on a world's thread");
+        }
+        return new Data<>();
+    }
 
     public BsonDocument serialize(Holder<E> holder) {
         BsonDocument components = new BsonDocument();
@@ -31,14 +49,14 @@ public class ComponentRegistry<E> {
             if (Integer.parseInt(player.members.getOrDefault("Version", "0")) > 5) {
                 throw new IllegalArgumentException("the player is newer than this build");
             }
-            BsonDocument inventory = BsonDocument.parse(player.members.getOrDefault("Inventory", "{}"));
+            String whole = Server.splitsInventories ? player.members.remove("Inventory") : null;
+            BsonDocument inventory = BsonDocument.parse(whole == null ? "{}" : whole);
             for (String name : CONTAINERS) {
                 if (inventory.members.containsKey(name)) {
                     String component = name.replace("Bar", "bar") + "Inventory";
                     saved.put(component, "{\"Inventory\": " + inventory.members.get(name) + "}");
                 }
             }
-            player.members.remove("Inventory");
             saved.put("Player", player.toString());
         }
         return new Holder<>(saved);

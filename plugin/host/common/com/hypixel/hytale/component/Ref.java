@@ -1,3 +1,4 @@
 package com.hypixel.hytale.component;
 
-public record Ref<E>(Store<E> getStore) {}
+/** {@code entity} is a player's connection, or the height of a section. */
+public record Ref<E>(Store<E> getStore, Object entity) {}

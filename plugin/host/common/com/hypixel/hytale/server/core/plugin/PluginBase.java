@@ -1,10 +1,15 @@
 package com.hypixel.hytale.server.core.plugin;
 
+import com.hypixel.hytale.component.ComponentRegistryProxy;
 import com.hypixel.hytale.event.EventRegistry;
+import com.hypixel.hytale.server.core.command.system.CommandRegistry;
+import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.nio.file.Path;
 
 public abstract class PluginBase {
     JavaPluginInit init;
+
+    protected void setup() {}
 
     protected void start() {}
 
@@ -16,5 +21,13 @@ public abstract class PluginBase {
 
     public EventRegistry getEventRegistry() {
         return init.events;
+    }
+
+    public CommandRegistry getCommandRegistry() {
+        return init.commands;
+    }
+
+    public ComponentRegistryProxy<EntityStore> getEntityStoreRegistry() {
+        return init.entities;
     }
 }

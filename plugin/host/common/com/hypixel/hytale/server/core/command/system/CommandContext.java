@@ -1,0 +1,3 @@
+package com.hypixel.hytale.server.core.command.system;
+
+public record CommandContext(CommandSender sender, String getInputString) {}

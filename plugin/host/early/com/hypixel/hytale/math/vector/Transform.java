@@ -1,0 +1,17 @@
+package com.hypixel.hytale.math.vector;
+
+import standin.Place;
+
+public record Transform(Place place) {
+    public Transform(double x, double y, double z, float pitch, float yaw, float roll) {
+        this(new Place(x, y, z, pitch, yaw, roll));
+    }
+
+    public Vector3d getPosition() {
+        return new Vector3d(place.x(), place.y(), place.z());
+    }
+
+    public Vector3f getRotation() {
+        return new Vector3f(place.pitch(), place.yaw(), place.roll());
+    }
+}

@@ -1,0 +1,11 @@
+package com.hypixel.hytale.math.vector;
+
+public class Vector3f {
+    public float x, y, z;
+
+    public Vector3f(float x, float y, float z) {
+        this.x = x;
+        this.y = y;
+        this.z = z;
+    }
+}
