@@ -32,7 +32,7 @@ impl Gateway {
 
     /// `sender` is `None` for the server's console.
     pub(super) fn run_command(&self, server: &Arc<StockServer>, sender: Option<Uuid>, line: &str) {
-        let host = Arc::new(StockHost { server: server.clone(), worlds: server.plugin.worlds() });
+        let host = StockHost::of(server);
         let line = line.strip_prefix("wayhold ").unwrap_or(line).to_owned();
         tokio::spawn(async move {
             let sender = match sender.map(|uuid| host.player(uuid)) {
@@ -51,12 +51,16 @@ impl Gateway {
 }
 
 /// For one command, with the worlds as they were when it began.
-struct StockHost {
+pub(super) struct StockHost {
     server: Arc<StockServer>,
     worlds: Arc<StoredWorlds>,
 }
 
 impl StockHost {
+    pub fn of(server: &Arc<StockServer>) -> Arc<Self> {
+        Arc::new(Self { server: server.clone(), worlds: server.plugin.worlds() })
+    }
+
     fn visit(&self, player: &PlayerInfo) -> Result<Arc<Visit>, TeleportError> {
         self.server.playing(player.uuid()).ok_or(TeleportError::EntityGone)
     }

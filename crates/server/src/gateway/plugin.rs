@@ -18,15 +18,15 @@ pub(super) struct Plugin {
 /// What a plugin has reported. It is all reported again to a gateway that has restarted.
 #[derive(Default)]
 pub(super) struct Description {
-    /// The game's version.
-    pub build: String,
+    /// The game's version. `None` until the first report.
+    pub build: Option<String>,
     /// Where clients reach the server, if its settings say.
     pub address: Option<(String, u16)>,
     pub default_world: String,
     pub abilities: Vec<String>,
     /// Those that this build lacks.
     pub abilities_off: Vec<String>,
-    /// The worlds that are loaded. `None` until the first report.
+    /// The worlds that are loaded. `None` until they are reported, which some builds cannot.
     pub worlds: Option<Arc<StoredWorlds>>,
 }
 
@@ -46,12 +46,12 @@ impl Plugin {
         self.description.borrow().worlds.clone().unwrap_or_else(any_worlds)
     }
 
-    pub fn is_described(&self) -> bool {
+    pub fn has_reported_worlds(&self) -> bool {
         self.description.borrow().worlds.is_some()
     }
 
     pub async fn described(&self) {
-        _ = self.description.subscribe().wait_for(|description| description.worlds.is_some()).await;
+        _ = self.description.subscribe().wait_for(|description| description.build.is_some()).await;
     }
 
     /// What a player of this server reads for `message`.

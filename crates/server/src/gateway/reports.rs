@@ -44,7 +44,7 @@ impl Gateway {
                     plugin.log("`address` is not valid, so nobody is sent here. One looks like play.example.com:5520");
                 }
                 plugin.description.send_modify(|description| {
-                    description.build.clone_from(build);
+                    description.build = Some(build.clone());
                     description.address = reachable;
                     description.default_world.clone_from(default_world);
                     description.abilities = list(on);
@@ -76,13 +76,14 @@ impl StockServer {
     async fn publish(&self) {
         let info = {
             let description = self.plugin.description.borrow();
-            let Some(worlds) = &description.worlds else { return };
-            let names = worlds.all().iter().map(|world| world.name.to_string()).collect();
-            let info = self.info.clone().with_address(description.address.clone());
-            let mut info = info.with_worlds(&description.default_world, names);
+            let mut info = self.info.clone().with_address(description.address.clone());
+            if let Some(worlds) = &description.worlds {
+                let names = worlds.all().iter().map(|world| world.name.to_string()).collect();
+                info = info.with_worlds(&description.default_world, names);
+            }
             let with_reason =
                 |ability: &String| (ability.clone(), "the server's log says what this build lacks".to_owned());
-            info.build = Some(description.build.clone());
+            info.build.clone_from(&description.build);
             info.abilities.clone_from(&description.abilities);
             info.abilities_off = description.abilities_off.iter().map(with_reason).collect();
             info

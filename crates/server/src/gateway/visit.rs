@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio::time::{interval, timeout};
+use tokio::time::{MissedTickBehavior, interval, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 use wayhold::document::DocumentError;
@@ -250,6 +250,7 @@ impl Visit {
             self.tell(&notice);
         }
         let mut retries = interval(RETRY_INTERVAL);
+        retries.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 event = self.session.event() => match event {
@@ -262,7 +263,7 @@ impl Visit {
                 _ = retries.tick() => {
                     self.handle(Input::AutosaveDue);
                     if self.state.lock().machine.has_waiting_changes() {
-                        self.plugin.link.send(&self.action("save"));
+                        self.refresh().await;
                     }
                 }
             }

@@ -10,6 +10,7 @@ use wayhold::servers::refuse_if_drained;
 use wayhold::storage::{Fence, Result, Revision, Save, Session};
 use wayhold::{Atlas, Document, StorageError};
 
+use super::commands::StockHost;
 use super::places::{Arrival, server_of};
 use super::plugin::any_worlds;
 use super::servers::StockServer;
@@ -108,7 +109,6 @@ impl Gateway {
         match server.find(player, fence).await? {
             Named::Online(visit) => {
                 server.visits.lock().remove(&(player, fence));
-                server.commands.player_left(player);
                 match visit.leave(departure).await {
                     // Whoever has taken the player, they are no longer this server's.
                     Ok(_) | Err(StorageError::Fenced { .. }) => {}
@@ -119,6 +119,7 @@ impl Gateway {
             // been cut off before it applied their inbox.
             Named::Ended(session) => _ = session.leave(None).first_attempt().await,
         }
+        server.commands.player_left(StockHost::of(server), player);
         self.drain(server, player).await;
         Ok(())
     }
@@ -135,7 +136,7 @@ impl Gateway {
 
     /// The worlds that a server has reported, or until then those in the gateway's folder.
     pub(super) async fn worlds_of(&self, server: &StockServer) -> Result<Arc<dyn Atlas>> {
-        if server.plugin.is_described() {
+        if server.plugin.has_reported_worlds() {
             return Ok(server.plugin.worlds());
         }
         let operator = self.0.operator.clone();

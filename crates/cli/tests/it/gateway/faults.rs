@@ -119,7 +119,11 @@ fn shutdown_blocks_until_the_last_saves_are_stored_and_keeps_copies_meanwhile() 
     gateway.revive();
     host.answer().unwrap();
     assert_eq!((gateway.coins(ada), gateway.owner(ada)), (1, None));
-    assert_eq!(gateway.stored(ada).unwrap().to_json(), Document::parse(copy).unwrap().to_json());
+    let mut stored = gateway.stored(ada).unwrap();
+    assert_eq!(stored.remove_at("Components.Wayhold_Servers").unwrap().at("Current").unwrap(), &"lobby".into());
+    let mut copy = Document::parse(copy).unwrap();
+    copy.remove_at("Components.Wayhold_Servers");
+    assert_eq!(stored.to_json(), copy.to_json());
     assert!(!copies.exists());
 }
 

@@ -79,7 +79,8 @@ impl Host {
     }
 
     pub fn started(mut self, gateway: &Gateway, name: &str) -> Self {
-        self.configure(format!("gateway={}\ntoken={}\nname={name}\n", gateway.address, gateway.plugin_token()));
+        let token = gateway.plugin_token();
+        self.configure(format!("gateway={}\ntoken={token}\nname={name}\naddress={name}.example\n", gateway.address));
         self.does(SERVER, "start");
         self
     }
@@ -156,6 +157,12 @@ impl Host {
     pub fn awaits_login(&mut self, player: Uuid) -> String {
         wait_until("the player can log in", || self.tries(player, "login").is_ok());
         self.does(player, "coins")
+    }
+
+    /// Their world and position, such as `hub 1 64 -2.5`.
+    pub fn place_of(&mut self, player: Uuid) -> String {
+        let answer = self.does(player, "where");
+        answer.split(' ').take(4).map(|word| word.trim_end_matches(".0")).collect::<Vec<_>>().join(" ")
     }
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {

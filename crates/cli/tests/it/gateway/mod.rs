@@ -1,8 +1,10 @@
 //! `wayhold gateway` on PostgreSQL, with the built plugin in a host that stands in for a stock server.
 
 mod faults;
+mod hand_overs;
 mod host;
 mod last_saves;
+mod live_changes;
 mod other_plugins;
 mod own_files;
 mod own_gateway;

@@ -11,6 +11,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use uuid::Uuid;
+use wayhold::player::Inventory;
+use wayhold::servers::ServerInfo;
 use wayhold::storage::{Options, Origin, RevisionInfo};
 use wayhold::{Document, Storage};
 use wayhold_testbed::{sample, services};
@@ -120,6 +122,27 @@ impl Gateway {
         let output = self.command(arguments).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Starts an operator's command whose answer needs the test to go on.
+    pub fn begins(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Waits until the server's plugin has reported its worlds.
+    pub fn await_description(&self, name: &str) {
+        wait_until("the server has described itself", || {
+            let servers = self.with_storage(async |it| it.servers().await);
+            servers.iter().any(|it| it.name == name && it.alive && ServerInfo::decode(&it.info).worlds.is_some())
+        });
+    }
+
+    pub fn stored_count(&self, player: Uuid, item: &str) -> i64 {
+        Inventory::of(&self.stored(player).unwrap()).totals().get(item).copied().unwrap_or(0)
+    }
+
+    pub fn pending_changes(&self, player: Uuid) -> usize {
+        self.with_storage(async |it| it.inbox(player).await).len()
     }
 
     pub fn plugin_token(&self) -> String {
