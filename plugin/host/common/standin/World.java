@@ -59,7 +59,8 @@ public final class World extends com.hypixel.hytale.server.core.universe.world.W
 
     /** For a test's own steps, which bring a tick forward so as not to wait for it. */
     CompletableFuture<Void> run(Runnable task) {
-        CompletableFuture<Void> done = CompletableFuture.runAsync(task, this);
+        // A copy, since the task would be skipped if whoever tires of waiting completed its own future.
+        CompletableFuture<Void> done = CompletableFuture.runAsync(task, this).copy();
         LockSupport.unpark(thread);
         return done;
     }
