@@ -15,7 +15,7 @@ use wayhold::warps::Warps;
 use wayhold::{Printable, StorageError};
 
 use super::plugin::Plugin;
-use super::visit::Visit;
+use super::visits::Visits;
 use super::{Gateway, MAX_SERVERS};
 
 /// A save that takes longer than this at a stop is not confirmed, so the plugin sends it again.
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) struct StockServer {
     pub run: Run,
-    pub visits: Mutex<HashMap<(Uuid, Fence), Arc<Visit>>>,
+    pub visits: Mutex<Visits>,
     pub suspended: AtomicBool,
     pub plugin: Arc<Plugin>,
     pub commands: Commands,

@@ -1,5 +1,7 @@
 //! The players of a stock server: taking them, finding their visit, and letting them go.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -27,6 +29,29 @@ pub(super) enum Taken {
     Already(Fence),
 }
 
+/// One server's visits. A player has two while the last save of a lost session is still on its way.
+#[derive(Default)]
+pub(super) struct Visits(HashMap<Uuid, Vec<Arc<Visit>>>);
+
+impl Visits {
+    fn of(&self, player: Uuid) -> impl Iterator<Item = &Arc<Visit>> {
+        self.0.get(&player).into_iter().flatten()
+    }
+
+    fn insert(&mut self, visit: Arc<Visit>) {
+        self.0.entry(visit.player()).or_default().push(visit);
+    }
+
+    fn remove(&mut self, visit: &Arc<Visit>) {
+        if let Entry::Occupied(mut theirs) = self.0.entry(visit.player()) {
+            theirs.get_mut().retain(|other| !Arc::ptr_eq(other, visit));
+            if theirs.get().is_empty() {
+                theirs.remove();
+            }
+        }
+    }
+}
+
 /// The session that a request names.
 enum Named {
     Online(Arc<Visit>),
@@ -40,7 +65,7 @@ impl Gateway {
         if let Some(fence) = server.run.fence_of(player).await? {
             return Ok(Taken::Already(fence));
         }
-        let size = server.visits.lock().len() + 1;
+        let size = server.visits.lock().0.len() + 1;
         if size > MAX_PLAYERS_PER_SERVER {
             return Err(StorageError::TooLarge { what: "the number of players", size, limit: MAX_PLAYERS_PER_SERVER });
         }
@@ -60,10 +85,7 @@ impl Gateway {
         let document = machine.document().map(|_| latest.clone());
         let taken = Taken::Now { fence, document, revision: machine.revision() };
         let notice = arrival.and_then(|arrival| arrival.notice);
-        server
-            .visits
-            .lock()
-            .insert((player, fence), Visit::start(machine, session, server.plugin.clone(), latest, notice));
+        server.visits.lock().insert(Visit::start(machine, session, server.plugin.clone(), latest, notice));
         Ok(taken)
     }
 
@@ -108,7 +130,7 @@ impl Gateway {
         }
         match server.find(player, fence).await? {
             Named::Online(visit) => {
-                server.visits.lock().remove(&(player, fence));
+                server.visits.lock().remove(&visit);
                 match visit.leave(departure).await {
                     // Whoever has taken the player, they are no longer this server's.
                     Ok(_) | Err(StorageError::Fenced { .. }) => {}
@@ -160,14 +182,13 @@ impl StockServer {
     }
 
     pub fn visits(&self) -> Vec<Arc<Visit>> {
-        self.visits.lock().values().cloned().collect()
+        self.visits.lock().0.values().flatten().cloned().collect()
     }
 
     /// The visit of a player who has entered a world.
     pub fn playing(&self, player: Uuid) -> Option<Arc<Visit>> {
         let visits = self.visits.lock();
-        let mut theirs = visits.iter().filter(|((uuid, _), _)| *uuid == player).map(|(_, visit)| visit);
-        theirs.find(|visit| visit.presence.borrow().is_some() && !visit.session.is_lost()).cloned()
+        visits.of(player).find(|visit| visit.presence.borrow().is_some() && !visit.session.is_lost()).cloned()
     }
 
     /// The visit that a report is about, unless it is over.
@@ -180,7 +201,7 @@ impl StockServer {
 
     /// Picks the session up from storage if this process does not have it, as after a restart.
     async fn find(&self, player: Uuid, fence: Fence) -> Result<Named> {
-        let known = || self.visits.lock().get(&(player, fence)).cloned();
+        let known = || self.visits.lock().of(player).find(|visit| visit.session.fence() == fence).cloned();
         if let Some(visit) = known() {
             return Ok(Named::Online(visit));
         }
@@ -203,7 +224,7 @@ impl StockServer {
         }
         let machine = OnlinePlayer::resume(player, Host::Pushing, any_worlds(), session.revision());
         let visit = Visit::start(machine, session, self.plugin.clone(), latest, None);
-        self.visits.lock().insert((player, fence), visit.clone());
+        self.visits.lock().insert(visit.clone());
         if self.suspended.load(Ordering::SeqCst) {
             // It may have been resumed just too late to be suspended with the others.
             self.suspend().await;
@@ -242,6 +263,6 @@ mod tests {
         assert_eq!(server.save(ada, fence, save(1)).await.unwrap(), stored, "a repeat");
         let late = server.save(ada, fence, save(2)).await;
         assert!(matches!(late, Err(StorageError::Fenced { .. })), "{late:?}");
-        assert!(server.visits.lock().is_empty());
+        assert!(server.visits().is_empty());
     }
 }
