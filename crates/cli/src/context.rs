@@ -36,6 +36,9 @@ pub trait PlayerCommand {
 
 /// Opens the folder for `command`, and closes it however that ends.
 pub async fn run(global: &Global, command: impl PlayerCommand) -> CommandResult {
+    if let Some(operator) = &global.operator {
+        return command.run(&Context { global, operator: operator.clone() }).await;
+    }
     let operator = match Operator::open(&global.dir, global.storage()?, command.open_mode()).await {
         Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir"),
         opened => opened?,

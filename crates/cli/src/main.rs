@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod http;
+mod in_game;
 mod options;
 mod report;
 mod serve;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use wayhold::storage::{Location, Revision};
-use wayhold_operator::{Delivery, OpenMode};
+use wayhold_operator::{Delivery, OpenMode, Operator};
 use wayhold_server::quic::protocol::DEFAULT_PORT;
 
 use crate::terminal::quoted;
@@ -26,11 +26,21 @@ pub struct Global {
     /// Answer yes to every question
     #[arg(long, short, global = true)]
     pub yes: bool,
+    /// For a command that is typed in the game: the gateway's own, which is open already.
+    #[arg(skip)]
+    pub operator: Option<Operator>,
 }
 
 impl Global {
+    pub fn in_game(operator: Operator) -> Self {
+        Self { dir: PathBuf::new(), storage: None, json: false, yes: false, operator: Some(operator) }
+    }
+
     /// The start of a command on the same players, for people to copy. A storage's URL may hold a password.
     pub fn invocation(&self) -> String {
+        if self.operator.is_some() {
+            return "/wayhold".to_owned();
+        }
         // As it was started, since it may well not be on the PATH.
         let mut command = quoted(std::env::args_os().next().unwrap_or("wayhold".into()).to_string_lossy());
         if self.dir.as_os_str() != "." {

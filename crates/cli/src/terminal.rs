@@ -1,5 +1,6 @@
 //! Results on standard output, everything else on standard error, and no player's control characters on either.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
@@ -12,15 +13,52 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 use wayhold_world::Printable;
 
+/// What is captured past this many bytes is dropped.
+const MAX_CAPTURED_BYTES: usize = 256 << 10;
+
+thread_local! {
+    /// Takes the place of both outputs while this thread runs a command that was typed in the game.
+    static CAPTURED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
+}
+
+/// Runs `command`, and gives the lines that it has printed on this thread. It asks nothing and shows no progress.
+pub fn capture(command: impl FnOnce()) -> Vec<String> {
+    CAPTURED.set(Some(Vec::new()));
+    command();
+    String::from_utf8_lossy(&CAPTURED.take().unwrap_or_default()).lines().map(str::to_owned).collect()
+}
+
+pub fn is_captured() -> bool {
+    CAPTURED.with_borrow(Option::is_some)
+}
+
+/// An output, unless it is being captured.
+struct Capturable<W>(W);
+
+impl<W: Write> Write for Capturable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        CAPTURED.with_borrow_mut(|captured| {
+            let Some(captured) = captured else { return self.0.write(bytes) };
+            let room = MAX_CAPTURED_BYTES - captured.len();
+            captured.extend(&bytes[..bytes.len().min(room)]);
+            Ok(bytes.len())
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if is_captured() { Ok(()) } else { self.0.flush() }
+    }
+}
+
 /// One line of a result.
 pub fn line(text: impl Display) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", Printable(&text.to_string()))
+    writeln!(Capturable(io::stdout().lock()), "{}", Printable(&text.to_string()))
 }
 
 /// One line of a warning or a hint.
 pub fn note(text: impl Display) {
     // Nobody is left to tell when standard error is closed.
-    let _ = writeln!(io::stderr(), "{}", Printable(&text.to_string()));
+    let _ = writeln!(Capturable(io::stderr().lock()), "{}", Printable(&text.to_string()));
 }
 
 /// One JSON value, on one line.
@@ -52,8 +90,8 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(|column| widest(column) + usize::from(GAP));
     let mut table = Table::new();
-    let mut output = BufWriter::new(io::stdout().lock());
-    if table.width().is_some_and(|room| usize::from(room) < widths.iter().sum()) {
+    let mut output = BufWriter::new(Capturable(io::stdout().lock()));
+    if !is_captured() && table.width().is_some_and(|room| usize::from(room) < widths.iter().sum()) {
         table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).add_rows(rows);
         for column in table.column_iter_mut() {
             column.set_padding((0, GAP));
@@ -83,11 +121,14 @@ pub fn quoted(word: impl AsRef<str>) -> String {
 /// Whether standard output is a terminal with too few columns for a wide table.
 pub fn is_narrow() -> bool {
     static IS_NARROW: LazyLock<bool> = LazyLock::new(|| Table::new().width().is_some_and(|width| width < 120));
-    *IS_NARROW
+    is_captured() || *IS_NARROW
 }
 
 /// A count of `things` that shows only on a terminal, and goes when it is dropped.
 pub fn progress(things: &'static str) -> ProgressBar {
+    if is_captured() {
+        return ProgressBar::hidden();
+    }
     let style = ProgressStyle::with_template("{spinner} {human_pos} {msg} ({elapsed})").expect("a valid template");
     let bar = ProgressBar::new_spinner().with_style(style).with_message(things).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
@@ -98,7 +139,7 @@ pub fn progress(things: &'static str) -> ProgressBar {
 
 /// Asks a question to which only "y" or "yes" is yes. `None` when there is no terminal to ask on.
 pub fn ask(question: impl Display) -> io::Result<Option<bool>> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if is_captured() || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(None);
     }
     write!(io::stderr(), "{} [y/N] ", Printable(&question.to_string()))?;

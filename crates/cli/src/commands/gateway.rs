@@ -14,6 +14,7 @@ use wayhold_server::http::{Audience, Console, HttpServer, Listening, Token, Toke
 
 use crate::context::{CommandResult, exit_code};
 use crate::http::{self, HttpOptions};
+use crate::in_game::InGame;
 use crate::options::Global;
 use crate::terminal::{self, line, note, stop_requested};
 
@@ -32,6 +33,9 @@ pub struct Gateway {
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_LEASE.as_secs())]
     #[arg(value_parser = value_parser!(u64).range(2..=MAX_LEASE.as_secs()))]
     lease: u64,
+    /// Offer no history, restore, give and the like below /wayhold, to any server's console or players
+    #[arg(long)]
+    no_admin_commands: bool,
     /// Run as the child process of one plugin. Only the plugin passes this
     #[arg(long, hide = true)]
     for_plugin: bool,
@@ -49,7 +53,10 @@ impl Gateway {
             opened => opened?,
         };
         let start = if self.for_plugin { gateway::Gateway::for_one_server } else { gateway::Gateway::new };
-        let gateway = start(operator.clone());
+        let mut gateway = start(operator.clone());
+        if !self.no_admin_commands {
+            gateway = gateway.with_admin_commands(InGame);
+        }
         let served = if self.for_plugin {
             // Listening for Ctrl-C and SIGTERM has made them harmless, and nothing waits for them here.
             self.serve_parent(&operator, &gateway).await
@@ -74,7 +81,7 @@ impl Gateway {
             _ => Token::kept_in(&http::secret_file(folder, "plugin.token"))?,
         };
         let tokens = Tokens { plugin, ..http::tokens(folder)? };
-        let console = Console::new(operator.clone());
+        let console = Console::new(operator.clone()).with_gateway(gateway.clone());
         let routes = |http: HttpServer| http.console(console).mount(Audience::Plugins, gateway.routes());
         // The plugins know one port, so another that happens to be free is of no use.
         let http = self.http.on_a_fixed_port().start(folder, tokens, global.json, routes).await?;
@@ -100,7 +107,7 @@ impl Gateway {
         let private = HttpServer::new(Tokens::random()).mount(Audience::Plugins, gateway.routes());
         let private = private.listen(Some((Ipv4Addr::LOCALHOST, 0).into())).await?;
         let folder = operator.folder();
-        let routes = |http: HttpServer| http.console(Console::new(operator.clone()));
+        let routes = |http: HttpServer| http.console(Console::new(operator.clone()).with_gateway(gateway.clone()));
         let console = self.http.start(folder, http::tokens(folder)?, true, routes).await;
         line(private.plugin_link())?;
         match &console {

@@ -9,7 +9,7 @@ use wayhold::document::Value;
 use wayhold_operator::{HistoryEntry, OpenMode, When};
 
 use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
-use crate::terminal::{is_narrow, line, note, table};
+use crate::terminal::{is_captured, is_narrow, line, note, table};
 use crate::text::local;
 
 const MORE_HISTORY: &str = "hint: `wayhold import` reads the game's backups, and `wayhold watch` records every save";
@@ -20,7 +20,7 @@ const MORE_HISTORY: &str = "hint: `wayhold import` reads the game's backups, and
 pub struct History {
     /// A name or a UUID
     player: String,
-    /// How many to list [default: 50 on a terminal, else all]
+    /// How many to list [default: 50 on a terminal, 10 in the game, else all]
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
 }
@@ -28,9 +28,11 @@ pub struct History {
 impl PlayerCommand for History {
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         const SCREENFUL: usize = 50;
+        const CHAT_WINDOWFUL: usize = 10;
         let is_read_by_eye = !context.global.json && io::stdout().is_terminal();
         let limit = match self.limit {
             Some(limit) => limit.get(),
+            None if is_captured() => CHAT_WINDOWFUL,
             None if is_read_by_eye => SCREENFUL,
             None => usize::MAX,
         };

@@ -127,8 +127,9 @@ async fn names_of_worlds_and_warps_mean_those_of_the_server_that_the_player_is_o
     let (player, how) = (sample::uuid(0), Delivery::default());
     let _run = start_stock(&operator, "Stock").await;
     let warps = Warps::of_stock_server(operator.storage().clone());
-    warps
-        .report(b"\xef\xbb\xbf{\"warps\": [{\"Id\": \"Pit\", \"World\": \"mine\", \"X\": 1, \"Y\": 9, \"Z\": 1}]}\r\n");
+    warps.report(Ok(
+        b"\xef\xbb\xbf{\"warps\": [{\"Id\": \"Pit\", \"World\": \"mine\", \"X\": 1, \"Y\": 9, \"Z\": 1}]}\r\n",
+    ));
     warps.publish("Stock").await.unwrap();
     let to_spawn = |world: &str| TeleportRequest {
         world: Some(world.to_owned()),

@@ -26,6 +26,7 @@
 mod commands;
 mod edits;
 mod link;
+mod live_view;
 mod offline;
 mod own_components;
 mod own_files;
@@ -41,7 +42,7 @@ mod visit;
 mod visits;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -50,6 +51,7 @@ use wayhold::Storage;
 use wayhold::storage::{Options, RunId};
 use wayhold_operator::Operator;
 
+pub use self::commands::{AdminCommand, AdminCommands, AdminRequest};
 use self::servers::StockServer;
 
 /// The version of the requests in [`Gateway::routes`]. A plugin that speaks another is turned away.
@@ -79,6 +81,7 @@ pub struct Gateway(Arc<Shared>);
 struct Shared {
     operator: Operator,
     serves_one_server: bool,
+    admin_commands: OnceLock<Arc<dyn AdminCommands>>,
     servers: Mutex<HashMap<RunId, Arc<StockServer>>>,
     stopped: CancellationToken,
 }
@@ -98,9 +101,22 @@ impl Gateway {
 
     fn start(operator: Operator, serves_one_server: bool) -> Self {
         let stopped = CancellationToken::new();
-        let gateway = Self(Arc::new(Shared { operator, serves_one_server, servers: Mutex::default(), stopped }));
+        let gateway = Self(Arc::new(Shared {
+            operator,
+            serves_one_server,
+            admin_commands: OnceLock::new(),
+            servers: Mutex::default(),
+            stopped,
+        }));
         tokio::spawn(gateway.0.stopped.clone().run_until_cancelled_owned(gateway.clone().forget_silent_servers()));
         gateway
+    }
+
+    /// Offers these commands below `/wayhold`. Call it once, before any server connects.
+    #[must_use]
+    pub fn with_admin_commands(self, commands: impl AdminCommands) -> Self {
+        _ = self.0.admin_commands.set(Arc::new(commands));
+        self
     }
 
     /// Finishes the saves under way and takes no more. Every player stays with their server, for the next gateway.

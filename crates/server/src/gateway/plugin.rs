@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use wayhold::commands::Texts;
 use wayhold::{Message, StoredWorlds, WorldConfig};
 
 use super::link::{Action, Link};
@@ -11,6 +13,8 @@ use super::link::{Action, Link};
 pub(super) struct Plugin {
     pub link: Link,
     pub description: watch::Sender<Description>,
+    /// The operator's words for what its players read.
+    pub texts: RwLock<Texts>,
     /// Cancelled when this process no longer serves it.
     pub closed: CancellationToken,
 }
@@ -38,7 +42,12 @@ impl Description {
 
 impl Plugin {
     pub fn new() -> Self {
-        Self { link: Link::new(), description: watch::Sender::default(), closed: CancellationToken::new() }
+        Self {
+            link: Link::new(),
+            description: watch::Sender::default(),
+            texts: RwLock::default(),
+            closed: CancellationToken::new(),
+        }
     }
 
     /// The server's worlds. Until it has reported them, every name is taken to be one.
@@ -56,7 +65,7 @@ impl Plugin {
 
     /// What a player of this server reads for `message`.
     pub fn text_of(&self, message: &Message) -> String {
-        message.to_string()
+        self.texts.read().apply(message.clone()).to_string()
     }
 
     /// Writes a line to the server's own console.

@@ -32,7 +32,9 @@ impl Gateway {
             ("answer", [id, result, rest @ ..]) => plugin.link.answer(id, Reply::read(result, rest)),
             ("place", [player, session, name, world, transform @ .., is_dead]) => {
                 let place = Place { world: world.as_str().into(), transform: transform_in(transform)? };
-                visit_named(server, player, session).await?.see(name, place, is_dead == "true");
+                let visit = visit_named(server, player, session).await?;
+                visit.see(name, place, is_dead == "true");
+                server.open_chat(&visit);
             }
             ("hurt", [player, session]) => {
                 visit_named(server, player, session).await?.update_presence(|presence| presence.times_hurt += 1);
@@ -59,11 +61,11 @@ impl Gateway {
                 plugin.description.send_modify(|description| description.set_worlds(worlds));
                 server.publish().await;
             }
-            ("file", [name, content]) => self.take_file(server, name, content).await,
-            ("taken", names) => self.take_command_names(server, names),
+            ("file", [name, content]) => server.take_file(name, content).await,
+            ("taken", names) => server.take_command_names(names),
             ("command", [sender, line]) => {
                 let sender = if sender.is_empty() { None } else { Some(sender.parse().ok()?) };
-                self.run_command(server, sender, line);
+                server.run_command(sender, line);
             }
             _ => return None,
         }

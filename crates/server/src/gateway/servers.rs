@@ -8,12 +8,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
-use wayhold::commands::Commands;
 use wayhold::servers::{ServerInfo, name_in_use};
 use wayhold::storage::{Fence, Result, Run, RunId, RunOptions};
 use wayhold::warps::Warps;
 use wayhold::{Printable, StorageError};
 
+use super::commands::Chat;
 use super::plugin::Plugin;
 use super::visits::Visits;
 use super::{Gateway, MAX_SERVERS};
@@ -26,7 +26,7 @@ pub(super) struct StockServer {
     pub visits: Mutex<Visits>,
     pub suspended: AtomicBool,
     pub plugin: Arc<Plugin>,
-    pub commands: Commands,
+    pub chat: Chat,
     pub warps: Warps,
     /// What it said about itself when its run began, or was picked up.
     pub info: ServerInfo,
@@ -131,7 +131,7 @@ impl Gateway {
                 run,
                 info,
                 plugin: Arc::new(Plugin::new()),
-                commands: Commands::new(None, None, None).expect("no file is read"),
+                chat: Chat::new(self),
                 warps: Warps::of_stock_server(self.storage().clone()),
                 visits: Mutex::default(),
                 suspended: false.into(),

@@ -12,7 +12,6 @@ use wayhold::servers::refuse_if_drained;
 use wayhold::storage::{Fence, Result, Revision, Save, Session};
 use wayhold::{Atlas, Document, StorageError};
 
-use super::commands::StockHost;
 use super::places::{Arrival, server_of};
 use super::plugin::any_worlds;
 use super::servers::StockServer;
@@ -125,7 +124,8 @@ impl Gateway {
         fence: Fence,
         departure: Option<Departure>,
     ) -> Result<()> {
-        if departure.is_some() {
+        let has_ticket = departure.is_some();
+        if has_ticket {
             self.drain_when_ticket_expires(server, player);
         }
         match server.find(player, fence).await? {
@@ -141,7 +141,7 @@ impl Gateway {
             // been cut off before it applied their inbox.
             Named::Ended(session) => _ = session.leave(None).first_attempt().await,
         }
-        server.commands.player_left(StockHost::of(server), player);
+        server.close_requests(player, has_ticket);
         self.drain(server, player).await;
         Ok(())
     }

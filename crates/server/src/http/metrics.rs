@@ -48,8 +48,14 @@ pub(super) async fn metrics(State(console): State<Console>) -> Result<impl IntoR
         Ok(Ok(servers)) => Some(servers),
         _ => None,
     };
+    let stats = console.universe.as_ref().map(Universe::stats);
+    let hosted = match (&stats, &console.gateway) {
+        (Some(stats), _) => Some(Hosted { players: stats.players, worlds: stats.worlds }),
+        (None, Some(gateway)) => Some(Hosted { players: gateway.places().len(), worlds: gateway.world_names().len() }),
+        (None, None) => None,
+    };
     let mut registry = Registry::with_prefix("wayhold");
-    registry.register_collector(Box::new(Reading { servers, stats: console.universe.as_ref().map(Universe::stats) }));
+    registry.register_collector(Box::new(Reading { servers, hosted, stats }));
     let mut body = String::new();
     text::encode(&mut body, &registry).map_err(HttpError::internal)?;
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], body))
@@ -59,7 +65,15 @@ pub(super) async fn metrics(State(console): State<Console>) -> Result<impl IntoR
 struct Reading {
     /// `None` if storage did not answer.
     servers: Option<Vec<ServerEntry>>,
+    hosted: Option<Hosted>,
     stats: Option<Stats>,
+}
+
+/// What is on this server, or on this gateway's stock servers.
+#[derive(Debug)]
+struct Hosted {
+    players: usize,
+    worlds: usize,
 }
 
 impl Collector for Reading {
@@ -85,9 +99,11 @@ impl Collector for Reading {
             let count_off = |server: &ServerEntry| server.server_info().abilities_off.len();
             gauge_by_server(out, "server_abilities_off", help, &alive, count_off)?;
         }
+        if let Some(hosted) = &self.hosted {
+            gauge(out, "players", "Players connected to this server, or to this gateway's servers.", hosted.players)?;
+            gauge(out, "worlds", "Worlds that run there.", hosted.worlds)?;
+        }
         let Some(stats) = &self.stats else { return Ok(()) };
-        gauge(out, "players", "Players connected to this server.", stats.players)?;
-        gauge(out, "worlds", "Worlds that run.", stats.worlds)?;
         histogram(out, "tick", "From when a world's tick was due until it was done.", &stats.tick_time)?;
         histogram(out, "save", "From taking a player's state until its save was confirmed.", &stats.save_time)?;
         counter(out, "save_failures", "How often a player's saving began to fail.", stats.save_failures)?;

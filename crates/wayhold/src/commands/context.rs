@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use wayhold_world::{Message, Waypoint};
 
-use super::form::Arguments;
+use super::form::{Arguments, TypedLine};
 use super::permissions::creative_mode_grants;
 use super::texts::{self, Text};
 use super::{CommandError, CommandHost, CommandResult, CommandSettings, Commands, PlayerInfo, WorldInfo, requests};
@@ -154,6 +154,11 @@ impl CommandContext {
     /// An argument that the usage line has in `<>`. Any other name is a mistake in the command, and panics.
     pub fn required(&self, name: &str) -> &str {
         self.argument(name).unwrap_or_else(|| panic!("the usage line has no <{name}>"))
+    }
+
+    /// The words of an argument that takes the rest of the line. Double quotes keep words together.
+    pub fn words(&self, name: &str) -> Vec<String> {
+        TypedLine::split(self.argument(name).unwrap_or_default()).into_words()
     }
 
     /// Whether an option was given.

@@ -163,10 +163,17 @@ struct Word {
 }
 
 impl<'a> TypedLine<'a> {
-    /// Splits at white space, except inside double quotes. An apostrophe is a letter: people name places "Ada's".
     pub fn new(line: &'a str) -> Self {
         let line = line.trim();
-        let text = line.strip_prefix('/').unwrap_or(line);
+        Self::split(line.strip_prefix('/').unwrap_or(line))
+    }
+
+    pub fn into_words(self) -> Vec<String> {
+        self.words.into_iter().map(|word| word.text).collect()
+    }
+
+    /// Splits at white space, except inside double quotes. An apostrophe is a letter: people name places "Ada's".
+    pub fn split(text: &'a str) -> Self {
         let mut words = Vec::new();
         let mut word = None;
         let mut is_quoted = false;

@@ -38,7 +38,7 @@ mod table;
 pub(crate) mod texts;
 mod travel;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
@@ -68,6 +68,11 @@ pub const MAX_WAITING_COMMANDS: usize = 1024;
 /// The longest command, in bytes.
 pub const MAX_COMMAND_LENGTH: usize = 1024;
 
+/// What a host answers to a line that it has no room for, or cannot run yet.
+pub fn not_now() -> Message {
+    texts::NOT_NOW.into()
+}
+
 /// One server's commands, and what they remember between lines. A clone is another handle to the same.
 #[derive(Clone)]
 pub struct Commands(Arc<Shared>);
@@ -92,13 +97,28 @@ impl Commands {
             (None, Some(folder)) => CommandSettings::read(folder)?,
             (None, None) => CommandSettings::default(),
         };
-        Ok(Self(Arc::new(Shared {
-            table: Table::new(built_in::all()),
+        Ok(Self::with(built_in::all(), settings, PermissionsSource::new(permissions, folder)?))
+    }
+
+    /// The commands that a stock server lacks. Its host answers for permissions.
+    #[doc(hidden)]
+    pub fn for_stock_server() -> Self {
+        Self::with(built_in::for_stock_server(), CommandSettings::default(), PermissionsSource::Given(Mutex::default()))
+    }
+
+    fn with(commands: Vec<Command>, settings: CommandSettings, permissions: PermissionsSource) -> Self {
+        Self(Arc::new(Shared {
+            table: Table::new(commands),
             settings: RwLock::new(settings.into()),
-            permissions: PermissionsSource::new(permissions, folder)?,
+            permissions,
             requests: Requests::new(),
             cool_downs: CoolDowns::new(),
-        })))
+        }))
+    }
+
+    /// The first word of each command, as the table has it.
+    pub fn names(&self) -> BTreeSet<String> {
+        self.0.table.commands().iter().map(|command| command.form.name().to_owned()).collect()
     }
 
     /// The settings as they are now.

@@ -63,13 +63,14 @@ impl CommandNames {
         }
     }
 
+    /// The name that reaches `command` without `/wayhold`, if there is one.
+    pub fn name_of<'a>(&'a self, command: &'a str) -> Option<&'a str> {
+        self.0.get(command).map_or(Some(command), Option::as_deref)
+    }
+
     /// What players type for `command`, without the `/`.
     pub fn shown(&self, command: &str) -> String {
-        match self.0.get(command) {
-            Some(Some(name)) => name.clone(),
-            Some(None) => format!("{ROOT_COMMAND} {command}"),
-            None => command.to_owned(),
-        }
+        self.name_of(command).map_or_else(|| format!("{ROOT_COMMAND} {command}"), str::to_owned)
     }
 
     /// The command that was given this name.

@@ -247,7 +247,8 @@ impl Warps {
         Ok(warps)
     }
 
-    /// Sets a warp, in place of any of its name. One that names a server goes into the shared list.
+    /// Sets a warp, in place of any of its name. One that names a server goes into the shared list, as does each that is
+    /// set on a stock server.
     pub async fn set(&self, warp: &Warp) -> Result<(), WarpError> {
         check_name(&warp.name).map_err(|invalid| WarpError::Refused(invalid.to_string()))?;
         if Name::find(&warp.name, RESERVED_NAMES).is_some() {
@@ -256,19 +257,16 @@ impl Warps {
         if !wayhold_world::is_in_bounds(warp.position) {
             return Err(WarpError::Refused(wayhold_world::TeleportError::OutOfBounds.to_string()));
         }
-        match (&warp.server, &self.shared) {
-            (None, _) if self.sets_only_shared() => {
-                Err(WarpError::Refused("the game keeps this server's own warps".to_owned()))
-            }
-            (None, _) => self.change_own(&warp.name, Some(warp)).await.map(drop),
-            (Some(_), None) => Err(WarpError::Refused("this server shares no storage with others".to_owned())),
-            (Some(_), Some(storage)) => {
-                self.refuse_reported(&warp.name)?;
-                self.change_shared(storage, &warp.name, Some(warp)).await?;
-                // An own warp of that name would hide it.
-                self.change_own(&warp.name, None).await.map(drop)
-            }
+        if warp.server.is_none() && !self.sets_only_shared() {
+            return self.change_own(&warp.name, Some(warp)).await.map(drop);
         }
+        let Some(storage) = &self.shared else {
+            return Err(WarpError::Refused("this server shares no storage with others".to_owned()));
+        };
+        self.refuse_reported(&warp.name)?;
+        self.change_shared(storage, &warp.name, Some(warp)).await?;
+        // An own warp of that name would hide it.
+        self.change_own(&warp.name, None).await.map(drop)
     }
 
     /// Removes the warp that [`get`](Self::get) would give.

@@ -48,11 +48,11 @@ impl Warps {
         Self { reported: Some(Ok(WarpList::default()).into()), ..Self::new(None, Some(storage)) }
     }
 
-    /// Takes the bytes of the game's `warps.json`, which are empty if it has none. One that cannot be read is an error
-    /// at each look-up, as a file's would be.
-    pub fn report(&self, file: &[u8]) {
+    /// Takes the bytes of the game's `warps.json`, which are empty if it has none, or why there are none to take. A file
+    /// that cannot be read is an error at each look-up.
+    pub fn report(&self, file: Result<&[u8], &str>) {
         if let Some(reported) = &self.reported {
-            *reported.lock() = parse(file);
+            *reported.lock() = file.map_err(str::to_owned).and_then(parse);
         }
     }
 

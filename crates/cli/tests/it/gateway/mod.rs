@@ -1,5 +1,7 @@
 //! `wayhold gateway` on PostgreSQL, with the built plugin in a host that stands in for a stock server.
 
+mod admin_commands;
+mod chat_commands;
 mod faults;
 mod hand_overs;
 mod host;

@@ -28,7 +28,7 @@ static WHOLE_JAR: LazyLock<PathBuf> = LazyLock::new(|| {
     BUILT.join("whole.jar")
 });
 
-fn with_only_the_jar(build: &'static str) -> Host {
+pub fn with_only_the_jar(build: &'static str) -> Host {
     let host = Host::launch(build, &[]);
     fs::copy(&*WHOLE_JAR, host.path(JAR)).unwrap();
     host

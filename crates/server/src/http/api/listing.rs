@@ -1,5 +1,7 @@
 //! The list of players.
 
+use std::collections::HashMap;
+
 use axum::Json;
 use axum::extract::{Query, State};
 use futures_util::future::join_all;
@@ -9,7 +11,7 @@ use uuid::Uuid;
 use wayhold::change::problems;
 use wayhold::player::parse_uuid;
 use wayhold::storage::Head;
-use wayhold::{Atlas, Storage, StorageError};
+use wayhold::{Atlas, Place, Storage, StorageError};
 use wayhold_operator::PlayerEntry;
 
 use super::request::{Answer, Limit};
@@ -75,19 +77,20 @@ pub(super) async fn list_players(State(console): State<Console>, Query(asked): Q
 /// The players of one page, and where the next one starts. Storage answers what it can, and the index the rest.
 async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, Option<Uuid>), StorageError> {
     let storage = console.operator.storage();
+    let places = &console.live_places();
     let limit = Limit::or(asked.limit, 100);
     let search = asked.search.as_deref().unwrap_or_default();
     let filter = Filter::new(search, asked.world.as_deref());
     let order = asked.order.unwrap_or(if asked.search.is_some() { SortOrder::Name } else { SortOrder::Uuid });
 
     if asked.online == Some(true) {
-        let mut heads = online(storage, &filter, asked.after, limit + 1).await?;
+        let mut heads = online(storage, places, &filter, asked.after, limit + 1).await?;
         let next = cut(&mut heads, limit).map(|last| last.uuid);
         return Ok((heads, next));
     }
     if order == SortOrder::Uuid && filter.keeps_everybody() {
         let page = storage.list(asked.after, limit).await?;
-        return Ok((page.items, page.next));
+        return Ok((in_live_places(page.items, places), page.next));
     }
     let mut players = match parse_uuid(search) {
         Some(player) => vec![player],
@@ -95,9 +98,19 @@ async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, O
     };
     let next = cut(&mut players, limit).copied();
     // The index can be out of date, so each player must still match as they are now.
-    let mut heads = storage.heads(&players).await?;
+    let mut heads = in_live_places(storage.heads(&players).await?, places);
     heads.retain(|head| filter.keeps(&head.into()));
     Ok((heads, next))
+}
+
+fn in_live_places(mut heads: Vec<Head>, places: &HashMap<Uuid, Place>) -> Vec<Head> {
+    for head in &mut heads {
+        if let Some(place) = places.get(&head.uuid) {
+            head.summary.world = Some(place.world.to_string());
+            head.summary.position = Some(place.transform.position.to_array());
+        }
+    }
+    heads
 }
 
 /// Cuts `page` down to `limit`. If that took any off, it gives the last that stays, which the next page starts behind.
@@ -111,6 +124,7 @@ fn cut<T>(page: &mut Vec<T>, limit: usize) -> Option<&T> {
 
 async fn online(
     storage: &Storage,
+    places: &HashMap<Uuid, Place>,
     filter: &Filter,
     after: Option<Uuid>,
     limit: usize,
@@ -123,7 +137,9 @@ async fn online(
     players.dedup();
     let mut found = Vec::new();
     for players in players.chunks(ONLINE_HEADS_AT_ONCE) {
-        found.extend(storage.heads(players).await?.into_iter().filter(|head| filter.keeps(&head.into())));
+        found.extend(
+            in_live_places(storage.heads(players).await?, places).into_iter().filter(|head| filter.keeps(&head.into())),
+        );
         if found.len() >= limit {
             break;
         }

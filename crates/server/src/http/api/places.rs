@@ -13,6 +13,7 @@ use wayhold_operator::NamedPlace;
 
 use super::changes::Point;
 use super::request::{Answer, Author, DeliveryOptions, Object, Player, PlayerChange, Sent, WriteOptions};
+use crate::gateway::Gateway;
 use crate::http::{Console, HttpError};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
@@ -29,7 +30,7 @@ struct World {
     name: String,
     /// Whether players who have no other world go there.
     default: bool,
-    /// False for one that is only known as some player's: deleted, or on another server.
+    /// False for one that is only known as some player's: deleted, or on a server that this process does not serve.
     here: bool,
     /// Empty where the game's generator chooses.
     spawns: Vec<StoredPosition>,
@@ -47,6 +48,9 @@ async fn list_worlds(State(console): State<Console>) -> Answer<Vec<World>> {
         spawns: config.spawn.iter().flat_map(|spawn| spawn.points()).map(|at| at.position.to_array().into()).collect(),
     };
     let mut worlds: Vec<_> = atlas.all().iter().map(|config| world(config)).collect();
+    for name in console.gateway.iter().flat_map(Gateway::world_names) {
+        worlds.push(World { here: true, ..world(&WorldConfig::new(&name)) });
+    }
     if let Some(index) = &index {
         worlds.extend(index.worlds().map(|name| world(&WorldConfig::new(name))));
     }

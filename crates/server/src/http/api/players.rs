@@ -52,7 +52,15 @@ async fn show_player(
     {
         tracing::warn!("{player}: the game overwrote our change in revision {}, so they were online", change.revision);
     }
-    Ok(Json(console.operator.players().show(player, optional_moment(query.at)?).await?))
+    let at = optional_moment(query.at)?;
+    let mut profile = console.operator.players().show(player, at).await?;
+    if at.is_none()
+        && let Some(place) = console.live_places().get(&player)
+    {
+        profile.entry.world = Some(place.world.to_string());
+        profile.entry.position = Some(place.transform.position.to_array().into());
+    }
+    Ok(Json(profile))
 }
 
 /// Get a player's file

@@ -24,6 +24,14 @@ pub(super) fn all() -> Vec<Command> {
     .concat()
 }
 
+/// Those that a stock server gets. The game has its own of the others.
+pub(super) fn for_stock_server() -> Vec<Command> {
+    let others = ["back", "forward", "rtp", "warp", "server", "help"];
+    let mut commands = [teleport::commands(), warps::commands(), server::commands()].concat();
+    commands.retain(|command| others.contains(&command.form.name()));
+    [homes::commands(), requests::commands(), commands].concat()
+}
+
 /// A permission of one of the game's own commands.
 fn game(node: &str) -> String {
     format!("hytale.command.{node}")

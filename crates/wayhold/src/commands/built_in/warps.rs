@@ -43,7 +43,9 @@ async fn set(context: CommandContext) -> CommandResult {
     let place = context.place_of(player).await?;
     let here = Transform::new(place.position.ok_or(TeleportError::NoPosition)?, place.rotation);
     let mut warp = Warp::new(name, &place.world, here, player.name());
-    if context.has("shared") || context.host().warps().sets_only_shared() {
+    if context.host().warps().sets_only_shared() {
+        warp.server = context.host().server_name().map(str::to_owned);
+    } else if context.has("shared") {
         warp.server = Some(place.server.ok_or(texts::NO_NETWORK)?);
     }
     context.host().warps().set(&warp).await?;

@@ -39,6 +39,7 @@ texts! {
     // Any command.
     DONE = "wayhold.commands.done", "Done.";
     FAILED = "wayhold.commands.failed", "That did not work: {cause}";
+    NOT_NOW = "wayhold.commands.notNow", "That command cannot be run right now. Try again in a moment.";
     PANICKED = "wayhold.commands.panicked", "The command failed. The server's log says why.";
     TOO_LONG = "wayhold.commands.tooLong", "A command has at most {limit} bytes.";
     NO_SUCH_COMMAND = "server.modules.command.notFound", "There is no command /{command}. Try /help.";

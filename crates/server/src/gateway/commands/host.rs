@@ -1,64 +1,57 @@
 //! A stock server as the host of chat commands.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
 use uuid::Uuid;
 use wayhold::change::{HomeChange, HomeError};
-use wayhold::commands::{CommandError, CommandHost, CommandResult, Landing, PlayerInfo, PlayerState, Sender};
+use wayhold::commands::{CommandContext, CommandError, CommandHost, CommandResult, Landing, PlayerInfo, PlayerState};
 use wayhold::warps::Warps;
-use wayhold::{Atlas, Message, SpawnProvider, Storage, StoredWorlds, Teleport, TeleportError};
+use wayhold::{Atlas, Message, SpawnProvider, Storage, Teleport, TeleportError, WorldConfig};
 
-use super::Gateway;
-use super::link::{Action, Reply};
-use super::servers::StockServer;
-use super::visit::Visit;
+use crate::gateway::link::Reply;
+use crate::gateway::plugin::Plugin;
+use crate::gateway::servers::StockServer;
+use crate::gateway::visit::Visit;
 
-impl Gateway {
-    /// `content` is the file in Base64, empty if there is none, and `!` if it cannot be read.
-    pub(super) async fn take_file(&self, _server: &Arc<StockServer>, _name: &str, _content: &str) {}
-
-    /// `taken` are the names of the game's and other plugins' commands.
-    pub(super) fn take_command_names(&self, server: &Arc<StockServer>, taken: &[String]) {
-        let mut action = Action::new("register");
-        for name in ["home", "sethome", "back", "tpa", "tpaccept", "rtp"] {
-            if !taken.iter().any(|other| other == name) {
-                action = action.with(name);
-            }
-        }
-        server.plugin.link.send(&action);
-    }
-
-    /// `sender` is `None` for the server's console.
-    pub(super) fn run_command(&self, server: &Arc<StockServer>, sender: Option<Uuid>, line: &str) {
-        let host = StockHost::of(server);
-        let line = line.strip_prefix("wayhold ").unwrap_or(line).to_owned();
-        tokio::spawn(async move {
-            let sender = match sender.map(|uuid| host.player(uuid)) {
-                None => Sender::Console,
-                Some(Some(player)) => Sender::Player(player),
-                Some(None) => return,
-            };
-            for reply in host.server.commands.run(host.clone(), sender.clone(), &line).await {
-                match &sender {
-                    Sender::Player(player) => host.tell(player, reply),
-                    Sender::Console => host.server.plugin.log(reply),
-                }
-            }
-        });
-    }
-}
-
-/// For one command, with the worlds as they were when it began.
 pub(super) struct StockHost {
     server: Arc<StockServer>,
-    worlds: Arc<StoredWorlds>,
+    worlds: PresentWorlds,
+}
+
+/// A host lasts for a player's whole visit, and worlds come and go meanwhile.
+struct PresentWorlds {
+    plugin: Arc<Plugin>,
+    default_world: String,
+}
+
+impl Atlas for PresentWorlds {
+    fn find(&self, name: &str) -> Option<Arc<WorldConfig>> {
+        self.plugin.worlds().find(name)
+    }
+
+    fn all(&self) -> Vec<Arc<WorldConfig>> {
+        self.plugin.worlds().all()
+    }
+
+    fn default_world(&self) -> &str {
+        &self.default_world
+    }
 }
 
 impl StockHost {
     pub fn of(server: &Arc<StockServer>) -> Arc<Self> {
-        Arc::new(Self { server: server.clone(), worlds: server.plugin.worlds() })
+        let default_world = server.plugin.worlds().default_world().to_owned();
+        let worlds = PresentWorlds { plugin: server.plugin.clone(), default_world };
+        Arc::new(Self { server: server.clone(), worlds })
+    }
+
+    /// The stock server that a command runs on.
+    pub fn server_of(context: &CommandContext) -> &StockServer {
+        let host: &dyn Any = context.host();
+        &host.downcast_ref::<Self>().expect("only a stock server has this command").server
     }
 
     fn visit(&self, player: &PlayerInfo) -> Result<Arc<Visit>, TeleportError> {
@@ -78,7 +71,7 @@ impl StockHost {
     }
 }
 
-fn info_of(visit: &Visit) -> Option<PlayerInfo> {
+pub(super) fn info_of(visit: &Visit) -> Option<PlayerInfo> {
     Some(PlayerInfo::new(visit.player(), &visit.presence.borrow().as_ref()?.name))
 }
 
@@ -108,7 +101,7 @@ impl CommandHost for StockHost {
     }
 
     fn atlas(&self) -> &dyn Atlas {
-        &*self.worlds
+        &self.worlds
     }
 
     fn warps(&self) -> &Warps {
@@ -120,7 +113,14 @@ impl CommandHost for StockHost {
     }
 
     fn server_name(&self) -> Option<&str> {
-        Some(self.server.run.name())
+        if self.server.chat.is_alone { None } else { Some(self.server.run.name()) }
+    }
+
+    async fn has_permission(&self, player: &PlayerInfo, node: &str) -> CommandResult<Option<bool>> {
+        match self.server.plugin.link.call(self.visit(player)?.action("may").with(node)).await {
+            Reply::Done(answer) => Ok(Some(answer == ["true"])),
+            reply => Err(TeleportError::Vetoed(reply.to_string()).into()),
+        }
     }
 
     fn tell(&self, player: &PlayerInfo, message: Message) {
@@ -139,7 +139,7 @@ impl CommandHost for StockHost {
 
     async fn change_homes(&self, player: &PlayerInfo, change: HomeChange) -> CommandResult<Result<(), HomeError>> {
         let changed = self.fresh_visit(player).await?.change_own(|player, world| {
-            let homes = change.apply(player, world, &*self.worlds)?;
+            let homes = change.apply(player, world, &self.worlds)?;
             player.put_component(homes);
             Ok(())
         })?;
