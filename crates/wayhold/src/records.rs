@@ -39,6 +39,8 @@ where
             return Ok(result);
         }
         let bytes = serde_json::to_vec(&Versioned { version: FORMAT_VERSION, body }).expect("every key is a string");
+        // JSON writes NaN as null. A record that could not be read again would stop every server that uses it.
+        serde_json::from_slice::<Versioned<T>>(&bytes).map_err(StorageError::rejected)?;
         if storage.swap_record(key, record.as_ref(), bytes).await? {
             return Ok(result);
         }

@@ -57,12 +57,11 @@ async fn tell_anywhere(context: &CommandContext, player: &PlayerInfo, message: M
     Ok(())
 }
 
-/// Takes out the request that the sender answers.
-async fn take(context: &CommandContext) -> CommandResult<Request> {
+/// The request that the sender answers.
+async fn find(context: &CommandContext) -> CommandResult<Request> {
     let asked = context.player()?.uuid();
-    let taken =
-        context.commands().requests.update(context.host(), |list, _| list.take(asked, context.argument("asker")));
-    match taken.await? {
+    let find = |list: &mut RequestList, _| list.find(asked, context.argument("asker"));
+    match context.commands().requests.update(context.host(), find).await? {
         // A server that dies closes no requests.
         Ok(request) if is_online(context.host(), request.asker.uuid).await? => Ok(request),
         Err(askers) if !askers.is_empty() => {
@@ -73,33 +72,41 @@ async fn take(context: &CommandContext) -> CommandResult<Request> {
     }
 }
 
-/// Leaves an answer for the asker's server.
-async fn pass_on(context: &CommandContext, request: &Request, stage: Stage) -> CommandResult {
-    let pass_on = |list: &mut RequestList, now| list.pass_on(request.clone(), stage.clone(), now);
-    context.commands().requests.update(context.host(), pass_on).await?;
-    context.watch_requests();
+/// Ends a request, or with `next` leaves the answer for the asker's server. It fails if the request has ended meanwhile.
+async fn answer(context: &CommandContext, request: &Request, next: Option<Stage>) -> CommandResult {
+    let answer = |list: &mut RequestList, now| list.answer(request, next.clone(), now);
+    if !context.commands().requests.update(context.host(), answer).await? {
+        return Err(texts::NO_REQUEST.into());
+    }
+    if next.is_some() {
+        context.watch_requests();
+    }
     Ok(())
 }
 
 async fn accept(context: CommandContext) -> CommandResult {
     let asked = context.player()?;
-    let request = take(&context).await?;
+    let request = find(&context).await?;
     let Some(asker) = context.host().player(request.asker.uuid) else {
-        let stage = if request.is_invitation { Stage::Accepted } else { Stage::Ready(context.place_of(asked).await?) };
-        pass_on(&context, &request, stage).await?;
+        let next = if request.is_invitation { Stage::Accepted } else { Stage::Ready(context.place_of(asked).await?) };
+        answer(&context, &request, Some(next)).await?;
         context.reply(texts::YOU_ACCEPTED.param("player", request.asker.name));
         return Ok(());
     };
+    answer(&context, &request, None).await?;
     context.tell(&asker, texts::REQUEST_ACCEPTED.param("player", asked.name()));
     let (traveller, target) = if request.is_invitation { (asked, &asker) } else { (&asker, asked) };
     travel(&context, &request, traveller, context.place_of(target).await?).await
 }
 
 async fn deny(context: CommandContext) -> CommandResult {
-    let request = take(&context).await?;
+    let request = find(&context).await?;
     match context.host().player(request.asker.uuid) {
-        Some(asker) => context.tell(&asker, texts::REQUEST_DENIED.param("player", request.asked.name)),
-        None => pass_on(&context, &request, Stage::Denied).await?,
+        Some(asker) => {
+            answer(&context, &request, None).await?;
+            context.tell(&asker, texts::REQUEST_DENIED.param("player", request.asked.name));
+        }
+        None => answer(&context, &request, Some(Stage::Denied)).await?,
     }
     context.reply(texts::YOU_DENIED.param("player", request.asker.name));
     Ok(())

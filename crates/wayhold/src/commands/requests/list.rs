@@ -116,34 +116,40 @@ impl RequestList {
         Ok(())
     }
 
-    /// Takes out the open request that `asked` means by `typed`: an asker's UUID, their name, or the start of it.
+    /// The open request that `asked` means by `typed`: an asker's UUID, their name, or the start of it.
     ///
     /// Unless that is exactly one, it gives the askers who could be meant. With several requests open a name is needed,
     /// or a late one could catch the yes.
-    pub fn take(&mut self, asked: Uuid, typed: Option<&str>) -> Result<Request, Vec<Party>> {
-        let mut meant: Vec<_> = (0..self.0.len()).collect();
-        meant.retain(|&index| self.0[index].stage == Stage::Open && self.0[index].asked.uuid == asked);
+    pub fn find(&self, asked: Uuid, typed: Option<&str>) -> Result<Request, Vec<Party>> {
+        let is_open = |request: &&Request| request.stage == Stage::Open && request.asked.uuid == asked;
+        let mut meant: Vec<_> = self.0.iter().filter(is_open).collect();
         if let Some(typed) = typed {
-            let asker = |index: &usize| &self.0[*index].asker;
+            let uuid = parse_uuid(typed);
             let is_exact =
-                |index: &usize| Some(asker(index).uuid) == parse_uuid(typed) || Name::same(&asker(index).name, typed);
+                |request: &&Request| Some(request.asker.uuid) == uuid || Name::same(&request.asker.name, typed);
             if meant.iter().any(is_exact) {
                 meant.retain(is_exact);
             } else {
-                meant.retain(|index| {
-                    !typed.is_empty() && Name::fold(&asker(index).name).starts_with(&*Name::fold(typed))
-                });
+                let start = Name::fold(typed);
+                meant.retain(|request| !start.is_empty() && Name::fold(&request.asker.name).starts_with(&*start));
             }
         }
         match meant[..] {
-            [only] => Ok(self.0.remove(only)),
-            _ => Err(meant.iter().map(|&index| self.0[index].asker.clone()).collect()),
+            [only] => Ok(only.clone()),
+            _ => Err(meant.iter().map(|request| request.asker.clone()).collect()),
         }
     }
 
-    /// Puts back a request that was taken, for another server to go on with.
-    pub fn pass_on(&mut self, request: Request, stage: Stage, now: Moment) {
-        self.0.push(Request { stage, expires: now.after(ANSWER_LIFETIME), ..request });
+    /// Ends a request that was found, or moves it to `next`. Tells whether it was still open.
+    ///
+    /// This is one step: the asker's server would stop watching a request that left the list for a moment.
+    pub fn answer(&mut self, request: &Request, next: Option<Stage>, now: Moment) -> bool {
+        let Some(index) = self.0.iter().position(|open| open == request) else { return false };
+        let request = self.0.remove(index);
+        if let Some(stage) = next {
+            self.0.push(Request { stage, expires: now.after(ANSWER_LIFETIME), ..request });
+        }
+        true
     }
 
     /// Gives the answered requests whose next step is about a player who `is_here`, and gives each only once.

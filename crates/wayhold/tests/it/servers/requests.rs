@@ -136,3 +136,16 @@ async fn the_traveller_warms_up_on_their_own_server_and_the_cool_down_follows_th
     pass(1.0).await;
     assert!(say(&pair.b.universe, &ada, "/server a").await.starts_with("Player0 can teleport again in 5"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_answer_arrives_though_the_other_players_world_is_slow_to_say_where_they_stand() {
+    let pair = pair(CommandSettings::default()).await;
+    pair.ada_says("/tpa Player1").await;
+    pair.bo.0.remove_from_store().await.unwrap();
+    let returns = async {
+        pass(2.0).await;
+        pair.b.universe.world("hub").unwrap().add_player(&pair.bo.0, None).await;
+    };
+    tokio::join!(pair.bo_says("/tpaccept"), returns);
+    pair.b.receive(0, &pair.ada.1).await;
+}
