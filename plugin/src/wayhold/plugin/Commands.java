@@ -23,19 +23,21 @@ final class Commands extends AbstractCommand {
     private static final Set<String> REGISTERED = ConcurrentHashMap.newKeySet();
 
     private final Reports reports;
+    private final Visits visits;
 
-    private Commands(String name, Reports reports) throws Exception {
+    private Commands(String name, Reports reports, Visits visits) throws Exception {
         super(name, "A command of Wayhold");
         this.reports = reports;
+        this.visits = visits;
         setAllowsExtraArguments(true);
         if (OPEN != null) {
             Game.call(OPEN, this);
         }
     }
 
-    static void register(StoragePlugin plugin, String name, Reports reports) throws Exception {
+    static void register(StoragePlugin plugin, String name, Reports reports, Visits visits) throws Exception {
         if (REGISTERED.add(name)) {
-            plugin.getCommandRegistry().registerCommand(new Commands(name, reports));
+            plugin.getCommandRegistry().registerCommand(new Commands(name, reports, visits));
         }
     }
 
@@ -73,7 +75,8 @@ final class Commands extends AbstractCommand {
 
     private CompletableFuture<Void> pass(CommandSender sender, String line) {
         boolean isConsole = sender instanceof ConsoleSender;
-        if (isConsole || Game.online(sender.getUuid()) != null) {
+        // The game's own list can lack a player who has logged in a second time.
+        if (isConsole || visits.of(sender.getUuid()) != null) {
             reports.sendOrElse(Reports.line("command", isConsole ? "" : sender.getUuid(), line),
                 () -> Ability.COMMANDS.attempt(() -> sender.sendMessage(Message.raw(Reasons.UNAVAILABLE))));
         } else {

@@ -170,7 +170,7 @@ final class Live {
     }
 
     private void register(String name) {
-        Ability.COMMANDS.attempt(() -> Commands.register(plugin, name, reports));
+        Ability.COMMANDS.attempt(() -> Commands.register(plugin, name, reports, visits));
     }
 
     private synchronized void describe() {
