@@ -137,3 +137,38 @@ fn a_waiting_gift_can_be_tried_again_and_discarded() {
     browser.sees(".toast", "Nothing is waiting");
     assert_eq!(site.get("/api/players/Player0/inbox"), json!([]));
 }
+
+#[wayhold_needs::needs(chromium)]
+#[test]
+fn an_operator_tells_and_kicks_a_player_and_keeps_them_out_for_a_while() {
+    let site = Site::start(1);
+    let join = || site.runtime.block_on(wayhold::testing::join(&site.universe, sample::uuid(0), "Player0"));
+    let (player, client) = join().unwrap();
+    let mut browser = Browser::open(&site.http.login_link());
+    browser.click("main a", "Player0");
+    browser.click("button", "Tell");
+    browser.sees("dialog", "Message");
+    browser.types("<b>Hello</b>");
+    browser.click(GO_AHEAD, "Send");
+    browser.sees(".toast", "told");
+    assert_eq!(client.messages().last().unwrap().to_string(), "<b>Hello</b>");
+
+    browser.click("button", "Remove player");
+    browser.click("dialog .choice", "Disconnect them");
+    browser.click("dialog button", "Cancel");
+    browser.click("button", "Kick");
+    browser.click("dialog .danger", "Kick");
+    browser.sees(".toast", "disconnected");
+    until("they are gone", || !player.is_connected());
+
+    browser.click("nav a", "Servers");
+    browser.click("button", "Keep players out");
+    browser.click(GO_AHEAD, "Keep them out");
+    browser.sees("main", "Drained");
+    assert!(join().is_err());
+    browser.click("button", "Let players in");
+    browser.click(GO_AHEAD, "Let them in");
+    browser.sees("main", "Running");
+    join().unwrap();
+    assert_eq!(browser.complaints, [""; 0]);
+}
