@@ -59,7 +59,7 @@ const SWEEPING_COMMANDS: &[&str] = &[
 ];
 
 /// With two servers running, and the bots on the first.
-const LIVE_COMMANDS: &[&str] = &["servers", "tp {bot} 10 80 -5", "drain one --to two"];
+const LIVE_COMMANDS: &[&str] = &["servers", "tp {bot} 10 80 -5", "tell {bot} Hello", "drain one --to two"];
 
 /// The method, the path as the OpenAPI document has it, any body, and after a `#` any other name for the row.
 const ROUTES: &[&str] = &[

@@ -3,8 +3,6 @@
 //! They are the command line's own, run on the gateway's storage. Whoever has the plugin's token can send any line here,
 //! so only what is listed can be reached, and nothing that names a file or a storage.
 
-use std::path::PathBuf;
-
 use clap::builder::ValueParser;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, FromArgMatches, Subcommand};
@@ -57,7 +55,7 @@ fn offered() -> Vec<clap::Command> {
 
 /// Whether an argument is refused. `--wait` could hold a turn for ever, and `--all` rolls back every server's players.
 fn is_closed(argument: &Arg, is_console: bool) -> bool {
-    let is_path = argument.get_value_parser().type_id() == ValueParser::from(clap::value_parser!(PathBuf)).type_id();
+    let is_path = argument.get_value_parser().type_id() == ValueParser::path_buf().type_id();
     is_path || argument.get_id() == "wait" || (argument.get_id() == "all" && !is_console)
 }
 
@@ -98,6 +96,13 @@ fn as_option(command: &clap::Command, word: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_argument_that_names_a_file_is_closed_even_to_the_console() {
+        let all = Command::augment_subcommands(clap::Command::new("wayhold"));
+        let mut arguments = all.find_subcommand("export").unwrap().get_positionals();
+        assert!(is_closed(arguments.next().unwrap(), true));
+    }
 
     #[test]
     fn no_offered_command_has_one_below_it_whose_arguments_would_go_unchecked() {

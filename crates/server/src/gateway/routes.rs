@@ -18,6 +18,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use uuid::Uuid;
 use wayhold::document::MAX_DOCUMENT_BYTES;
+use wayhold::servers::drained_notice;
 use wayhold::storage::{Revision, Save};
 use wayhold::{Document, StorageError};
 
@@ -173,6 +174,11 @@ struct Refusal {
 impl Refusal {
     /// For a request that needs the run to be alive. If storage has declared it dead, that is final.
     fn of_run(server: &StockServer, error: StorageError) -> Self {
+        if matches!(error, StorageError::Drained { .. }) {
+            let text = server.plugin.text_of(&drained_notice());
+            let cause = header("wayhold-tell", utf8_percent_encode(&text, NON_ALPHANUMERIC));
+            return Self { cause: Some(cause), error: HttpError::conflict("drained", error) };
+        }
         if matches!(error, StorageError::RunEnded { .. }) && !server.suspended.load(Ordering::SeqCst) {
             return HttpError::new(StatusCode::GONE, "run_ended", error).into();
         }
@@ -197,13 +203,6 @@ impl From<StorageError> for Refusal {
             StorageError::Owned { server, .. } => {
                 let cause = header("wayhold-owner", utf8_percent_encode(server, NON_ALPHANUMERIC));
                 Self { cause: Some(cause), error: error.into() }
-            }
-            StorageError::Drained { .. } => {
-                let text = utf8_percent_encode(
-                    "This server is closed for now. Try another, or come back later.",
-                    NON_ALPHANUMERIC,
-                );
-                Self { cause: Some(header("wayhold-tell", text)), error: HttpError::conflict("drained", error) }
             }
             StorageError::Damaged { .. } => Self { cause: Some(header("wayhold-damaged", true)), error: error.into() },
             _ => HttpError::from(error).into(),

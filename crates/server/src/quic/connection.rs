@@ -12,8 +12,9 @@ use rustls::pki_types::CertificateDer;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
+use wayhold::servers::drained_notice;
 use wayhold::storage::StorageError;
-use wayhold::{ClientEvent, Login, PlayerRef, Printable, ServerEvent};
+use wayhold::{ClientEvent, Login, PlayerRef, Printable, ServerEvent, Universe};
 use wayhold_protocol::packets::{
     ChatType, ClientReferral, ClientTeleport, FormattedMessage, HostAddress, JoinWorld, ServerInfo, ServerMessage,
 };
@@ -58,7 +59,7 @@ pub(super) async fn run(incoming: Incoming, shared: &Shared, refusal: Option<&st
         }
         Ending::NotJoined(error) => {
             tracing::warn!("refused {name} at {address}: {}", Printable(&error.to_string()));
-            Goodbye::new(explain(&error))
+            Goodbye::new(explain(&error, &shared.universe))
         }
     };
     // The save does not wait for the client to take its goodbye.
@@ -87,13 +88,13 @@ async fn open(incoming: Incoming, shared: &Shared, deadline: Instant) -> Option<
 }
 
 /// The error itself is for the log: it can name files and database hosts.
-fn explain(error: &StorageError) -> String {
+fn explain(error: &StorageError, universe: &Universe) -> String {
     match error {
         StorageError::Damaged { .. } => {
             "Your saved player is damaged. It was left as it is for an operator to repair.".into()
         }
         StorageError::Owned { server, .. } => format!("You are still online on {server}. Try again in a moment."),
-        StorageError::Drained { .. } => "This server is closed for now. Try another, or come back later.".into(),
+        StorageError::Drained { .. } => universe.commands().settings().translate(drained_notice()).to_string(),
         StorageError::RunEnded { .. } => "The server is stopping.".into(),
         _ => "Your player could not be loaded from storage. Nothing is lost; try again in a moment.".into(),
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use wayhold_storage::{Run, RunId, Storage, StorageError};
+use wayhold_world::Message;
 
+use crate::commands::texts;
 use crate::records;
 
 const RECORD: &str = "drains";
@@ -46,4 +48,9 @@ pub async fn refuse_if_drained(run: &Run) -> Result<(), StorageError> {
         return Err(StorageError::Drained { server: run.name().to_owned() });
     }
     Ok(())
+}
+
+/// What to tell a player whom [`refuse_if_drained`] has refused.
+pub fn drained_notice() -> Message {
+    texts::DRAINED.into()
 }

@@ -67,7 +67,7 @@ impl ServerInfo {
         serde_json::to_vec(self).expect("every key is a string")
     }
 
-    /// Reads [`Server::info`]. What is not understood says nothing.
+    /// Reads [`Server::info`](wayhold_storage::Server::info). What is not understood says nothing.
     pub fn decode(info: &[u8]) -> Self {
         serde_json::from_slice(info).ok().filter(|info: &Self| info.version == INFO_VERSION).unwrap_or_default()
     }

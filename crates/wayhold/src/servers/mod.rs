@@ -7,7 +7,7 @@ use wayhold_storage::{Server, Storage, StorageError};
 use wayhold_world::Name;
 pub use wayhold_world::{HandOverError, NoSuchServer, StorageFailure};
 
-pub use self::drains::{Drains, refuse_if_drained};
+pub use self::drains::{Drains, drained_notice, refuse_if_drained};
 pub use self::info::ServerInfo;
 
 /// The servers that were running on a storage when it was asked.

@@ -46,7 +46,7 @@ fn the_games_console_runs_the_command_lines_own_commands() {
     host.hears(ada, "Say at=1h");
 
     let bo = gateway.add_player(1);
-    assert!(host.tries(bo, "login").is_err());
+    host.fails(bo, "login", "This server is closed for now.");
     assert!(gateway.wayhold("servers").contains("drained"));
     gateway.wayhold("drain lobby --lift");
     host.awaits_login(bo);

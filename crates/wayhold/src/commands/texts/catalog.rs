@@ -137,6 +137,7 @@ texts! {
     NO_NETWORK = "wayhold.servers.alone", "This server shares its storage with no other.";
     SERVER_LIST = "wayhold.servers.list", "This is {server}. Servers ({count}): {names}";
     NO_SUCH_SERVER = "wayhold.servers.notFound", "No server named {name} is running. Try /server.";
+    DRAINED = "wayhold.servers.drained", "This server is closed for now. Try another, or come back later.";
     SAME_SERVER = "wayhold.servers.same", "This is {server} already.";
     PLAYER_LIST = "wayhold.servers.players", "Online ({count}): {names}";
     WORLD_LIST = "wayhold.servers.worlds", "Worlds ({count}): {names}";
