@@ -7,7 +7,7 @@ use anyhow::bail;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold_operator::{Delivery, OpenMode, Operator, OperatorError, Report};
+use wayhold_operator::{Consent, Delivery, OpenMode, Operator, OperatorError, Report};
 
 use crate::options::Global;
 use crate::{report, terminal};
@@ -93,22 +93,39 @@ impl Context<'_> {
         if self.global.json { terminal::json(value) } else { for_people() }
     }
 
-    /// Runs `request`. Where a stock server stands in its way, asks `question`, and on a yes runs it again.
+    /// Runs `request`. Where it needs consent, lists what it would do and asks. Where a stock server stands in its way,
+    /// asks `question`. After each yes it runs it again.
     pub async fn guarded<T>(
         &self,
         question: &str,
         delivery: Delivery,
         request: impl AsyncFn(&Delivery) -> Result<T, OperatorError>,
     ) -> anyhow::Result<T> {
-        let delivery = Delivery { assume_offline: self.global.yes, ..delivery };
-        let obstacle = match request(&delivery).await {
-            Err(obstacle @ OperatorError::StockServer { .. }) => obstacle,
-            other => return Ok(other?),
-        };
-        match terminal::ask(format_args!("A stock server seems to be running on this folder. {question}"))? {
-            Some(true) => Ok(request(&Delivery { assume_offline: true, ..delivery }).await?),
-            Some(false) => Err(obstacle.into()),
-            None => bail!("{obstacle}. {question} If so, add --yes"),
+        let consent = if self.global.yes { Consent::Given } else { Consent::NotGiven };
+        let mut delivery = Delivery { assume_offline: self.global.yes, consent, ..delivery };
+        loop {
+            match request(&delivery).await {
+                Err(obstacle @ OperatorError::StockServer { .. }) if !delivery.assume_offline => {
+                    match terminal::ask(format_args!("A stock server seems to be running on this folder. {question}"))?
+                    {
+                        Some(true) => delivery.assume_offline = true,
+                        Some(false) => return Err(obstacle.into()),
+                        None => bail!("{obstacle}. {question} If so, add --yes"),
+                    }
+                }
+                Err(OperatorError::NeedsConsent(asked)) => {
+                    terminal::note(format_args!("This would {}:", asked.harm));
+                    for player in &asked.players {
+                        terminal::note(format_args!("  {player}"));
+                    }
+                    match terminal::ask("Go ahead?")? {
+                        Some(true) => delivery.consent = asked.consent(),
+                        Some(false) => bail!("nothing was changed"),
+                        None => bail!("nothing was changed. To go ahead, add --yes"),
+                    }
+                }
+                other => return Ok(other?),
+            }
         }
     }
 

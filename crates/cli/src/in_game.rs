@@ -19,6 +19,8 @@ const OFFERED: [&str; 11] =
 /// All that follows the player is text, so no word of theirs is read as `option=value`.
 const WITH_FREE_TEXT: [&str; 2] = ["tell", "kick"];
 
+const YES: &str = "yes";
+
 pub struct InGame;
 
 impl AdminCommands for InGame {
@@ -32,8 +34,9 @@ impl AdminCommands for InGame {
 
     fn run(&self, request: AdminRequest) -> Vec<String> {
         terminal::capture(|| match parse(&request) {
-            Ok(command) => {
-                let global = Global::in_game(request.operator);
+            Ok((command, yes)) => {
+                let mut global = Global::in_game(request.operator);
+                global.yes = yes;
                 if let Err(error) = Handle::current().block_on(commands::run(&global, command)) {
                     terminal::fail(&error);
                 }
@@ -48,8 +51,12 @@ impl AdminCommands for InGame {
 }
 
 /// The offered commands, without the options of every command: `--dir`, `--storage`, `--json` and `--yes`.
+///
+/// Nothing can be asked here, so `restore`, the one that asks, has a `--yes` of its own.
 fn offered() -> Vec<clap::Command> {
     let all = Command::augment_subcommands(clap::Command::new("wayhold"));
+    let yes = Arg::new(YES).long(YES).action(ArgAction::SetTrue).help("Go ahead even if it takes items away");
+    let all = all.mut_subcommand("restore", |restore| restore.arg(yes));
     all.get_subcommands().filter(|command| OFFERED.contains(&command.get_name())).cloned().collect()
 }
 
@@ -59,7 +66,8 @@ fn is_closed(argument: &Arg, is_console: bool) -> bool {
     is_path || argument.get_id() == "wait" || (argument.get_id() == "all" && !is_console)
 }
 
-fn parse(request: &AdminRequest) -> Result<Command, String> {
+/// The command, and whether it has `--yes`.
+fn parse(request: &AdminRequest) -> Result<(Command, bool), String> {
     let offered = offered().into_iter().find(|command| command.get_name() == request.name);
     let command = offered.ok_or("error: there is no such command")?;
     let mut words = vec![request.name.clone()];
@@ -78,7 +86,8 @@ fn parse(request: &AdminRequest) -> Result<Command, String> {
             return Err(format!("error: `{}` cannot be used from here; nothing was changed", argument.get_id()));
         }
     }
-    Command::from_arg_matches(&matches).map_err(|error| error.render().to_string())
+    let yes = matches!(given.try_get_one(YES), Ok(Some(true)));
+    Ok((Command::from_arg_matches(&matches).map_err(|error| error.render().to_string())?, yes))
 }
 
 /// Reads `at=41` as `--at=41`, and `spawn=yes` as `--spawn`, for builds of the game that keep any `--word` to themselves.

@@ -14,7 +14,7 @@ use crate::terminal::quoted;
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// The server folder, its universe or players folder, one player's file, or a backup zip
+    /// The server folder, its universe or players folder, one player's file, or a backup
     #[arg(long, global = true, value_name = "FOLDER", default_value = ".")]
     pub dir: PathBuf,
     /// Instead of the configured storage: a folder, sqlite:FILE, postgres://… or mysql://…

@@ -12,13 +12,17 @@ use crate::text::{counted, who};
 /// The report, and the command that undoes the change.
 pub fn print_with_undo(report: &Report, global: &Global) -> io::Result<()> {
     print(report, global)?;
-    // After a repeat, the player may have played on, and a restore would take that away.
-    if !report.repeated
-        && let Some(revision) = report.previous_revision
+    if report.undoable
+        && let Some(id) = &report.id
     {
-        line(format_args!("undo: {} restore {} --at {revision}", global.invocation(), report.uuid))?;
+        line(format_args!("undo: {} undo {} {}", global.invocation(), report.uuid, argument(id)))?;
     }
     Ok(())
+}
+
+/// An id as the last word of a command. One that starts with a dash would be taken for an option.
+fn argument(id: &str) -> String {
+    if id.starts_with('-') { format!("-- {}", quoted(id)) } else { quoted(id) }
 }
 
 /// Each report that has something to say, and then the totals.
@@ -40,7 +44,7 @@ fn print(report: &Report, global: &Global) -> io::Result<()> {
     let id = report.id.as_deref().unwrap_or_default();
     match report.outcome.status {
         // `print_warnings` puts these on standard error.
-        Status::Refused | Status::Conflict => Ok(()),
+        Status::Refused | Status::Conflict | Status::Overwritten => Ok(()),
         Status::Unchanged => line(format_args!("{who}: {message}")),
         Status::Waiting if report.dry_run => line(format_args!("{who}: it would wait: {message} (dry run)")),
         Status::Waiting if message.ends_with(NEEDS_OFFLINE) => {
@@ -54,6 +58,7 @@ fn print(report: &Report, global: &Global) -> io::Result<()> {
             line(format_args!("  or to cancel it:    {inbox} --cancel {}", quoted(id)))
         }
         Status::Queued => line(format_args!("{who}: queued as {id}: {message}")),
+        _ if report.repeated && id.ends_with("+undo") => line(format_args!("{who}: it was already undone: {message}")),
         _ if report.repeated => line(format_args!("{who}: {id} was already delivered: {message}")),
         Status::Changed | Status::Removed => {
             line(format_args!("{who}: {message}"))?;

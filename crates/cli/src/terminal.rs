@@ -113,7 +113,7 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 pub fn quoted(word: impl AsRef<str>) -> String {
     let word = word.as_ref();
     let is_plain =
-        |letter: char| letter.is_alphanumeric() || "._-:/".contains(letter) || std::path::is_separator(letter);
+        |letter: char| letter.is_alphanumeric() || "._-:/+".contains(letter) || std::path::is_separator(letter);
     let quote = if cfg!(windows) { "''" } else { r"'\''" };
     if word.chars().all(is_plain) { word.to_owned() } else { format!("'{}'", word.replace('\'', quote)) }
 }

@@ -10,7 +10,7 @@ use futures_util::{TryFutureExt, TryStreamExt};
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::blocking;
-use wayhold::change::{self, Change, Status};
+use wayhold::change::{self, Change, Outcome, Status};
 use wayhold::folder::FileError;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Notice, StorageError};
@@ -102,7 +102,9 @@ impl<'a> Checks<'a> {
         }
     }
 
-    /// Repairs what `found` lists that is safe to repair. What it replaces stays in history.
+    /// Repairs what `found` lists that is safe to repair, and nothing else. What it replaces stays in history.
+    ///
+    /// A player who has another such problem by now is left as they are, with a conflict.
     pub async fn repair(self, found: &CheckReport, delivery: &Delivery, progress: impl Fn()) -> Result<CheckReport> {
         let mut problems = found.problems.clone();
         let repairable = problems.iter().filter(|problem| problem.repairable);
@@ -112,7 +114,9 @@ impl<'a> Checks<'a> {
         }
         let sender = Sender::for_many(self.context, delivery).await?;
         let players = players.into_iter().collect();
-        let repairs = sender.for_each(players, progress, |player| sender.send(player, Change::Repair)).await?;
+        let listed = found.problems.iter().filter_map(|it| Some((it.uuid?, it.problem.as_str()))).collect();
+        let repairs =
+            sender.for_each(players, progress, |player| self.repair_as_listed(&sender, player, &listed)).await?;
 
         // A problem only counts as repaired if checking the player again does not find it.
         let mut changed = BTreeSet::new();
@@ -133,6 +137,25 @@ impl<'a> Checks<'a> {
             }
         }
         Ok(CheckReport { checked: found.checked, problems, repairs })
+    }
+
+    async fn repair_as_listed(
+        self,
+        sender: &Sender<'_>,
+        player: Uuid,
+        listed: &BTreeSet<(Uuid, &str)>,
+    ) -> Result<Report> {
+        let unchanged = Report::unchanged(self.context, player, sender.delivery()).await?;
+        let (_, inbox) = self.context.storage.load_with_inbox(player).await?;
+        let problems = self.check_again(player, sender.atlas()).await?;
+        let is_listed = |problem: &Problem| listed.contains(&(player, problem.problem.as_str()));
+        if let Some(new) = problems.iter().find(|problem| problem.repairable && !is_listed(problem)) {
+            let outcome = Outcome::new(Status::Conflict, format!("the check did not list this: {}", new.problem));
+            return Ok(Report { outcome, ..unchanged });
+        }
+        // Somebody who is playing is saved each second, so no revision would hold.
+        let based_on = if unchanged.server.is_none() { Some(inbox.revision) } else { None };
+        sender.based_on(based_on).send(player, Change::Repair).await
     }
 
     async fn check_again(self, player: Uuid, atlas: &dyn Atlas) -> Result<Vec<Problem>> {
@@ -157,7 +180,7 @@ fn problems_of(head: &Head, loaded: &Result<Loaded, StorageError>, atlas: &dyn A
     let Loaded { document, notices, .. } = match loaded {
         Ok(loaded) => loaded,
         Err(StorageError::Damaged { problem, .. }) => {
-            let advice = "no good copy is left: `import` a backup, then `restore` the player";
+            let advice = "no good copy is left: `import --history-only` a backup, then `restore` the player";
             return vec![Problem::of_player(head, format!("damaged: {problem}"), advice)];
         }
         Err(error) => return vec![Problem::of_player(head, error, "make the file readable")],

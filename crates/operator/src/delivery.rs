@@ -6,6 +6,7 @@ use wayhold::folder::ServerFolder;
 use wayhold_storage::Revision;
 use wayhold_storage::stock_server::{self, StockServer};
 
+use crate::consent::Consent;
 use crate::error::{OperatorError, Result};
 
 /// How a change is sent.
@@ -13,12 +14,15 @@ use crate::error::{OperatorError, Result};
 pub struct Delivery {
     /// A player gets the change with this id once, however often it is sent. The default is a random one.
     pub id: Option<String>,
-    /// The revision that the caller looked at. If the player has been saved since, the outcome is a conflict.
+    /// The revision that the caller looked at. If the player has been saved since, or another change is about to be
+    /// applied, the outcome is a conflict. A change that was accepted, and waits, is not checked again.
     pub based_on: Option<Revision>,
     /// Works out what would change, from the last save, and changes nothing.
     pub dry_run: bool,
     /// The operator's word that the player is not on a stock server that runs on this folder.
     pub assume_offline: bool,
+    /// Whether a restore may take items away, and an import replace a player's present state.
+    pub consent: Consent,
     /// How long to wait for the server that has the player, before the answer is "queued". The default is 15 seconds.
     pub timeout: Duration,
     /// With this reason, disconnects a player whose change cannot be done while they play, and waits for the change.
@@ -33,6 +37,7 @@ impl Default for Delivery {
             based_on: None,
             dry_run: false,
             assume_offline: false,
+            consent: Consent::NotGiven,
             timeout: Duration::from_secs(15),
             kick: None,
         }

@@ -8,8 +8,10 @@ use wayhold_document::DocumentError;
 use wayhold_storage::StorageError;
 use wayhold_world::TeleportError;
 
+use crate::consent::Question;
 use crate::when::When;
 use wayhold::folder::{FileError, FolderError};
+use wayhold::player::InvalidItemId;
 use wayhold::servers::NoSuchServer;
 use wayhold::warps::WarpError;
 
@@ -27,7 +29,9 @@ pub enum OperatorError {
     #[error("the name {name} is ambiguous, so nothing was done; use a UUID: {}", listed(players))]
     AmbiguousPlayer { name: String, players: Vec<Uuid> },
     /// The player is stored only in history.
-    #[error("player {player} was removed; their history is kept, and a restore brings them back")]
+    #[error(
+        "player {player} was removed, or is only in imported backups; a restore from their history brings them back"
+    )]
     Removed { player: Uuid },
     /// History has no state at that moment.
     #[error("player {player} has no state at {when}: {cause}")]
@@ -41,6 +45,9 @@ pub enum OperatorError {
         if *certain { "is" } else { "may be" }, lock.display()
     )]
     StockServer { lock: PathBuf, certain: bool },
+    /// The request does harm that the operator has not agreed to. [`Delivery::consent`](crate::Delivery) goes ahead.
+    #[error("{0}; nothing was changed")]
+    NeedsConsent(Question),
     /// The folder holds no server and no players.
     #[error("{} is no server folder: it has no universe/, config.json or players' files", .0.display())]
     NoServer(PathBuf),
@@ -78,6 +85,12 @@ pub enum NotFound {
     /// No change with this id waits for the player.
     #[error("the player's inbox has no change {0}")]
     PendingChange(String),
+    /// No change with this id was sent.
+    #[error("no change has the id {0}")]
+    Change(String),
+    /// The player has had no change, or each has been undone.
+    #[error("the player has no change to undo")]
+    ChangeToUndo,
     /// No running server has this name.
     #[error(transparent)]
     Server(NoSuchServer),
@@ -127,6 +140,21 @@ pub enum InvalidRequest {
     /// A message, or the reason for a kick, is empty or too long.
     #[error("a text for a player has 1 to {} bytes", crate::MAX_MESSAGE_BYTES)]
     MessageLength,
+    /// No item can have this id.
+    #[error(transparent)]
+    ItemId(#[from] InvalidItemId),
+    /// What follows the `=` of an item is no count.
+    #[error("an item is named as ID or ID=COUNT, with a count of at least 1")]
+    ItemCount,
+    /// Items, or the end of a span, were named for another part than lost items.
+    #[error("only a restore of lost-items can be limited to some items or to a span of time")]
+    ChoiceWithoutLostItems,
+    /// The span of a restore ends before it begins.
+    #[error("the state to compare with is earlier than the one to restore from")]
+    UntilIsEarlier,
+    /// The server that has the player did not take the change out of their inbox.
+    #[error("their server has not cancelled {0}: it may be applying it; look at their inbox, and try again")]
+    NotCancelled(String),
     /// A world was named for a destination that has its own.
     #[error("a world goes with coordinates or a spawn; other places have their own")]
     WorldForNamedPlace,
@@ -148,7 +176,7 @@ pub enum InvalidRequest {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum UnreadableFile {
-    /// The system refused, or a zip is damaged.
+    /// The system refused, or an archive is damaged.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// It is damaged or too large.
@@ -157,10 +185,13 @@ pub enum UnreadableFile {
     /// It is some other JSON file.
     #[error("it is no player's file: it has no \"Components\"")]
     NoPlayer,
-    /// It is some other zip.
+    /// Neither its name nor its content has a UUID.
+    #[error("it does not say whose it is: name it {{uuid}}.json")]
+    NoIdentity,
+    /// It is some other archive.
     #[error("it holds no players")]
     EmptyBackup,
-    /// The players in a zip add up to more than this many bytes.
+    /// The players in an archive add up to more than this many bytes.
     #[error("its players add up to more than the limit of {} GiB", .0 >> 30)]
     BackupTooLarge(u64),
 }

@@ -253,12 +253,18 @@ impl<'a> History<'a> {
 
     /// The player as they were. A time at which they were removed is an error.
     pub(crate) async fn state_at(self, when: When) -> Result<State> {
+        let (info, document) = self.version_with_state(when).await?;
+        Ok(State { document, revision: info.revision, time: info.time, notices: Vec::new() })
+    }
+
+    /// As [`version`](Self::version), but a removal is an error.
+    pub(crate) async fn version_with_state(self, when: When) -> Result<(RevisionInfo, Document)> {
         let (info, document) = self.version(when).await?;
         if info.is_removal() {
             let cause = format!("revision {} removed them", info.revision);
             return Err(OperatorError::NoSuchState { player: self.player, when, cause });
         }
-        Ok(State { document, revision: info.revision, time: info.time, notices: Vec::new() })
+        Ok((info, document))
     }
 
     /// The revision that `when` names, and its document. That of a removal is empty.
@@ -285,9 +291,18 @@ impl<'a> History<'a> {
     }
 
     /// The state that `revision` replaced.
-    pub(crate) async fn state_before(self, revision: Revision) -> Result<Option<Revision>> {
-        let earlier = self.context.storage.history(self.player, Some(revision), usize::MAX).await?.items;
-        Ok(earlier.iter().find(|info| info.origin != Origin::Refused).map(|info| info.revision))
+    pub(crate) async fn replaced_by(self, revision: Revision) -> Result<Option<RevisionInfo>> {
+        /// It is nearly always the one just before. Only imports and refused saves come between.
+        const NEARBY: u64 = 16;
+        for from in [Revision(revision.0.saturating_sub(NEARBY)), Revision::NONE] {
+            let states = once_current(self.context.storage.history_since(self.player, from).await?);
+            let replaced = states.into_iter().rfind(|info| info.revision < revision);
+            // An import of an old backup has a high number, and looks current among fewer revisions than came before it.
+            if from == Revision::NONE || replaced.as_ref().is_some_and(|info| info.origin != Origin::Import) {
+                return Ok(replaced);
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) async fn newest(self) -> Result<Option<RevisionInfo>> {
@@ -306,7 +321,11 @@ impl<'a> History<'a> {
     }
 
     /// Calls `visit` with each of the revisions, in order. A damaged one is passed over, and hides no other.
-    async fn walk(self, infos: &[RevisionInfo], mut visit: impl FnMut(&RevisionInfo, Document)) -> Result<()> {
+    pub(crate) async fn walk(
+        self,
+        infos: &[RevisionInfo],
+        mut visit: impl FnMut(&RevisionInfo, Document),
+    ) -> Result<()> {
         let numbers: Vec<_> = infos.iter().map(|info| info.revision).collect();
         // A stack, with the next batch on top.
         let mut batches: Vec<_> = numbers.chunks(DOCUMENTS_AT_ONCE).rev().collect();
@@ -325,6 +344,19 @@ impl<'a> History<'a> {
         }
         Ok(())
     }
+}
+
+/// Those of `history`, which is oldest first, that were the player's state when they were made. A refused save never was,
+/// and neither was an import that is dated before a revision with a lower number.
+pub(crate) fn once_current(history: Vec<RevisionInfo>) -> Vec<RevisionInfo> {
+    let mut states: Vec<RevisionInfo> = Vec::new();
+    for info in history.into_iter().rev() {
+        if info.origin != Origin::Refused && states.last().is_none_or(|next| info.revision < next.revision) {
+            states.push(info);
+        }
+    }
+    states.reverse();
+    states
 }
 
 fn record_if_changed(changes: &mut Vec<Blame>, info: &RevisionInfo, after: Option<Value>) {

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | [`Players`] | Finding, listing and showing players |
 //! | [`History`] | One player's revisions: listing, comparing and pinning them |
-//! | [`Changes`] | Teleports, edits, gifts and restores, whether the player is online or not |
+//! | [`Changes`] | Teleports, edits, gifts, restores and undos, whether the player is online or not |
 //! | [`Inbox`] | The changes that wait for one player |
 //! | [`Messages`] | Telling and kicking players who are online |
 //! | [`Identities`] | Moving a player to another UUID, and erasing them |
@@ -21,7 +21,6 @@
 //! ```
 //! use wayhold::Teleport;
 //! use wayhold::change::{Change, Status};
-//! use wayhold::player::Part;
 //! use wayhold_operator::{Delivery, OpenMode, Operator};
 //!
 //! # #[tokio::main]
@@ -34,8 +33,7 @@
 //! let report = operator.changes().submit(player, to_the_hub, &Delivery::default()).await?;
 //! assert_eq!(report.outcome.status, Status::Changed);
 //!
-//! let before = report.previous_revision.expect("the original is kept").into();
-//! operator.changes().restore(player, before, Part::Everything, &Delivery::default()).await?;
+//! operator.changes().undo(player, report.id.as_deref(), &Delivery::default()).await?;
 //! assert_eq!(operator.players().show(player, None).await?.entry.world.as_deref(), Some("default"));
 //! operator.close().await?;
 //! # Ok(()) }
@@ -45,6 +43,7 @@
 
 mod changes;
 mod checks;
+mod consent;
 mod context;
 mod delivery;
 mod error;
@@ -64,14 +63,17 @@ mod transfers;
 mod watch;
 mod when;
 
-pub use self::changes::{Changes, GiveRequest, Target, TeleportRequest};
+pub use self::changes::{Changes, GiveRequest, ItemChoice, Selection, Target, TeleportRequest};
 pub use self::checks::{CheckReport, Checks, Problem};
+pub use self::consent::{Affected, Consent, Question};
 pub use self::delivery::Delivery;
 pub use self::error::{InvalidRequest, NotFound, OperatorError, UnreadableFile};
 pub use self::files::MAX_BACKUP_BYTES;
+#[doc(hidden)]
+pub use self::files::ending_for;
 pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint};
 pub use self::identities::Identities;
-pub use self::inbox::{Inbox, PendingChange};
+pub use self::inbox::{Inbox, PendingChange, Retried};
 pub use self::messages::{MAX_MESSAGE_BYTES, Messages};
 pub use self::operator::{OpenMode, Operator};
 pub use self::places::{NamedPlace, Places};

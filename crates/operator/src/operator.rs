@@ -10,6 +10,7 @@ use wayhold_world::{Atlas, Printable, StoredWorlds};
 
 use crate::changes::Changes;
 use crate::checks::Checks;
+use crate::consent::Consent;
 use crate::context::{Context, Source};
 use crate::delivery::Delivery;
 use crate::error::{InvalidRequest, OperatorError, Result};
@@ -43,7 +44,7 @@ pub enum OpenMode {
 pub struct Operator(Context);
 
 impl Operator {
-    /// Opens a server's folder, its `universe/` or `players/`, one player's file, or a backup zip to read.
+    /// Opens a server's folder, its `universe/` or `players/`, one player's file, or a backup archive to read.
     ///
     /// `storage` takes the place of the configured one.
     pub async fn open(dir: impl AsRef<Path>, storage: Option<Location>, mode: OpenMode) -> Result<Self> {
@@ -73,7 +74,7 @@ impl Operator {
         let folder = ServerFolder::open(dir)?;
         let mut only_player = None;
         if let Some(file) = folder.player_file() {
-            if files::is_zip(file) {
+            if files::is_archive(file) {
                 return Self::open_backup(folder.clone(), file, mode).await;
             }
             only_player = files::player_named_by(file);
@@ -119,7 +120,8 @@ impl Operator {
         let operator = Self::new(folder, Storage::in_memory(), None).with_atlas(Arc::new(atlas));
 
         let request = ImportRequest { sources: vec![zip.to_owned()], ..ImportRequest::default() };
-        let imported = operator.transfers().import(&request, &Delivery::default(), || ()).await?;
+        let delivery = Delivery { consent: Consent::Given, ..Delivery::default() };
+        let imported = operator.transfers().import(&request, &delivery, || ()).await?;
         for failure in imported.failed {
             if imported.added == 0 {
                 return Err(InvalidRequest::UnreadableBackup { problem: failure.problem }.into());

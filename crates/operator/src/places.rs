@@ -12,7 +12,7 @@ use wayhold_world::{Angle, Waypoint};
 use crate::context::Context;
 use crate::delivery::Delivery;
 use crate::error::{InvalidRequest, Result};
-use crate::files::is_zip;
+use crate::files::is_archive;
 use crate::players::Players;
 
 /// A warp or a home.
@@ -95,7 +95,7 @@ impl<'a> Places<'a> {
 
     /// Every warp, newest first.
     pub async fn warps(self) -> Result<Vec<NamedPlace>> {
-        if self.context.folder().player_file().is_some_and(is_zip) {
+        if self.context.folder().player_file().is_some_and(is_archive) {
             return Err(InvalidRequest::WarpsOfBackup.into());
         }
         Ok(self.context.warps().list().await?.into_iter().map(NamedPlace::of_warp).collect())

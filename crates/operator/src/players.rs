@@ -178,7 +178,7 @@ impl<'a> Players<'a> {
             return Ok(if newest.is_some() { vec![player] } else { Vec::new() });
         }
         let mut found = Vec::new();
-        for player in self.context.storage.removed().await? {
+        for player in self.context.storage.only_in_history().await? {
             let last_name = History::new(self.context, player).last_name().await?;
             if last_name.is_some_and(|name| Name::same(&name, text)) {
                 found.push(player);

@@ -29,9 +29,14 @@ pub struct Report {
     /// The revision that it made.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
     pub revision: Option<Revision>,
-    /// The one before that. Restoring it undoes the change.
+    /// The one before that.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
     pub previous_revision: Option<Revision>,
+    /// The revision that it was worked out from. Send that as `based_on` to have a dry run's change or none.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
+    pub based_on: Option<Revision>,
+    /// Whether an undo of `id` has something to take back or to cancel.
+    pub undoable: bool,
     /// The player's file, if the storage has files.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub file: Option<PathBuf>,
@@ -57,6 +62,8 @@ impl Report {
             id: None,
             revision: None,
             previous_revision: None,
+            based_on: None,
+            undoable: false,
             file: context.file_of(player),
             server,
             dry_run: delivery.dry_run,

@@ -24,6 +24,7 @@ use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::error::{InvalidRequest, OperatorError, Result};
 use crate::files::{PlayerFile, parse_file_name};
 use crate::history::HistoryEntry;
+use crate::inbox::Inbox;
 
 /// A file that cannot be recorded is tried again after this long, and reported only if it fails again.
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -40,7 +41,7 @@ pub enum WatchEvent {
     Saved { uuid: Uuid, revision: Revision },
     /// The player's files were deleted. Their history stays.
     Removed { uuid: Uuid, revision: Revision },
-    /// The game saved over a change of ours, so the player was online. The change is still in history.
+    /// The game saved over a change of ours, so the player was online. Their inbox lists it until it is retried.
     Overwritten { uuid: Uuid, change: HistoryEntry },
     /// A file stays unreadable, or storage fails.
     Failed { uuid: Uuid, problem: String },
@@ -49,7 +50,7 @@ pub enum WatchEvent {
 /// Follows a players folder for as long as [`next`](Self::next) is called.
 /// [`Operator::watch`](crate::Operator::watch) gives it.
 pub struct Watch {
-    storage: Storage,
+    context: Context,
     path: PathBuf,
     /// When the folder was last changed, as of the last notification from it. `None` while it is away.
     modified: Option<SystemTime>,
@@ -118,7 +119,7 @@ impl Watch {
         }
         let notifications = Arc::new(Notifications::default());
         Ok(Self {
-            storage: context.storage.clone(),
+            context: context.clone(),
             path: path.to_owned(),
             modified: None,
             watcher: notifications.subscribe(path)?,
@@ -141,14 +142,14 @@ impl Watch {
         let retried = self.take_due_retries();
         players.extend(&retried);
 
-        let storage = self.storage.clone();
+        let storage = self.context.storage.clone();
         let record = |player| record(&storage, &folder, player, !everybody).map(move |result| (player, result));
         let mut results = stream::iter(players).map(record).buffered(PARALLEL_PLAYERS);
         let mut events = Vec::new();
         while let Some((player, result)) = results.next().await {
             progress();
             match result {
-                Ok(recorded) => self.on_success(player, recorded, &mut events),
+                Ok(recorded) => self.on_success(player, recorded, &mut events).await,
                 Err(error) => self.on_failure(player, &error, retried.contains(&player), &mut events),
             }
         }
@@ -164,7 +165,7 @@ impl Watch {
         due
     }
 
-    fn on_success(&mut self, uuid: Uuid, recorded: Option<TakenIn>, events: &mut Vec<WatchEvent>) {
+    async fn on_success(&mut self, uuid: Uuid, recorded: Option<TakenIn>, events: &mut Vec<WatchEvent>) {
         self.failing.remove(&uuid);
         self.reported.remove(&uuid);
         let Some(recorded) = recorded else { return };
@@ -174,8 +175,12 @@ impl Watch {
         } else {
             events.push(WatchEvent::Saved { uuid, revision });
         }
-        if let Some(change) = &recorded.overwritten {
-            events.push(WatchEvent::Overwritten { uuid, change: change.into() });
+        if !recorded.follows_a_change {
+            return;
+        }
+        match Inbox::new(&self.context, uuid).record_overwrites().await {
+            Ok(changes) => events.extend(changes.into_iter().map(|change| WatchEvent::Overwritten { uuid, change })),
+            Err(error) => tracing::warn!("{uuid}: cannot tell whether the game overwrote a change: {error}"),
         }
     }
 

@@ -28,7 +28,7 @@ type Stack = {
   max_durability: number;
   contents?: Stack[];
 };
-type Pending = { id: string; reason: string; by: string; message: string };
+type Pending = { id: string; reason: string; by: string; status: ChangeReport["status"]; message: string };
 type Profile = Entry & {
   game_mode: string | null;
   dead: boolean;
@@ -47,12 +47,15 @@ type Differences = {
   more_values: number;
 };
 type ChangeReport = {
-  status: "changed" | "unchanged" | "removed" | "refused" | "conflict" | "waiting" | "queued";
+  status: "changed" | "unchanged" | "removed" | "refused" | "conflict" | "waiting" | "queued" | "overwritten";
   name: string | null;
   message: string;
   differences: Differences;
   warnings: string[];
-  previous_revision: number | null;
+  id: string | null;
+  undoable: boolean;
+  based_on: number | null;
+  server: string | null;
 };
 
 type Problem = { uuid: string | null; name: string | null; problem: string; fix: string; repairable: boolean };

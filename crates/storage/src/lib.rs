@@ -59,8 +59,8 @@ mod session;
 pub mod stock_server;
 
 pub use self::engine::{
-    Answer, At, Head, ImportOutcome, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server, Storage,
-    TakenIn, Version,
+    Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,
+    Storage, TakenIn, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
 pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};

@@ -72,10 +72,20 @@ impl Save {
 
     /// Marks `change` as done, with `outcome`, in the commit that stores this state. The save becomes
     /// [`deliberate`](Self::deliberate), and takes the change's author and reason unless it has its own.
-    pub fn settles(mut self, change: &Change, outcome: impl Into<Bytes>) -> Self {
+    pub fn settles(self, change: &Change, outcome: impl Into<Bytes>) -> Self {
+        self.applies(change, Mark::Done(outcome.into()))
+    }
+
+    /// As [`settles`](Self::settles), for a state that has only part of a change. The change stays in the inbox with
+    /// `note`, and with the body of `rest`, which is what remains to be done.
+    pub fn advances(self, rest: &Change, note: impl Into<Bytes>) -> Self {
+        self.applies(rest, Mark::Waiting(note.into()))
+    }
+
+    fn applies(mut self, change: &Change, mark: Mark) -> Self {
         self.reason.get_or_insert_with(|| change.reason.clone());
         self.author.get_or_insert_with(|| change.author.clone());
-        self.marks.push((change.clone(), Mark::Done(outcome.into())));
+        self.marks.push((change.clone(), mark));
         self.deliberate()
     }
 

@@ -52,6 +52,7 @@ pub mod commands;
 #[doc(hidden)]
 pub mod destinations;
 pub mod folder;
+mod game_json;
 #[doc(hidden)]
 pub mod online;
 pub mod player;

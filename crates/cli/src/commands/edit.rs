@@ -1,4 +1,4 @@
-//! `set`, `unset` and `give`.
+//! `set`, `unset`, `give` and `take`.
 
 use std::num::NonZeroU32;
 
@@ -102,5 +102,31 @@ impl PlayerCommand for Give {
             GiveRequest { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
         let give = async |delivery: &Delivery| context.operator.changes().give(player, &request, delivery).await;
         context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), give).await?)
+    }
+}
+
+/// Take items away from a player, from every container and bag
+#[derive(Args)]
+#[command(after_help = "Example:\n  wayhold take Ada Ore_Iron 200")]
+pub struct Take {
+    /// A name or a UUID
+    player: String,
+    /// The item's id
+    item: String,
+    /// How many [default: all]
+    count: Option<NonZeroU32>,
+    #[command(flatten)]
+    delivery: DeliveryOptions,
+}
+
+impl PlayerCommand for Take {
+    fn open_mode(&self) -> OpenMode {
+        self.delivery.write.open_mode()
+    }
+
+    async fn run(&self, context: &Context<'_>) -> CommandResult {
+        let player = context.player(&self.player).await?;
+        let take = async |how: &Delivery| context.operator.changes().take(player, &self.item, self.count, how).await;
+        context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), take).await?)
     }
 }

@@ -17,13 +17,13 @@ use crate::text::counted;
 #[derive(Args)]
 #[command(after_help = "Examples:\n  wayhold import backup\n  wayhold import ~/old-server --date '2026-01-15 12:00'")]
 pub struct Import {
-    /// Backup zips, folders of them, server or players folders, or players' files
+    /// Backups as .zip or .tar.gz, folders of them, server or players folders, or players' files
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// When they were made [default: the date in a backup's name, else that of each file]
     #[arg(long, value_name = "WHEN")]
     date: Option<When>,
-    /// Leave every stored player as they are, even where a version is dated later
+    /// Leave every player as they are, even where a version is dated later or they are damaged or absent
     #[arg(long)]
     history_only: bool,
     #[command(flatten)]
@@ -67,6 +67,9 @@ fn print_totals(imported: &Imported, is_dry_run: bool) -> io::Result<()> {
     line(totals)?;
     if imported.made_current.is_empty() {
         return line("every player's current state is as it was");
+    }
+    for player in &imported.replaced {
+        line(format_args!("  {player}"))?;
     }
     let players = counted(imported.made_current.len(), "player");
     line(format_args!("for {players}, a version was the newest known and is now current"))

@@ -15,6 +15,7 @@ mod players;
 mod restore;
 mod servers;
 mod teleport;
+mod undo;
 mod watch;
 
 use std::io::{self, Write};
@@ -46,6 +47,8 @@ pub enum Command {
     Set(edit::Set),
     Unset(edit::Unset),
     Give(edit::Give),
+    Take(edit::Take),
+    Undo(undo::Undo),
     Tell(messages::Tell),
     Kick(messages::Kick),
     Remove(identity::Remove),
@@ -93,6 +96,8 @@ pub async fn run(global: &Global, command: Command) -> CommandResult {
         Command::Give(command) => context::run(global, command).await,
         Command::Tell(command) => context::run(global, command).await,
         Command::Kick(command) => context::run(global, command).await,
+        Command::Take(command) => context::run(global, command).await,
+        Command::Undo(command) => context::run(global, command).await,
         Command::Remove(command) => context::run(global, command).await,
         Command::Erase(command) => context::run(global, command).await,
         Command::Rekey(command) => context::run(global, command).await,

@@ -137,7 +137,8 @@ fn describe(profile: &Profile) -> io::Result<()> {
         field("problem", problem)?;
     }
     for change in pending {
-        field("waiting", &format!("{}: {}", change.reason, change.message))?;
+        let label = if change.status.is_failure() { "failed" } else { "waiting" };
+        field(label, &format!("{}: {}", change.reason, change.message))?;
     }
     line("")?;
     if inventory.items.is_empty() {

@@ -2,13 +2,12 @@
 
 use anyhow::bail;
 use clap::Args;
-use jiff::{SignedDuration, Timestamp};
 use wayhold::player::Part;
-use wayhold_operator::{Delivery, OpenMode, When};
+use wayhold_operator::{Delivery, ItemChoice, OpenMode, Selection, When};
 
 use crate::context::{ALL_OFFLINE, CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
-use crate::terminal::{note, progress};
+use crate::terminal::{line, progress, quoted};
 
 /// Bring back all or part of an earlier state, as a new revision
 #[derive(Args)]
@@ -27,6 +26,12 @@ pub struct Restore {
     /// inventory, lost-items (what is missing, keeping what was earned since), location, or a path
     #[arg(long, value_name = "PART")]
     only: Option<Part>,
+    /// With lost-items: only what was lost by then
+    #[arg(long, value_name = "WHEN", requires = "only")]
+    until: Option<When>,
+    /// With lost-items: only this item, even if they have one with other metadata in its place. Can be repeated
+    #[arg(long = "item", value_name = "ID[=COUNT]", requires = "only")]
+    items: Vec<ItemChoice>,
     #[command(flatten)]
     delivery: DeliveryOptions,
 }
@@ -38,29 +43,31 @@ impl PlayerCommand for Restore {
 
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         let part = self.only.clone().unwrap_or_default();
-        let Some(player) = &self.player else { return self.restore_everybody(context, &part).await };
+        let what = Selection { part, until: self.until, items: self.items.clone() };
+        let Some(player) = &self.player else { return self.restore_everybody(context, &what).await };
         let player = context.player(player).await?;
         let restore = async |delivery: &Delivery| {
-            context.operator.changes().restore(player, self.at, part.clone(), delivery).await
+            context.operator.changes().restore(player, self.at, what.clone(), delivery).await
         };
         context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), restore).await?)
     }
 }
 
 impl Restore {
-    async fn restore_everybody(&self, context: &Context<'_>, part: &Part) -> CommandResult {
+    async fn restore_everybody(&self, context: &Context<'_>, what: &Selection) -> CommandResult {
         let When::Time(time) = self.at else {
             bail!("each player has their own revision numbers, so --all needs a time");
         };
-        let just_before = Timestamp::now() - SignedDuration::from_millis(1);
         let restore = async |delivery: &Delivery| {
             let bar = progress("players restored");
-            context.operator.changes().restore_all(time, part.clone(), delivery, || bar.inc(1)).await
+            context.operator.changes().restore_all(time, what.clone(), delivery, || bar.inc(1)).await
         };
         let reports = context.guarded(ALL_OFFLINE, self.delivery.to_delivery(), restore).await?;
         let ended = context.report_all(&reports);
-        if reports.iter().any(|report| report.revision.is_some()) {
-            note(format_args!("undo: {} restore --all --at {just_before:.3}", context.global.invocation()));
+        if !context.global.json
+            && let Some(id) = reports.iter().filter(|report| report.undoable).find_map(|report| report.id.as_ref())
+        {
+            line(format_args!("undo: {} undo --all {}", context.global.invocation(), quoted(id)))?;
         }
         ended
     }

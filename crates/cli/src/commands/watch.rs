@@ -64,7 +64,7 @@ fn print_event(event: &WatchEvent) {
         WatchEvent::Removed { uuid, .. } => note(format_args!("{uuid}: their file was deleted; their history is kept")),
         WatchEvent::Overwritten { uuid, change } => note(format_args!(
             "warning: {uuid}: the game overwrote our change \"{}\" (revision {}), so they were online; \
-             make it again when they are offline",
+             when they are offline, run `inbox {uuid} --retry`",
             change.reason, change.revision
         )),
         WatchEvent::Failed { uuid, problem } => note(format_args!("warning: {uuid}: not recorded: {problem}")),

@@ -33,7 +33,7 @@ pub fn assert_history_is(at: At<'_>, saves: &[String]) {
     }
     let (now, then) = (at.json("show Heatherlock"), at.json(&format!("show Heatherlock --at {}", revisions[7])));
     assert!(now["items"] != then["items"] && now["position"] != then["position"]);
-    at.ok(&format!("restore Heatherlock --at {} --only inventory", revisions[7]));
+    at.ok(&format!("restore Heatherlock --at {} --only inventory --yes", revisions[7]));
     let restored = at.json("show Heatherlock");
     assert_eq!((&restored["items"], &restored["position"]), (&then["items"], &now["position"]));
 }
@@ -102,7 +102,7 @@ fn a_newer_folder_becomes_current_unless_only_history_is_asked_for() {
     At(other.path()).ok("give Player0 Gem");
     at.ok(&format!("{import} --history-only"));
     assert_eq!((at.owned("Player0", "Gem"), at.revisions("Player0").len()), (0, 2));
-    at.ok(&import);
+    at.ok(&format!("{import} --yes"));
     assert_eq!(at.owned("Player0", "Gem"), 1);
 }
 
@@ -134,7 +134,7 @@ fn a_backup_brings_back_a_player_with_no_good_copy_but_not_one_who_was_erased() 
     fs::write(at.file(sample::uuid(0)), "torn").unwrap();
     at.ok("erase Player1 --yes");
 
-    assert_eq!(at.json(&format!("import {}", word(&zip)))["erased"], 1);
+    assert_eq!(at.json(&format!("import {} --history-only", word(&zip)))["erased"], 1);
     at.ok("restore Player0 --at 2026-02-01");
     assert!(at.text(sample::uuid(0)) == saves[0] && !at.file(sample::uuid(1)).exists());
     assert!(files_in(server.path()).values().any(|bytes| bytes == b"torn"));

@@ -47,7 +47,7 @@ fn what_is_refused_or_only_tried_leaves_no_trace() {
 }
 
 #[test]
-fn every_change_names_its_file_and_can_be_undone_byte_for_byte() {
+fn every_change_names_its_file_and_can_be_rolled_back_byte_for_byte() {
     let server = sample::server(2);
     let (at, player) = (At(server.path()), sample::uuid(0));
     let original = at.text(player);
@@ -64,7 +64,7 @@ fn every_change_names_its_file_and_can_be_undone_byte_for_byte() {
         let report = at.json(command);
         assert_eq!(report["file"], json!(at.file(player)));
         assert!(fs::read_to_string(at.file(player)).ok().as_ref() != Some(&original), "{command}");
-        at.ok(&format!("restore Player0 --at {}", report["previous_revision"]));
+        at.ok(&format!("restore Player0 --at {} --yes", report["previous_revision"]));
         assert!(at.text(player) == original, "{command}");
     }
     assert_eq!(at.json("history Player0")[0]["by"], "tester");
@@ -171,7 +171,7 @@ fn rekey_takes_homes_and_history_along_and_the_replaced_player_can_be_restored()
 
     at.ok("restore Player0 --at 2");
     assert_eq!((at.json("homes Player0"), other_identity(&at.document(new), new)), (json!([]), None));
-    at.ok(&format!("restore {new} --at 1"));
+    at.ok(&format!("restore {new} --at 1 --yes"));
     assert!(at.text(new) == replaced);
 }
 

@@ -61,7 +61,7 @@ fn a_restore_brings_back_only_the_part_that_was_asked_for() {
         ("location", json!([5, 0, "default", "Creative"])),
         ("Player.GameMode", json!([5, 0, "default", "Adventure"])),
     ] {
-        at.ok(&format!("restore Player0 --at 2 --only {part}"));
+        at.ok(&format!("restore Player0 --at 2 --only {part} --yes"));
         assert_eq!(state(), expected, "{part}");
     }
     at.fails("restore Player0 --at 2 --only inventry", "has no inventry");
@@ -77,7 +77,7 @@ fn restoring_everybody_gives_each_their_last_state_by_then_and_lists_those_with_
     at.ok("remove Player1");
     fs::write(at.file(sample::uuid(3)), sample::player(3).to_json()).unwrap();
 
-    let said = at.ok(&format!("restore --all --at {time}"));
+    let said = at.ok(&format!("restore --all --at {time} --yes"));
     assert!(said.contains("Player3: no state at that time") && said.contains("2 changed"), "{said}");
     assert_eq!((at.owned("Player0", "Gem"), list(&at.json("list")).len()), (5, 4));
     assert_eq!(at.revisions("Player2"), [1]);
@@ -103,7 +103,7 @@ fn history_sums_up_a_loss_of_many_kinds() {
     for gift in ["Gem 3", "Ruby 70", "Opal 9"] {
         at.ok(&format!("give Player0 {gift}"));
     }
-    at.ok("restore Player0 --at 1");
+    at.ok("restore Player0 --at 1 --yes");
     let history = at.ok("history Player0");
     assert!(history.contains("lost 82 items (70 Ruby and 2 other kinds)\n") && history.contains("gained 9 Opal\n"));
 }

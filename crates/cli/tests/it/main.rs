@@ -13,6 +13,8 @@ mod odd_files;
 mod read_only;
 mod real_players;
 #[cfg(unix)]
+mod repairs;
+#[cfg(unix)]
 mod serve;
 #[cfg(unix)]
 mod stock_server;

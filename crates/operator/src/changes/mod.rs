@@ -1,24 +1,37 @@
 //! Changing players, whether they are online or not.
 
+mod cancel;
 mod destination;
 mod drain;
 mod item_kinds;
 mod kick;
+mod log;
+mod overwrites;
+mod plan;
+mod restore;
 mod sender;
+mod since;
+mod undo;
 
 use std::num::NonZeroU32;
 
 use jiff::Timestamp;
 use uuid::Uuid;
-use wayhold::change::{Change, Outcome, Status};
-use wayhold::player::{Gift, ItemKind, Part};
+use wayhold::change::{Change, Outcome, Status, conflict};
+use wayhold::player::{Gift, InvalidItemId, ItemKind, Part, check_item_id};
 use wayhold_storage::StorageError;
 
+pub(crate) use self::cancel::{superseded_by, withdraw};
 pub use self::destination::{Target, TeleportRequest};
+pub(crate) use self::log::{ChangeLog, Logged, retry_id};
+use self::plan::Intent;
+pub use self::restore::{ItemChoice, Selection};
+use self::restore::{Restore, TAKES_ITEMS, taken_items};
 pub(crate) use self::sender::Sender;
+use crate::consent::{Affected, Consent};
 use crate::context::Context;
 use crate::delivery::Delivery;
-use crate::error::{OperatorError, Result};
+use crate::error::{InvalidRequest, NotFound, OperatorError, Result};
 use crate::history::History;
 use crate::players::Players;
 use crate::report::Report;
@@ -67,6 +80,7 @@ impl<'a> Changes<'a> {
     /// Unless the request names a durability, that and the id's spelling are copied from a stored stack: the player's
     /// own, or one of 500 others'. For equipment, which would otherwise never wear, it goes on to search everybody.
     pub async fn give(self, player: Uuid, request: &GiveRequest, delivery: &Delivery) -> Result<Report> {
+        check_item_id(&request.item).map_err(InvalidRequest::from)?;
         let known = match request.durability {
             Some(durability) => Some(ItemKind::with_durability(&request.item, durability.into())),
             None => item_kinds::find(self.context, player, &request.item).await?,
@@ -84,60 +98,190 @@ impl<'a> Changes<'a> {
         Ok(report)
     }
 
-    /// Brings back all or part of an earlier state, as a new revision.
-    pub async fn restore(self, player: Uuid, at: When, part: Part, delivery: &Delivery) -> Result<Report> {
-        // Only its number names a removal, so that a time that is a little off removes nobody.
-        if matches!(at, When::Revision(_)) && part == Part::Everything {
-            let (revision, _) = History::new(self.context, player).version(at).await?;
-            if revision.is_removal() {
-                return self.submit(player, Change::Remove, delivery).await;
+    /// Takes up to `count` of an item away, or all that the player has now, from every container and bag.
+    pub async fn take(
+        self,
+        player: Uuid,
+        item: &str,
+        count: Option<NonZeroU32>,
+        delivery: &Delivery,
+    ) -> Result<Report> {
+        // A broken stack may have an id that no item can have, and must be removable.
+        if let Err(invalid @ InvalidItemId::Length) = check_item_id(item) {
+            return Err(InvalidRequest::from(invalid).into());
+        }
+        let intent = Intent::Take { item: item.to_owned(), count: count.map(NonZeroU32::get) };
+        Sender::new(self.context, delivery)?.carry_out(player, &intent).await
+    }
+
+    /// Takes back the change with this id, or else the last that still stands, and keeps what has happened since.
+    ///
+    /// It happens once, whatever `delivery`'s id is. What still waits of the change is cancelled.
+    pub async fn undo(self, player: Uuid, id: Option<&str>, delivery: &Delivery) -> Result<Report> {
+        let log = ChangeLog::read(self.context, player).await?;
+        let change = match id {
+            Some(id) => log.find(id).await?.ok_or_else(|| NotFound::Change(id.to_owned()))?,
+            None => log.last_to_undo().await?.ok_or(NotFound::ChangeToUndo)?,
+        };
+        self.send_undo(&Sender::new(self.context, delivery)?, player, change, &log).await
+    }
+
+    /// Takes back the change with this id from everybody who got it, such as one [`restore_all`](Self::restore_all).
+    pub async fn undo_all(self, id: &str, delivery: &Delivery, progress: impl Fn()) -> Result<Vec<Report>> {
+        let context = self.context;
+        let sender = &Sender::for_many(context, delivery).await?;
+        let mut players = Vec::new();
+        for player in self.everybody(true).await? {
+            if context.storage.change_status(player, id).await?.is_some() {
+                players.push(player);
             }
         }
-        self.send_restore(&Sender::new(self.context, delivery)?, player, at, part).await
+        if players.is_empty() {
+            return Err(NotFound::Change(id.to_owned()).into());
+        }
+        let undo = |player| async move {
+            let log = ChangeLog::read(context, player).await?;
+            match log.find(id).await? {
+                Some(change) if change.can_be_undone() => self.send_undo(sender, player, change, &log).await,
+                _ => Report::unchanged(context, player, delivery).await,
+            }
+        };
+        sender.for_each(players, progress, undo).await
+    }
+
+    async fn send_undo(self, sender: &Sender<'_>, player: Uuid, change: Logged, log: &ChangeLog<'_>) -> Result<Report> {
+        let context = self.context;
+        let delivery = sender.delivery();
+        // What the game overwrote is in the inbox to be tried again, and so waits in its way.
+        let is_overwritten = change.outcome.status == Status::Overwritten && !change.is_a_teleport();
+        if !change.is_pending() && !is_overwritten {
+            return sender.carry_out(player, &Intent::Undo(Box::new(change))).await;
+        }
+
+        let mut report = Report::unchanged(context, player, delivery).await?;
+        let (_, inbox) = context.storage.load_with_inbox(player).await?;
+        report.based_on = Some(inbox.revision);
+        if let Some(conflict) = conflict(delivery.based_on, &inbox) {
+            return Ok(Report { outcome: conflict, ..report });
+        }
+        let mut change = change;
+        if !delivery.dry_run {
+            context.refuse_stock_server(delivery).await?;
+            log.record_overwrites().await?;
+            withdraw(std::slice::from_ref(&change), log, delivery, sender.atlas()).await?;
+            context.flush().await?;
+            change = log.find(&change.entry.id).await?.unwrap_or(change);
+        }
+        let was_applied_first = !change.is_pending() && !change.outcome.status.is_failure();
+        let cancelled = format!("cancelled what waited of \"{}\"", change.entry.reason);
+        if !was_applied_first && change.inverse().is_none_or(|inverse| inverse.is_empty()) {
+            return Ok(Report { outcome: Outcome::new(Status::Changed, cancelled), ..report });
+        }
+        let mut report = sender.carry_out(player, &Intent::Undo(Box::new(change))).await?;
+        if !was_applied_first {
+            report.outcome.warnings.push(cancelled);
+        }
+        Ok(report)
+    }
+
+    /// Brings back all or part of an earlier state, as a new revision. `what` is a [`Part`], or a [`Selection`].
+    ///
+    /// Lost items are worked out now. What fits of them arrives, and the rest waits. A restore that takes items away needs
+    /// the delivery's [`Consent`].
+    pub async fn restore(
+        self,
+        player: Uuid,
+        at: When,
+        what: impl Into<Selection>,
+        delivery: &Delivery,
+    ) -> Result<Report> {
+        let selection = what.into();
+        selection.validate()?;
+        self.send_restore(&Sender::new(self.context, delivery)?, player, at, &selection).await
     }
 
     /// Rolls everybody back to `time`, those removed since included. Whoever has no state by then is left as they are.
+    ///
+    /// Everybody's change has the same id, for [`undo_all`](Self::undo_all).
     pub async fn restore_all(
         self,
         time: Timestamp,
-        part: Part,
+        what: impl Into<Selection>,
         delivery: &Delivery,
         progress: impl Fn(),
     ) -> Result<Vec<Report>> {
-        let context = self.context;
-        let sender = &Sender::for_many(context, delivery).await?;
-        let mut players: Vec<_> = Players::new(context).list().await?.iter().map(|entry| entry.uuid).collect();
-        if context.only_player().is_none() && part == Part::Everything {
-            players.extend(context.storage.removed().await?);
+        let selection = what.into();
+        selection.validate()?;
+        let sender = Sender::for_many(self.context, delivery).await?.with_shared_id();
+        if selection.can_take_items() && !delivery.dry_run && !matches!(delivery.consent, Consent::Given) {
+            let dry_run = Sender::new(self.context, &Delivery { dry_run: true, ..delivery.clone() })?;
+            let mut affected = Vec::new();
+            for report in self.restore_each(&dry_run, time, &selection, || ()).await? {
+                if let Some(taken) = taken_items(&report.outcome.differences)
+                    && !report.repeated
+                {
+                    affected.push(Affected::of(&report, taken));
+                }
+            }
+            delivery.consent.require(TAKES_ITEMS, affected)?;
         }
-        let part = &part;
+        self.restore_each(&sender, time, &selection, progress).await
+    }
+
+    async fn restore_each(
+        self,
+        sender: &Sender<'_>,
+        time: Timestamp,
+        selection: &Selection,
+        progress: impl Fn(),
+    ) -> Result<Vec<Report>> {
         let restore = |player| async move {
-            match self.send_restore(sender, player, When::Time(time), part.clone()).await {
+            match self.send_restore(sender, player, When::Time(time), selection).await {
                 Err(OperatorError::NoSuchState { cause, .. }) => {
                     let mut outcome = Outcome::new(Status::Unchanged, format!("no state at that time: {cause}"));
                     outcome.warnings.push("left as they are".to_owned());
-                    Ok(Report { outcome, ..Report::unchanged(context, player, delivery).await? })
+                    Ok(Report { outcome, ..Report::unchanged(self.context, player, sender.delivery()).await? })
                 }
                 result => result,
             }
         };
-        sender.for_each(players, progress, restore).await
+        sender.for_each(self.everybody(selection.part == Part::Everything).await?, progress, restore).await
     }
 
-    async fn send_restore(self, sender: &Sender<'_>, player: Uuid, at: When, part: Part) -> Result<Report> {
-        let then = History::new(self.context, player).state_at(at).await?;
+    async fn everybody(self, with_removed: bool) -> Result<Vec<Uuid>> {
+        let mut players: Vec<_> = Players::new(self.context).list().await?.iter().map(|entry| entry.uuid).collect();
+        if with_removed && self.context.only_player().is_none() {
+            players.extend(self.context.storage.removed().await?);
+        }
+        Ok(players)
+    }
+
+    async fn send_restore(self, sender: &Sender<'_>, player: Uuid, at: When, selection: &Selection) -> Result<Report> {
+        let history = History::new(self.context, player);
+        // Only its number names a removal, so that a time that is a little off removes nobody.
+        let may_remove = matches!(at, When::Revision(_)) && selection.part == Part::Everything;
+        let then = if may_remove { history.version(at).await? } else { history.version_with_state(at).await? };
+        let until = match selection.until {
+            Some(until) => Some(history.version_with_state(until).await?),
+            None => None,
+        };
+        if until.as_ref().is_some_and(|until| (until.0.time, until.0.revision) < (then.0.time, then.0.revision)) {
+            return Err(InvalidRequest::UntilIsEarlier.into());
+        }
+
         let unchanged = Report::unchanged(self.context, player, sender.delivery()).await?;
         // Most players of a rollback have not played since. Comparing their bytes spares working out a change for each.
         // A file with notices is odd in some way that the restore would put right.
         let is_as_then = match self.context.storage.load(player).await {
-            Ok(Some(now)) => now.notices.is_empty() && now.bytes == then.document.to_json(),
+            Ok(Some(now)) => now.notices.is_empty() && now.bytes == then.1.to_json() && !then.0.is_removal(),
             Ok(None) | Err(StorageError::Damaged { .. }) => false,
             Err(error) => return Err(error.into()),
         };
         if is_as_then && unchanged.server.is_none() && sender.delivery().based_on.is_none() {
             return Ok(unchanged);
         }
-        sender.send(player, Change::restore(part, then.document, then.revision)).await
+        let restore = Restore { selection: selection.clone(), then, until };
+        sender.carry_out(player, &Intent::Restore(Box::new(restore))).await
     }
 
     /// Moves every player who is on the server `from` to their last place on `to`.

@@ -1,4 +1,10 @@
 //! Sending a change to a player, wherever they are.
+//!
+//! 1. An id that was sent before is answered with what happened then.
+//! 2. The change is worked out from the player's last save, and tried on a copy of that.
+//! 3. It is accepted into the inbox, in one step with a check that what it was worked out from still holds. If not, it is
+//!    worked out again.
+//! 4. Whoever has the player applies it.
 
 use std::sync::Arc;
 
@@ -7,16 +13,24 @@ use futures_util::stream::{self, StreamExt};
 use tokio::sync::OnceCell;
 use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
-use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, deliver};
-use wayhold_storage::{ChangeStatus, Revision, Save, StorageError};
+use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
+use wayhold::player::{Differences, Inventory};
+use wayhold_document::Document;
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Revision, Save};
 use wayhold_world::Atlas;
 
+use super::cancel::{returning_any_of, superseded_by, withdraw};
 use super::kick::{kick_and_wait, needs_offline};
+use super::log::{ChangeLog, Logged, retry_id};
+use super::plan::{Intent, Plan, Planned, Present, Situation};
+use super::restore::{TAKES_ITEMS, taken_items};
+use crate::consent::Affected;
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
 use crate::error::{OperatorError, Result};
 use crate::foreign_servers::ForeignServers;
 use crate::history::History;
+use crate::inbox::advanced_since;
 use crate::messages;
 use crate::report::Report;
 
@@ -24,22 +38,25 @@ use crate::report::Report;
 const HAND_OVER_TIMEOUT: Duration = Duration::from_secs(12);
 const HAND_OVER_POLL_INTERVAL: Duration = Duration::from_millis(25);
 
+/// An online player is saved each second, and working a change out takes milliseconds. After this many tries that were
+/// each overtaken, the change is a conflict.
+const MAX_PLANS: usize = 10;
+
 /// Sends changes in one way, among worlds that it reads once.
+#[derive(Clone)]
 pub(crate) struct Sender<'a> {
     context: &'a Context,
     delivery: Delivery,
+    /// The id of each change, if the caller has given none.
+    shared_id: Option<String>,
     atlas: Arc<dyn Atlas>,
-    foreign_servers: OnceCell<ForeignServers>,
+    foreign_servers: Arc<OnceCell<ForeignServers>>,
 }
 
 /// What a change would do to the player's last save.
 struct Preview {
     effect: Effect,
     outcome: Outcome,
-    /// Whether no good copy of the player can be loaded.
-    is_damaged: bool,
-    /// What was odd about reading the player.
-    notices: Vec<String>,
 }
 
 impl<'a> Sender<'a> {
@@ -47,13 +64,29 @@ impl<'a> Sender<'a> {
         if let Some(reason) = &delivery.kick {
             messages::checked(reason)?;
         }
-        Ok(Self { context, delivery: delivery.clone(), atlas: context.atlas()?, foreign_servers: OnceCell::new() })
+        Ok(Self {
+            context,
+            delivery: delivery.clone(),
+            shared_id: None,
+            atlas: context.atlas()?,
+            foreign_servers: Arc::default(),
+        })
     }
 
     /// Looks for a stock server now, and not for each player. One then stops the whole job before it has begun.
     pub async fn for_many(context: &'a Context, delivery: &Delivery) -> Result<Self> {
         context.refuse_stock_server(delivery).await?;
         Self::new(context, &Delivery { assume_offline: true, ..delivery.clone() })
+    }
+
+    /// The same, for a change that is based on `revision`.
+    pub fn based_on(&self, revision: Option<Revision>) -> Self {
+        Self { delivery: Delivery { based_on: revision, ..self.delivery.clone() }, ..self.clone() }
+    }
+
+    /// The same, with one id for every player's change, so that they can be undone together.
+    pub fn with_shared_id(self) -> Self {
+        Self { shared_id: Some(Uuid::new_v4().to_string()), ..self }
     }
 
     pub fn delivery(&self) -> &Delivery {
@@ -66,8 +99,13 @@ impl<'a> Sender<'a> {
 
     /// Changes a player exactly once: here if they are offline, and otherwise through the server that has them.
     pub async fn send(&self, player: Uuid, change: Change) -> Result<Report> {
+        self.carry_out(player, &Intent::Change(change)).await
+    }
+
+    /// As [`send`](Self::send), for a change that has to be worked out first.
+    pub(super) async fn carry_out(&self, player: Uuid, intent: &Intent) -> Result<Report> {
         let sender = self.among_the_worlds_of(player).await?;
-        let mut report = sender.send_once(player, change).await?;
+        let mut report = sender.send_once(player, intent).await?;
         sender.kick_if_needed(&mut report).await?;
         Ok(report)
     }
@@ -80,7 +118,7 @@ impl<'a> Sender<'a> {
             Some(server) => server.atlas(self.atlas()),
             None => self.atlas.clone(),
         };
-        Ok(Self { context, delivery: self.delivery.clone(), atlas, foreign_servers: OnceCell::new() })
+        Ok(Self { atlas, ..self.clone() })
     }
 
     async fn kick_if_needed(&self, report: &mut Report) -> Result<()> {
@@ -104,124 +142,266 @@ impl<'a> Sender<'a> {
         Ok(())
     }
 
-    async fn send_once(&self, player: Uuid, change: Change) -> Result<Report> {
+    async fn send_once(&self, player: Uuid, intent: &Intent) -> Result<Report> {
         let Self { context, delivery, .. } = self;
         let mut report = Report::unchanged(context, player, delivery).await?;
-
-        // An id that was sent before is answered with what happened then. If that change still waits, it is tried again.
-        if let Some(id) = &delivery.id
-            && let Some(status) = context.storage.change_status(player, id).await?
-        {
-            report.id = Some(id.clone());
-            report.repeated = true;
-            if delivery.dry_run || matches!(status, ChangeStatus::Done { .. }) {
-                self.record_status(&mut report, &status).await?;
-                return Ok(report);
-            }
+        let mut present = Present::read(context, player).await?;
+        let log = ChangeLog::open(context, player, present.inbox.revision).await?;
+        if !delivery.dry_run && !log.overwrites().is_empty() {
+            log.record_overwrites().await?;
+            present = Present::read(context, player).await?;
         }
 
-        let target_server = match &change {
+        let mut warnings = Vec::new();
+        let mut id = intent.own_id().or_else(|| delivery.id.clone());
+        if let Some(given) = &id
+            && let Some(earlier) = log.find(given).await?
+        {
+            if !earlier.may_be_sent_again() {
+                self.answer_repeat(intent, &earlier, &mut report).await?;
+                return Ok(report);
+            }
+            warnings.push(format!("this is another try of {given}: {}", earlier.outcome.message));
+            id = Some(retry_id(&earlier.entry.id));
+        }
+        if intent.depends_on_the_present() && !delivery.dry_run {
+            self.bring_up_to_date(&present, &log, &report, &mut warnings).await?;
+            present = Present::read(context, player).await?;
+        }
+
+        for _ in 0..MAX_PLANS {
+            let is_online = report.server.is_some();
+            let situation = Situation { context, log: &log, present: &present, is_online, atlas: self.atlas() };
+            if self.try_to_send(intent, id.as_deref(), &situation, &mut report, &mut warnings).await? {
+                report.outcome.warnings.append(&mut warnings);
+                return Ok(report);
+            }
+            // Somebody else may have sent the same id meanwhile.
+            if let Some(id) = &id
+                && let Some(earlier) = log.find(id).await?
+            {
+                self.answer_repeat(intent, &earlier, &mut report).await?;
+                return Ok(report);
+            }
+            present = Present::read(context, player).await?;
+        }
+        report.outcome = Outcome::new(Status::Conflict, "the player changed each time that this was worked out");
+        Ok(report)
+    }
+
+    /// Tells what happened to the change that had this id first. If that still waits, it is tried again.
+    async fn answer_repeat(&self, intent: &Intent, earlier: &Logged, report: &mut Report) -> Result<()> {
+        let Logged { entry, status, .. } = earlier;
+        report.id = Some(entry.id.clone());
+        if !intent.repeats(earlier) {
+            let problem = format!("the id {} belongs to another change: {}", entry.id, entry.reason);
+            report.outcome = Outcome::refused(problem);
+            return Ok(());
+        }
+        report.repeated = true;
+        if self.delivery.dry_run || !earlier.is_pending() {
+            return self.record_status(report, status).await;
+        }
+        self.refuse_stock_server(report).await?;
+        self.see_through(entry, report).await
+    }
+
+    /// Makes the last save what a change will find: a server saves the player, or what waits and fits now is applied.
+    async fn bring_up_to_date(
+        &self,
+        present: &Present,
+        log: &ChangeLog<'_>,
+        report: &Report,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let Self { context, delivery, .. } = self;
+        // Whoever names a revision has looked at that one, and a save would only make it stale.
+        if report.server.is_some() && delivery.based_on.is_none() {
+            let save = ChangeRequest::from(Change::SaveNow).inbox_entry(&Uuid::new_v4().to_string(), &context.author);
+            let status = see_through(&context.storage, present.uuid, &save, delivery.timeout, self.atlas()).await?;
+            if !matches!(status, ChangeStatus::Done { .. }) {
+                warnings.push("their server did not save them first, so this goes by their last save".to_owned());
+            }
+        } else if report.server.is_none() && present.loaded.is_some() && !present.inbox.pending.is_empty() {
+            context.refuse_stock_server(delivery).await?;
+            let open = log.open_changes().await?;
+            drain(&context.storage, present.uuid, self.atlas()).await?;
+            context.flush().await?;
+            for Logged { entry, outcome, .. } in advanced_since(&open, log).await? {
+                warnings.push(format!("\"{}\" had waited, and went first: {}", entry.reason, outcome.message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Works the change out, sends it, and writes what came of it into `report`. Answers false if it must be worked out again.
+    async fn try_to_send(
+        &self,
+        intent: &Intent,
+        id: Option<&str>,
+        situation: &Situation<'_>,
+        report: &mut Report,
+        warnings: &mut Vec<String>,
+    ) -> Result<bool> {
+        let Self { context, delivery, .. } = self;
+        let present = situation.present;
+        report.based_on = Some(present.inbox.revision);
+        let planned = match conflict(delivery.based_on, &present.inbox) {
+            Some(conflict) => Planned::Answer(conflict),
+            None => intent.plan(situation).await?,
+        };
+        let plan = match planned {
+            Planned::Send(plan) => plan,
+            Planned::Answer(outcome) => {
+                report.outcome = outcome;
+                return Ok(true);
+            }
+        };
+        let target_server = match &plan.change {
             Change::Teleport(teleport) => teleport.server().map(str::to_owned),
             _ => None,
         };
-        let request = ChangeRequest { change, based_on: delivery.based_on };
-        let preview = self.preview(player, &request).await?;
-        if delivery.dry_run || self.is_final(&preview, &report).await? {
+        let request = ChangeRequest::from(plan.change.clone());
+        let preview = self.preview(present, &request)?;
+        if delivery.dry_run || is_final(&preview, id, situation) {
             report.outcome = preview.outcome;
+            warnings.extend(plan.warnings);
             if let Some(server) = target_server
                 && report.outcome.status == Status::Changed
             {
                 report.outcome.message = format!("{} on {server}", report.outcome.message);
             }
-            return Ok(report);
+            return Ok(true);
         }
 
-        self.commit(&request, preview, &mut report).await?;
+        self.refuse_stock_server(report).await?;
+        if matches!(intent, Intent::Restore(_))
+            && self.prepare_restore(&plan, &preview, situation, report, warnings).await?
+        {
+            return Ok(false);
+        }
+        let id = id.or(self.shared_id.as_deref()).map_or_else(|| Uuid::new_v4().to_string(), str::to_owned);
+        let entry = request.inbox_entry(&id, &context.author).reason(plan.reason);
+        if present.damage.is_some() {
+            self.replace_damaged(&entry, preview, report).await?;
+        } else if self.accept(intent, &entry, present).await? {
+            self.see_through(&entry, report).await?;
+        } else {
+            return Ok(false);
+        }
+        report.id = Some(id);
+        warnings.extend(plan.warnings);
+        warnings.extend(present.loaded.iter().flat_map(|loaded| &loaded.notices).map(ToString::to_string));
+        if matches!(plan.change, Change::Restore { .. }) && needs_offline(&report.outcome) && delivery.kick.is_none() {
+            warnings.push("it will also replace what they do until then".to_owned());
+        }
         if let Some(server) = target_server
             && report.server.is_some()
             && report.outcome.status == Status::Changed
         {
-            self.await_arrival(&mut report, &server).await?;
+            self.await_arrival(report, &server).await?;
         }
-        Ok(report)
+        Ok(true)
     }
 
     /// Applies the change to a copy of the last save. It fails if the change needs a player who is not there.
-    async fn preview(&self, player: Uuid, request: &ChangeRequest) -> Result<Preview> {
-        let (loaded, damage) = match self.context.storage.load(player).await {
-            Ok(loaded) => (loaded, None),
-            Err(damage @ StorageError::Damaged { .. }) => (None, Some(damage)),
-            Err(error) => return Err(error.into()),
-        };
-        let revision = match &loaded {
-            Some(loaded) => loaded.revision,
-            None => History::new(self.context, player).newest().await?.map_or(Revision::NONE, |info| info.revision),
-        };
-        let document = loaded.as_ref().map(|loaded| &loaded.document);
-        let (effect, outcome) = request.apply(Subject { uuid: player, document, revision }, self.atlas());
-
-        let is_damaged = damage.is_some();
-        match damage {
+    fn preview(&self, present: &Present, request: &ChangeRequest) -> Result<Preview> {
+        let player = Subject { uuid: present.uuid, document: present.document(), revision: present.inbox.revision };
+        let (effect, outcome) = request.apply(player, self.atlas());
+        match &present.damage {
             // The change only saw that nobody is there. The damage is the real cause.
-            Some(damage) if effect == Effect::Nothing && outcome.status == Status::Refused => return Err(damage.into()),
-            None if effect == Effect::Remove && loaded.is_none() => return Err(OperatorError::Removed { player }),
-            _ => {}
+            Some(damage) if !matches!(effect, Effect::Save(_) | Effect::Remove) => Err(damage.clone().into()),
+            None if effect == Effect::Remove && present.loaded.is_none() => {
+                Err(OperatorError::Removed { player: present.uuid })
+            }
+            _ => Ok(Preview { effect, outcome }),
         }
-        let notices = loaded.iter().flat_map(|loaded| &loaded.notices).map(ToString::to_string).collect();
-        Ok(Preview { effect, outcome, is_damaged, notices })
     }
 
-    /// Whether the preview is the whole answer, so that the change need leave no trace in the inbox.
-    async fn is_final(&self, preview: &Preview, report: &Report) -> Result<bool> {
-        // An online player may have moved on from their last save, so only their server can judge.
-        if preview.effect != Effect::Nothing || report.server.is_some() {
-            return Ok(false);
-        }
-        // The caller's id must be recorded, or a repeat could change something later.
-        if self.delivery.id.is_some() && !preview.outcome.status.is_failure() {
-            return Ok(false);
-        }
-        // Changes that wait are applied first, and could give this one something to do.
-        Ok(self.context.storage.inbox(report.uuid).await?.is_empty())
+    /// A stock server without the plugin takes no lease, so its players look offline.
+    async fn refuse_stock_server(&self, report: &Report) -> Result<()> {
+        if report.server.is_none() { self.context.refuse_stock_server(&self.delivery).await } else { Ok(()) }
     }
 
-    /// Puts the change into the inbox, waits for whoever applies it, and writes their answer into `report`.
-    async fn commit(&self, request: &ChangeRequest, preview: Preview, report: &mut Report) -> Result<()> {
-        let Self { context, delivery, .. } = self;
-        let player = report.uuid;
-        // A stock server without the plugin takes no lease, so its players look offline.
-        if report.server.is_none() {
-            context.refuse_stock_server(delivery).await?;
-        }
-
-        let id = delivery.id.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
-        let change = request.inbox_entry(&id, &context.author);
-        // The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.
-        let replacement = match preview.effect {
-            Effect::Save(document) if preview.is_damaged => Some(Save::new(document)),
-            Effect::Remove if preview.is_damaged => Some(Save::removal()),
-            _ => None,
-        };
-        let status = if let Some(save) = replacement {
-            let outcome = preview.outcome.encode();
-            let revision = context.storage.save(player, save.settles(&change, outcome.clone())).await?;
-            ChangeStatus::Done { outcome, revision: Some(revision) }
+    /// Asks before a restore takes items away, and withdraws the changes that would give back what it gives back.
+    /// Answers whether there were any.
+    async fn prepare_restore(
+        &self,
+        plan: &Plan,
+        preview: &Preview,
+        situation: &Situation<'_>,
+        report: &Report,
+        warnings: &mut Vec<String>,
+    ) -> Result<bool> {
+        let Situation { log, present, .. } = *situation;
+        let superseded = if let Change::Patch { patch, .. } = &plan.change {
+            // The stacks that wait were left out of the plan. Those of a failed change were not.
+            let returning = Inventory::default().with(&patch.give);
+            let mut open = returning_any_of(&returning.totals().into_keys().collect(), log).await?;
+            open.retain(|open| !open.is_pending());
+            open
         } else {
-            deliver(&context.storage, player, &change, delivery.timeout, self.atlas()).await?
+            let differences = match (&preview.effect, present.document()) {
+                (Effect::Remove, Some(now)) => &Differences::between(now, &Document::new()),
+                _ => &preview.outcome.differences,
+            };
+            let affected = taken_items(differences).map(|message| Affected::of(report, message));
+            self.delivery.consent.require(TAKES_ITEMS, Vec::from_iter(affected))?;
+            superseded_by(differences, log).await?
         };
-        context.flush().await?;
+        withdraw(&superseded, log, &self.delivery, self.atlas()).await?;
+        for open in &superseded {
+            warnings.push(format!("\"{}\" is out of their inbox, as it gave back the same items", open.entry.reason));
+        }
+        Ok(!superseded.is_empty())
+    }
 
-        report.id = Some(id);
-        self.record_status(report, &status).await?;
-        report.outcome.warnings.extend(preview.notices);
-        Ok(())
+    /// Puts the change into the inbox, unless the player is no longer as it needs them to be.
+    async fn accept(&self, intent: &Intent, entry: &InboxEntry, present: &Present) -> Result<bool> {
+        let storage = &self.context.storage;
+        let based_on = self.delivery.based_on;
+        let is_acceptable = |inbox: &InboxView| match intent {
+            // Its id keeps it from happening twice, and it may have taken longer than a save to work out.
+            Intent::Undo(_) | Intent::Change(_) => conflict(based_on, inbox).is_none(),
+            Intent::Take { .. } | Intent::Restore(_) => *inbox == present.inbox,
+        };
+        if based_on.is_none() && matches!(intent, Intent::Undo(_) | Intent::Change(_)) {
+            return Ok(storage.submit(present.uuid, entry).await?);
+        }
+        Ok(storage.submit_if(present.uuid, entry, is_acceptable).await?)
+    }
+
+    /// The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.
+    async fn replace_damaged(&self, entry: &InboxEntry, preview: Preview, report: &mut Report) -> Result<()> {
+        let mut save = match preview.effect {
+            Effect::Save(document) => Save::new(document),
+            _ => Save::removal(),
+        };
+        if let Some(revision) = report.based_on {
+            save = save.based_on(revision);
+        }
+        let outcome = preview.outcome.encode();
+        let revision = self.context.storage.save(report.uuid, save.settles(entry, outcome.clone())).await?;
+        self.context.flush().await?;
+        self.record_status(report, &ChangeStatus::Done { outcome, revision: Some(revision) }).await
+    }
+
+    /// Waits for whoever applies an accepted change, and writes their answer into `report`.
+    async fn see_through(&self, entry: &InboxEntry, report: &mut Report) -> Result<()> {
+        let Self { context, delivery, .. } = self;
+        let status = see_through(&context.storage, report.uuid, entry, delivery.timeout, self.atlas()).await?;
+        context.flush().await?;
+        self.record_status(report, &status).await
     }
 
     async fn record_status(&self, report: &mut Report, status: &ChangeStatus) -> Result<()> {
         report.outcome = Outcome::from(status);
+        report.undoable = matches!(report.outcome.status, Status::Waiting | Status::Queued);
         if let ChangeStatus::Done { revision: Some(revision), .. } = *status {
+            report.undoable = report.outcome.inverse.as_ref().is_none_or(|inverse| !inverse.is_empty());
             report.revision = Some(revision);
-            report.previous_revision = History::new(self.context, report.uuid).state_before(revision).await?;
+            report.previous_revision =
+                History::new(self.context, report.uuid).replaced_by(revision).await?.map(|it| it.revision);
         }
         Ok(())
     }
@@ -237,6 +417,7 @@ impl<'a> Sender<'a> {
                 None => sleep(HAND_OVER_POLL_INTERVAL).await,
             }
         };
+        report.undoable = false;
         report.outcome = Outcome::refused(format!("they did not arrive on {target}, and are {place}"));
         Ok(())
     }
@@ -264,9 +445,24 @@ impl<'a> Sender<'a> {
             let differences = &mut report.outcome.differences;
             differences.more_values += differences.values.len();
             differences.values = Vec::new();
+            report.outcome.inverse = None;
             reports.push(report);
             progress();
         }
         Ok(reports)
     }
+}
+
+/// Whether the preview is the whole answer, so that the change need leave no trace in the inbox.
+fn is_final(preview: &Preview, id: Option<&str>, situation: &Situation<'_>) -> bool {
+    // An online player may have moved on from their last save, so only their server can judge.
+    if preview.effect != Effect::Nothing || situation.is_online {
+        return false;
+    }
+    // The caller's id must be recorded, or a repeat could change something later.
+    if id.is_some() && !preview.outcome.status.is_failure() {
+        return false;
+    }
+    // Changes that wait are applied first, and could give this one something to do.
+    situation.present.inbox.pending.is_empty()
 }

@@ -1,4 +1,4 @@
-//! Reads players out of the game's backup zips and out of old folders. Nothing is unpacked to disk.
+//! Reads players out of the game's backup zips, a host's archives and old folders. Nothing is unpacked to disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -16,17 +16,19 @@ use wayhold_storage::files::entries_of;
 use wayhold_world::WorldConfig;
 use zip::ZipArchive;
 
-use super::paths::is_zip;
-use super::player_file::{Extension, PlayerFile, modified, parse_file_name, read_document};
+use super::paths::{is_archive, is_tarball, is_zip};
+use super::player_file::{Extension, PlayerFile, modified, parse_file_name, read_player};
+use super::tarball::read_tarball;
 use crate::error::{OperatorError, Result, UnreadableFile};
 
-/// The most that the players in one zip may add up to, unpacked. It is 400,000 real ones. Terrain does not count.
+/// The most that the players in one archive may add up to, unpacked. It is 400,000 real ones. Terrain does not count.
 pub const MAX_BACKUP_BYTES: u64 = 8 << 30;
 
 /// Somewhere that holds at most one state of each player.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Backup {
     Zip(PathBuf),
+    Tarball(PathBuf),
     Folder(PathBuf),
     File(PathBuf),
 }
@@ -37,16 +39,26 @@ pub(crate) enum Backup {
 pub(crate) struct BackupError {
     /// `None` if it is the whole backup.
     pub player: Option<Uuid>,
-    /// A path, followed by the entry's name if it is a zip's.
+    /// A path, followed by the entry's name if it is an archive's.
     file: String,
     cause: UnreadableFile,
 }
 
 /// Takes what is read from a backup, and answers whether to read on.
-type Take<'a> = &'a mut dyn FnMut(Result<PlayerFile, BackupError>) -> bool;
+pub(super) type Take<'a> = &'a mut dyn FnMut(Result<PlayerFile, BackupError>) -> bool;
 
-/// Each player's files in one backup.
-type FilesByPlayer<T> = BTreeMap<Uuid, BTreeMap<Extension, T>>;
+/// Each player's files in one backup, the most likely first.
+pub(super) type FilesByPlayer<T> = BTreeMap<Uuid, BTreeMap<Rank, T>>;
+
+/// Mods keep folders named `players` too, further down. The one nearest the top is most likely the game's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    /// How many folders are above its `players/`.
+    depth: usize,
+    extension: Extension,
+    /// Its place in the archive.
+    index: usize,
+}
 
 type Zip = ZipArchive<BufReader<File>>;
 
@@ -54,18 +66,22 @@ type Zip = ZipArchive<BufReader<File>>;
 struct ZipEntry {
     index: usize,
     name: String,
-    /// How many folders are above its `players/`.
-    depth: usize,
+}
+
+impl BackupError {
+    pub(super) fn of_entry(player: Uuid, archive: &Path, name: &str, cause: UnreadableFile) -> Self {
+        Self { player: Some(player), file: format!("{}: {name}", archive.display()), cause }
+    }
 }
 
 impl Backup {
-    /// The backups that `source` is or holds: a server's folder holds its zips and its players.
+    /// The backups that `source` is or holds: a server's folder holds its archives and its players.
     pub fn find_in(source: &Path) -> Result<Vec<Self>> {
         if source.metadata().map_err(OperatorError::io(source))?.is_file() {
-            return Ok(vec![if is_zip(source) { Self::Zip(source.to_owned()) } else { Self::File(source.to_owned()) }]);
+            return Ok(vec![Self::of_file(source.to_owned())]);
         }
         let server = ServerFolder::open(source)?;
-        let mut backups: Vec<_> = zips_in(source, &server)?.into_iter().map(Self::Zip).collect();
+        let mut backups: Vec<_> = archives_in(source, &server)?.into_iter().map(Self::of_file).collect();
         let players = match server.storage_location() {
             Ok(Location::Disk(players)) => players,
             // The files from before a move to a database are still old versions.
@@ -77,8 +93,18 @@ impl Backup {
         Ok(backups)
     }
 
+    fn of_file(path: PathBuf) -> Self {
+        if is_zip(&path) {
+            Self::Zip(path)
+        } else if is_tarball(&path) {
+            Self::Tarball(path)
+        } else {
+            Self::File(path)
+        }
+    }
+
     pub fn path(&self) -> &Path {
-        let (Self::Zip(path) | Self::Folder(path) | Self::File(path)) = self;
+        let (Self::Zip(path) | Self::Tarball(path) | Self::Folder(path) | Self::File(path)) = self;
         path
     }
 
@@ -87,7 +113,7 @@ impl Backup {
         match self {
             // An unpacked backup has its players as deep as `{date}/universe/players`.
             Self::Folder(players) => players.ancestors().take(3).find_map(date_in_name),
-            Self::Zip(path) | Self::File(path) => date_in_name(path),
+            Self::Zip(path) | Self::Tarball(path) | Self::File(path) => date_in_name(path),
         }
     }
 
@@ -101,6 +127,7 @@ impl Backup {
     fn read_players(&self, take: Take<'_>) -> Result<(), UnreadableFile> {
         match self {
             Self::Zip(path) => read_zip(path, self.date(), take),
+            Self::Tarball(path) => read_tarball(path, self.date(), take),
             Self::Folder(path) => read_folder(path, self.date(), take),
             Self::File(path) => {
                 take(Ok(PlayerFile::read(path, None, self.date())?));
@@ -110,8 +137,8 @@ impl Backup {
     }
 }
 
-/// The zips in `source`, and in the folders below it where the game keeps backups.
-fn zips_in(source: &Path, server: &ServerFolder) -> Result<BTreeSet<PathBuf>> {
+/// The archives in `source`, and in the folders below it where the game keeps backups.
+fn archives_in(source: &Path, server: &ServerFolder) -> Result<BTreeSet<PathBuf>> {
     let mut folders = vec![source.to_owned(), source.join("backup"), source.join("backups")];
     // An old server's settings can point outside its folder, at backups that were not asked for.
     if let Some(configured) = &server.settings().backups
@@ -121,19 +148,19 @@ fn zips_in(source: &Path, server: &ServerFolder) -> Result<BTreeSet<PathBuf>> {
         folders.push(configured.clone());
     }
     let is_server = server.universe().is_dir();
-    let mut zips = BTreeSet::new();
+    let mut archives = BTreeSet::new();
     for folder in folders.into_iter().flat_map(|folder| [folder.join("archive"), folder]) {
         for path in entries_of(&folder).map_err(OperatorError::io(&folder))? {
             let path = path.map_err(OperatorError::io(&folder))?;
             // A server's folder also holds the game's assets, as a zip.
             let may_be_assets = is_server && folder == source && date_in_name(&path).is_none();
-            if is_zip(&path) && !may_be_assets {
-                // A zip that cannot be reached, such as a broken link, stays in the list so that reading reports it.
-                zips.insert(path.canonicalize().unwrap_or(path));
+            if is_archive(&path) && !may_be_assets {
+                // One that cannot be reached, such as a broken link, stays in the list so that reading reports it.
+                archives.insert(path.canonicalize().unwrap_or(path));
             }
         }
     }
-    Ok(zips)
+    Ok(archives)
 }
 
 fn open_zip(path: &Path) -> io::Result<Zip> {
@@ -146,9 +173,7 @@ fn read_zip(path: &Path, date: Option<Timestamp>, take: Take<'_>) -> Result<(), 
     let players = index_zip(&mut zip)?;
     read_first_whole(players, take, |player, entry| match read_entry(&mut zip, entry.index) {
         Ok((bytes, saved)) => Ok(PlayerFile { player, bytes, time: date.or(saved).unwrap_or(zip_modified) }),
-        Err(cause) => {
-            Err(BackupError { player: Some(player), file: format!("{}: {}", path.display(), entry.name), cause })
-        }
+        Err(cause) => Err(BackupError::of_entry(player, path, &entry.name, cause)),
     });
     Ok(())
 }
@@ -160,23 +185,14 @@ fn index_zip(zip: &mut Zip) -> Result<FilesByPlayer<ZipEntry>, UnreadableFile> {
     for index in 0..zip.len() {
         let Some(Ok(name)) = zip.name_for_index(index) else { continue };
         let name = name.into_owned();
-        let mut parts = name.rsplit(['/', '\\']);
-        let Some((player, extension)) = parts.next().and_then(parse_file_name) else { continue };
-        if parts.next().is_some_and(|folder| !folder.eq_ignore_ascii_case("players")) {
-            continue;
-        }
+        let Some((player, rank)) = player_entry(&name, index) else { continue };
         // An entry that is too large is refused by itself, unread, so it does not count against the others.
         if let Ok(entry) = zip.by_index_raw(index)
             && entry.size() <= MAX_DOCUMENT_BYTES as u64
         {
             total_bytes += entry.size();
         }
-        // Mods keep folders named `players` too, further down. The one nearest the top is the game's.
-        let depth = parts.count();
-        let files = players.entry(player).or_default();
-        if files.get(&extension).is_none_or(|other| depth < other.depth) {
-            files.insert(extension, ZipEntry { index, name, depth });
-        }
+        players.entry(player).or_default().insert(rank, ZipEntry { index, name });
     }
     if total_bytes > MAX_BACKUP_BYTES {
         return Err(UnreadableFile::BackupTooLarge(MAX_BACKUP_BYTES));
@@ -185,6 +201,16 @@ fn index_zip(zip: &mut Zip) -> Result<FilesByPlayer<ZipEntry>, UnreadableFile> {
         return Err(UnreadableFile::EmptyBackup);
     }
     Ok(players)
+}
+
+/// Whose file the entry with this name and index may be.
+pub(super) fn player_entry(name: &str, index: usize) -> Option<(Uuid, Rank)> {
+    let mut parts = name.rsplit(['/', '\\']).filter(|part| *part != ".");
+    let (player, extension) = parse_file_name(parts.next()?)?;
+    if parts.next().is_some_and(|folder| !folder.eq_ignore_ascii_case("players")) {
+        return None;
+    }
+    Some((player, Rank { depth: parts.count(), extension, index }))
 }
 
 /// An entry's bytes, and its date if it has one.
@@ -196,11 +222,11 @@ fn read_entry(zip: &mut Zip, index: usize) -> Result<(Bytes, Option<Timestamp>),
         in_local_zone(DateTime::new(at.year().cast_signed(), month, day, hour, minute, second, 0).ok()?)
     });
     let size = entry.size();
-    let (bytes, _) = read_document(entry, size)?;
+    let (bytes, _) = read_player(entry, size)?;
     Ok((bytes, saved))
 }
 
-/// The worlds in a backup, by name alone. A zip that cannot be opened has none: reading its players says why.
+/// The worlds in a backup, by name alone. One that is no sound zip has none: reading its players says why.
 pub(crate) fn worlds_in_zip(path: &Path) -> Vec<WorldConfig> {
     let Ok(zip) = open_zip(path) else { return Vec::new() };
     let mut worlds = Vec::new();
@@ -219,7 +245,7 @@ fn read_folder(folder: &Path, date: Option<Timestamp>, take: Take<'_>) -> Result
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if let Some((player, extension)) = entry.file_name().to_str().and_then(parse_file_name) {
-            players.entry(player).or_default().insert(extension, entry.path());
+            players.entry(player).or_default().insert(Rank { depth: 0, extension, index: 0 }, entry.path());
         }
     }
     read_first_whole(players, take, |player, path| {
@@ -229,24 +255,37 @@ fn read_folder(folder: &Path, date: Option<Timestamp>, take: Take<'_>) -> Result
     Ok(())
 }
 
-/// Saves do not pause for a backup, so a `.json` can be missing or torn. The `.bak` then stands in, as in the game.
 fn read_first_whole<T>(
     players: FilesByPlayer<T>,
     take: Take<'_>,
     mut read: impl FnMut(Uuid, T) -> Result<PlayerFile, BackupError>,
 ) {
     for (player, files) in players {
-        for file in files.into_values() {
-            let result = read(player, file);
-            let is_whole = result.is_ok();
+        let (whole, errors) = first_whole(files.into_values().map(|file| read(player, file)));
+        for result in errors.into_iter().map(Err).chain(whole.map(Ok)) {
             if !take(result) {
                 return;
             }
-            if is_whole {
-                break;
-            }
         }
     }
+}
+
+/// The first of one player's files that could be read, and what to report of those before it.
+///
+/// Saves do not pause for a backup, so a `.json` can be missing or torn. The `.bak` then stands in, as in the game.
+pub(super) fn first_whole<T>(files: impl Iterator<Item = Result<T, BackupError>>) -> (Option<T>, Vec<BackupError>) {
+    let mut errors = Vec::<BackupError>::new();
+    for file in files {
+        match file {
+            Ok(whole) => {
+                // A plugin's file beside the player's is no damage.
+                errors.retain(|error| !matches!(error.cause, UnreadableFile::NoPlayer));
+                return (Some(whole), errors);
+            }
+            Err(error) => errors.push(error),
+        }
+    }
+    (None, errors)
 }
 
 /// The game names a backup for its local time. People add words before and after that.

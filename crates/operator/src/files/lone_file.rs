@@ -22,7 +22,7 @@ pub(crate) struct LoneFile {
 impl LoneFile {
     /// Reads the file, and any history beside it, into a new storage in memory.
     pub async fn open(path: &Path) -> Result<(Self, Storage)> {
-        let PlayerFile { player, bytes, mut time } = PlayerFile::read(path, None, None)
+        let PlayerFile { player, bytes, mut time } = PlayerFile::read_lone(path)
             .map_err(|cause| InvalidRequest::UnreadablePlayerFile { path: path.to_owned(), cause })?;
         let name = path.file_name().unwrap_or_default();
         let history = path.with_file_name(".wayhold").join(name).with_added_extension("db");

@@ -28,35 +28,52 @@ pub(crate) enum Extension {
 }
 
 impl PlayerFile {
-    /// Reads the file of `player`, or else works out whose it is. The default of `date` is when the file was modified.
+    /// Reads the file of `player`, or else of whomever its name or content says. The default of `date` is when the file
+    /// was modified.
     pub fn read(path: &Path, player: Option<Uuid>, date: Option<Timestamp>) -> Result<Self, UnreadableFile> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        let (bytes, document) = read_document(file, metadata.len())?;
-        let player = match player {
-            Some(player) => player,
-            None => identify(path, &document)?,
-        };
+        let (bytes, document) = read_player(file, metadata.len())?;
+        let player = player.or_else(|| stated_identity(path, &document)).ok_or(UnreadableFile::NoIdentity)?;
         let time = match date {
             Some(date) => date,
             None => modified(&metadata)?,
         };
         Ok(Self { player, bytes, time })
     }
+
+    /// Reads a file that is worked on by itself. It may be empty, as a new player's is, and need not say whose it is: its
+    /// name then makes a UUID.
+    pub fn read_lone(path: &Path) -> Result<Self, UnreadableFile> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let (bytes, document) = read_document(file, metadata.len())?;
+        if !document.is_empty() && !document.contains_key("Components") {
+            return Err(UnreadableFile::NoPlayer);
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let made_up = || Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes());
+        Ok(Self { player: stated_identity(path, &document).unwrap_or_else(made_up), bytes, time: modified(&metadata)? })
+    }
 }
 
-/// Whose file this is: the UUID in its name, else the one inside it, else one that is made from its name.
-fn identify(path: &Path, document: &Document) -> Result<Uuid, UnreadableFile> {
-    if !document.is_empty() && !document.contains_key("Components") {
+/// The UUID in a file's name, else the one inside it.
+fn stated_identity(path: &Path, document: &Document) -> Option<Uuid> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    uuid_at_start(&name).or_else(|| other_identity(document, Uuid::nil()))
+}
+
+/// Plugins keep files named `players/{uuid}.json` too, so only the content shows that one is a player.
+pub(super) fn read_player(file: impl Read, size: u64) -> Result<(Bytes, Document), UnreadableFile> {
+    let (bytes, document) = read_document(file, size)?;
+    if document.get_document("Components").is_none() {
         return Err(UnreadableFile::NoPlayer);
     }
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stated = uuid_at_start(&name).or_else(|| other_identity(document, Uuid::nil()));
-    Ok(stated.unwrap_or_else(|| Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes())))
+    Ok((bytes, document))
 }
 
 /// A file that says it is too large is refused unread. A zip can lie about `size`, so the reading is bounded too.
-pub(super) fn read_document(file: impl Read, size: u64) -> Result<(Bytes, Document), UnreadableFile> {
+fn read_document(file: impl Read, size: u64) -> Result<(Bytes, Document), UnreadableFile> {
     if size > MAX_DOCUMENT_BYTES as u64 {
         return Err(DocumentError::TooLarge.into());
     }

@@ -1,32 +1,37 @@
 //! Taking backups into history, so that it reaches back to before Wayhold was installed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use futures_util::stream::{self, StreamExt};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use tokio::sync::mpsc;
+use tokio::sync::{OnceCell, mpsc};
 use uuid::Uuid;
 use wayhold::blocking;
+use wayhold::player::Differences;
+use wayhold_document::{Bytes, Document};
 use wayhold_storage::{ImportOutcome, Revision, StorageError};
 
+use crate::changes::{ChangeLog, superseded_by, withdraw};
+use crate::consent::{Affected, Consent};
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
 use crate::error::{NotFound, OperatorError, Result};
 use crate::files::{Backup, BackupError, PlayerFile};
 use crate::history::History;
-use crate::report::Failure;
+use crate::report::{Failure, Report};
 
 /// What to import.
 #[derive(Debug, Clone, Default)]
 pub struct ImportRequest {
-    /// Backup zips, folders of them, server or players folders, and single files.
+    /// Backups as `.zip` or `.tar.gz`, folders of them, server or players folders, and single files.
     pub sources: Vec<PathBuf>,
     /// When they were made. The default is the date in a backup's name, or else that of each file.
     pub date: Option<Timestamp>,
-    /// Leaves every stored player as they are: a version that is newer is dated just before their state.
+    /// Leaves every player as they are, damaged and absent ones too. A version that is newer than a player's state is
+    /// dated just before that.
     pub history_only: bool,
 }
 
@@ -34,7 +39,7 @@ pub struct ImportRequest {
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Imported {
-    /// How many zips, folders and files were read.
+    /// How many archives, folders and files were read.
     pub sources: usize,
     /// How many versions went into history.
     pub added: usize,
@@ -44,6 +49,8 @@ pub struct Imported {
     pub erased: usize,
     /// The players for whom a version was the newest known, and is now their state.
     pub made_current: BTreeSet<Uuid>,
+    /// Those of them who had a state before, or were removed or damaged, and what changed.
+    pub replaced: Vec<Affected>,
     /// What was damaged, too large or refused.
     pub failed: Vec<Failure>,
 }
@@ -55,22 +62,19 @@ pub(super) async fn import(
     progress: impl Fn(),
 ) -> Result<Imported> {
     let backups = find_backups(&request.sources).await?;
-    let importer = Importer {
-        context,
-        request,
-        delivery,
-        may_replace: context.refuse_stock_server(delivery).await.is_ok(),
-        hasher: RandomState::new(),
-    };
-    let mut tally = Tally::default();
-    tally.imported.sources = backups.len();
-    for backup in backups {
-        importer.import_backup(backup, &mut tally, &progress).await?;
+    let pass = if delivery.dry_run { Pass::DryRun } else { Pass::Import };
+    let no_stock_server = &OnceCell::new();
+    let importer = Importer { context, request, delivery, pass, no_stock_server, hasher: RandomState::new() };
+    if pass == Pass::Import && !request.history_only && !matches!(delivery.consent, Consent::Given) {
+        let looking = Importer { pass: Pass::FindReplaced, hasher: RandomState::new(), ..importer };
+        let replaced = looking.import_all(&backups, &progress).await?.replaced;
+        delivery.consent.require("replace the present state of players", replaced)?;
     }
-    if !delivery.dry_run {
+    let imported = importer.import_all(&backups, &progress).await?;
+    if pass == Pass::Import {
         context.flush().await?;
     }
-    Ok(tally.imported)
+    Ok(imported)
 }
 
 /// Oldest first. Those without a date in their name come last.
@@ -92,9 +96,19 @@ struct Importer<'a> {
     context: &'a Context,
     request: &'a ImportRequest,
     delivery: &'a Delivery,
-    /// False beside a stock server. Older versions can still go into history, since that writes no player's file.
-    may_replace: bool,
+    pass: Pass,
+    /// Set once it is known that none is in the way of writing players' files.
+    no_stock_server: &'a OnceCell<()>,
     hasher: RandomState,
+}
+
+/// What one reading of the backups is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    /// Only whose state would be replaced, to ask about that.
+    FindReplaced,
+    DryRun,
+    Import,
 }
 
 /// What became of one version of one player.
@@ -102,10 +116,28 @@ struct Attempt {
     player: Uuid,
     /// Of its bytes, in a dry run.
     hash: Option<u64>,
-    result: Result<ImportOutcome>,
+    /// With what it changed, if it replaced a state.
+    result: Result<(ImportOutcome, Option<Affected>)>,
+}
+
+/// What a version does to a player whose state it becomes.
+enum Replacement {
+    /// They were never stored.
+    OfNobody,
+    /// It is their state already.
+    OfItself,
+    Of(Differences, String),
 }
 
 impl Importer<'_> {
+    async fn import_all(&self, backups: &[Backup], progress: &impl Fn()) -> Result<Imported> {
+        let mut tally = Tally { is_cumulative: self.pass == Pass::Import, ..Tally::default() };
+        for backup in backups {
+            self.import_backup(backup.clone(), &mut tally, progress).await?;
+        }
+        Ok(Imported { sources: backups.len(), replaced: tally.replaced.into_values().collect(), ..tally.imported })
+    }
+
     async fn import_backup(&self, backup: Backup, tally: &mut Tally, progress: &impl Fn()) -> Result<()> {
         let reason = &format!("import {}", backup.path().file_name().unwrap_or_default().display());
 
@@ -146,34 +178,81 @@ impl Importer<'_> {
         stored
     }
 
-    async fn import_file(&self, file: PlayerFile, reason: &str) -> Result<ImportOutcome> {
-        let Self { context, request, delivery, .. } = self;
+    async fn import_file(&self, file: PlayerFile, reason: &str) -> Result<(ImportOutcome, Option<Affected>)> {
+        let Self { context, request, delivery, pass, .. } = *self;
+        let Context { storage, author, .. } = context;
         let PlayerFile { player, bytes, time } = file;
         // A date that has not come yet, as from a server in another time zone, would outrank every later save.
-        let mut time = request.date.unwrap_or(time).min(context.storage.options().clock.now());
+        let time = request.date.unwrap_or(time).min(storage.options().clock.now());
 
-        // Storage decides by the date whether a version becomes current. These cases need to know that beforehand.
-        if delivery.dry_run || request.history_only || !self.may_replace {
-            let current_since = self.current_since(player).await?;
-            if request.history_only
-                && let Some(current_since) = current_since
-            {
-                time = time.min(current_since - SignedDuration::from_millis(1));
+        let current_since = self.current_since(player).await?;
+        if request.history_only || current_since.is_some_and(|since| time < since) {
+            let outcome = match pass {
+                Pass::FindReplaced => ImportOutcome::History(Revision::NONE),
+                Pass::DryRun => self.try_into_history(player, &bytes, time, current_since).await?,
+                // This writes no player's file, so a stock server beside it does no harm.
+                Pass::Import => storage.import_into_history(player, bytes, time, reason, author).await?,
+            };
+            return Ok((outcome, None));
+        }
+
+        let (differences, affected) = match self.replacement(player, &bytes, current_since.is_some()).await? {
+            Replacement::OfItself => return Ok((ImportOutcome::Known(Revision::NONE), None)),
+            Replacement::OfNobody => (Differences::default(), None),
+            Replacement::Of(differences, message) => {
+                (differences, Some(Affected::of(&Report::unchanged(context, player, delivery).await?, message)))
             }
-            match context.storage.revision(player, time).await {
-                Ok(Some(known)) if known.bytes == bytes => return Ok(ImportOutcome::Known(known.info.revision)),
+        };
+        if pass != Pass::Import {
+            return Ok((ImportOutcome::Current(Revision::NONE), affected));
+        }
+        self.no_stock_server.get_or_try_init(|| context.refuse_stock_server(delivery)).await?;
+        let outcome = storage.import(player, bytes, time, reason, author).await?;
+        if matches!(outcome, ImportOutcome::Current(_)) && affected.is_some() {
+            let log = ChangeLog::read(context, player).await?;
+            let superseded = superseded_by(&differences, &log).await?;
+            if !superseded.is_empty() {
+                withdraw(&superseded, &log, delivery, &*context.atlas()?).await?;
+            }
+        }
+        Ok((outcome, affected))
+    }
+
+    /// What [`import_into_history`](wayhold_storage::Storage::import_into_history) would answer.
+    async fn try_into_history(
+        &self,
+        player: Uuid,
+        bytes: &Bytes,
+        time: Timestamp,
+        current_since: Option<Timestamp>,
+    ) -> Result<ImportOutcome> {
+        let before_the_present = current_since.map_or(time, |since| time.min(since - SignedDuration::from_millis(1)));
+        for time in BTreeSet::from([time, before_the_present]) {
+            match self.context.storage.revision(player, time).await {
+                Ok(Some(known)) if known.bytes == *bytes => return Ok(ImportOutcome::Known(known.info.revision)),
                 Ok(_) | Err(StorageError::Damaged { .. }) => {}
                 Err(error) => return Err(error.into()),
             }
-            let becomes_current = current_since.is_none_or(|since| time >= since);
-            match (delivery.dry_run, becomes_current) {
-                (true, true) => return Ok(ImportOutcome::Current(Revision::NONE)),
-                (true, false) => return Ok(ImportOutcome::History(Revision::NONE)),
-                (false, true) => context.refuse_stock_server(delivery).await?,
-                (false, false) => {}
-            }
         }
-        Ok(context.storage.import(player, bytes, time, reason, &context.author).await?)
+        Ok(ImportOutcome::History(Revision::NONE))
+    }
+
+    async fn replacement(&self, player: Uuid, bytes: &Bytes, was_stored: bool) -> Result<Replacement> {
+        let from = |now: &Document| Ok::<_, OperatorError>(Differences::between(now, &Document::parse(bytes.clone())?));
+        Ok(match self.context.storage.load(player).await {
+            Ok(Some(now)) if now.bytes == *bytes => Replacement::OfItself,
+            Ok(Some(now)) => {
+                let differences = from(&now.document)?;
+                let message = differences.in_brief();
+                Replacement::Of(differences, message)
+            }
+            Ok(None) if was_stored => Replacement::Of(from(&Document::new())?, "removed, and brought back".to_owned()),
+            Ok(None) => Replacement::OfNobody,
+            Err(StorageError::Damaged { .. }) => {
+                Replacement::Of(from(&Document::new())?, "damaged, and replaced".to_owned())
+            }
+            Err(error) => return Err(error.into()),
+        })
     }
 
     /// When the player's present state began. Having been removed is a state too.
@@ -181,7 +260,10 @@ impl Importer<'_> {
         match self.context.storage.head(player).await? {
             Some(head) if head.revision == Revision::NONE => Ok(None),
             Some(head) => Ok(Some(head.time)),
-            None => Ok(History::new(self.context, player).states().await?.last().map(|removal| removal.time)),
+            None => {
+                let last = History::new(self.context, player).states().await?.pop();
+                Ok(last.filter(|last| last.is_removal()).map(|removal| removal.time))
+            }
         }
     }
 }
@@ -189,14 +271,32 @@ impl Importer<'_> {
 #[derive(Default)]
 struct Tally {
     imported: Imported,
+    replaced: BTreeMap<Uuid, Affected>,
+    /// Whether each version replaces the one before it. When nothing is stored, each is compared with the same state.
+    is_cumulative: bool,
     /// A dry run stores nothing, so storage cannot tell it that a version is the same as the player's one before.
     last_hashes: HashMap<Uuid, u64>,
 }
 
 impl Tally {
+    fn note_replaced(&mut self, affected: Affected) {
+        match self.replaced.get_mut(&affected.uuid) {
+            Some(earlier) if self.is_cumulative => earlier.message += &format!("; then {}", affected.message),
+            // This import has made them.
+            None if self.imported.made_current.contains(&affected.uuid) => {}
+            _ => _ = self.replaced.insert(affected.uuid, affected),
+        }
+    }
+
     /// Fails for an error that every later version would meet too.
     fn count(&mut self, Attempt { player, hash, result }: Attempt) -> Result<()> {
         use StorageError::{Damaged, Owned, TooLarge};
+        let result = result.map(|(outcome, affected)| {
+            if let (ImportOutcome::Current(_), Some(affected)) = (outcome, affected) {
+                self.note_replaced(affected);
+            }
+            outcome
+        });
         let imported = &mut self.imported;
         let is_repeat = match hash {
             Some(hash) => self.last_hashes.insert(player, hash) == Some(hash),

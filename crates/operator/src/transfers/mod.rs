@@ -29,7 +29,8 @@ impl<'a> Transfers<'a> {
 
     /// Takes each version into history by its date. Running it again changes nothing, so it can be interrupted.
     ///
-    /// Where one player's file was opened, it takes only that player's.
+    /// A version that is newer than a stored player replaces their state, which needs the delivery's
+    /// [`Consent`](crate::Consent). Where one player's file was opened, it takes only that player's.
     pub async fn import(self, request: &ImportRequest, delivery: &Delivery, progress: impl Fn()) -> Result<Imported> {
         import::import(self.context, request, delivery, progress).await
     }

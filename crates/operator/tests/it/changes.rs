@@ -10,7 +10,7 @@ use wayhold::storage::{Options, StorageError};
 use wayhold_operator::{Delivery, OperatorError, Target};
 use wayhold_testbed::sample;
 
-use crate::harness::{gems, gems_of, host, keyed, online, operator, send};
+use crate::harness::{agreed, gems, gems_of, host, keyed, online, operator, send};
 
 #[tokio::test]
 async fn a_gift_to_an_offline_player_is_there_once_after_they_have_played() {
@@ -33,10 +33,8 @@ async fn changes_to_an_online_player_go_through_their_server_and_outlast_its_nex
     let first = send(&operator, 0, gems(5), Delivery::default()).await;
     assert!(first.server.is_some());
     send(&operator, 0, gems(95), Delivery::default()).await;
-    let restored = operator
-        .changes()
-        .restore(player.uuid(), first.revision.unwrap().into(), Part::Everything, &Delivery::default())
-        .await;
+    let restored =
+        operator.changes().restore(player.uuid(), first.revision.unwrap().into(), Part::Everything, &agreed()).await;
     assert_eq!(restored.unwrap().outcome.message, "lost 95 Gem");
     assert_eq!(send(&operator, 1, Change::Remove, Delivery::default()).await.outcome.status, Status::Removed);
     let erased = operator.identities().erase(player.uuid(), &Delivery::default()).await;
@@ -97,8 +95,7 @@ async fn a_hundred_players_some_online_are_rolled_back_to_their_last_state_by_a_
     give_everybody(50).await;
     universe.leave(&online(&universe, 100).await).await.unwrap();
 
-    let reports =
-        operator.changes().restore_all(before_the_harm, Part::Everything, &Delivery::default(), || ()).await.unwrap();
+    let reports = operator.changes().restore_all(before_the_harm, Part::Everything, &agreed(), || ()).await.unwrap();
     let untouched: Vec<_> =
         reports.iter().filter(|it| it.outcome.status != Status::Changed).map(|it| it.uuid).collect();
     assert_eq!(untouched, [sample::uuid(100)]);

@@ -5,7 +5,7 @@ use wayhold::change::Change;
 use wayhold::player::{Gift, Inventory, ItemKind};
 use wayhold::testing::join;
 use wayhold::{PlayerRef, Universe};
-use wayhold_operator::{Delivery, OpenMode, Operator, Report};
+use wayhold_operator::{Consent, Delivery, OpenMode, Operator, Report};
 use wayhold_testbed::sample;
 
 pub async fn operator(server: &TempDir) -> Operator {
@@ -40,4 +40,8 @@ pub async fn gems_of(operator: &Operator, index: u64) -> i64 {
 
 pub fn keyed(id: &str) -> Delivery {
     Delivery { id: Some(id.to_owned()), ..Delivery::default() }
+}
+
+pub fn agreed() -> Delivery {
+    Delivery { consent: Consent::Given, ..Delivery::default() }
 }

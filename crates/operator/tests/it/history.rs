@@ -6,14 +6,14 @@ use wayhold::player::Part;
 use wayhold_operator::Delivery;
 use wayhold_testbed::sample;
 
-use crate::harness::{gems, operator, send};
+use crate::harness::{agreed, gems, operator, send};
 
 #[tokio::test]
 async fn a_timeline_shows_a_loss_and_ends_at_the_newest_state() {
     let server = sample::server(1);
     let operator = operator(&server).await;
     send(&operator, 0, gems(64), Delivery::default()).await;
-    operator.changes().restore(sample::uuid(0), 1.into(), Part::Inventory, &Delivery::default()).await.unwrap();
+    operator.changes().restore(sample::uuid(0), 1.into(), Part::Inventory, &agreed()).await.unwrap();
     let points = operator.history(sample::uuid(0)).timeline(10).await.unwrap();
     assert_eq!(points.iter().map(|it| (it.gained, it.lost)).collect::<Vec<_>>(), [(0, 0), (64, 0), (0, 64)]);
     let thinned = operator.history(sample::uuid(0)).timeline(2).await.unwrap();

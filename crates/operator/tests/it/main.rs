@@ -5,5 +5,6 @@ mod checks;
 mod harness;
 mod history;
 mod players;
+mod repairs;
 mod servers;
 mod when;

@@ -14,6 +14,7 @@ import { button, messageOf, notice, waiting } from "./parts.js";
  * @property {string} question What to ask if a stock server runs on the folder.
  * @property {(form: Record<string, string>) => Call} request
  * @property {() => Promise<Query>} [conditions] Asked before each preview, and sent with the change that it showed.
+ * @property {(answer: Answer) => {query?: Query, body?: object}} [binding] What holds the change to its preview.
  * @property {(answer: Answer) => Child} preview
  * @property {(answer: Answer, form: Record<string, string>) => void} done
  */
@@ -23,7 +24,7 @@ import { button, messageOf, notice, waiting } from "./parts.js";
 const TYPING_PAUSE = 250;
 
 /** @template Answer @param {Proposal<Answer>} proposal */
-export function propose({ title, verb, fields, isDangerous, question, request, conditions, preview, done }) {
+export function propose({ title, verb, fields, isDangerous, question, request, conditions, binding, preview, done }) {
   const closed = new AbortController();
   const [outlook, trouble] = [h("div", { class: "preview", "aria-live": "polite" }), h("div", { role: "alert" })];
   const go = h("button", { class: `button ${isDangerous ? "danger" : "primary"}`, disabled: true }, verb);
@@ -47,7 +48,9 @@ export function propose({ title, verb, fields, isDangerous, question, request, c
       const query = { ...wanted.query, ...(await conditions?.()) };
       const answer = await send(wanted, { dry_run: true }, signal);
       fill(outlook, h("h3", "label", "Preview"), preview(answer));
-      [shown, go.disabled] = [{ call: { ...wanted, query }, form: values }, false];
+      const bound = binding?.(answer);
+      shown = { call: { ...wanted, ...bound, query: { ...query, ...bound?.query } }, form: values };
+      go.disabled = false;
       return outlook;
     },
     (error) => fill(outlook, notice("bad", messageOf(error))),
@@ -79,7 +82,7 @@ export function propose({ title, verb, fields, isDangerous, question, request, c
         trouble,
         notice("warn", [h("b", {}, question), " A stock server on this folder could overwrite the change."]),
       );
-    } else if (codeOf(error) === "conflict") {
+    } else if (codeOf(error) === "conflict" || codeOf(error) === "confirm") {
       fill(
         trouble,
         notice("warn", "The player was saved meanwhile, so nothing was changed. The preview is new: check it again."),

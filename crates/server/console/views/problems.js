@@ -79,6 +79,9 @@ function repairAll() {
     verb: "Repair",
     question: EVERYBODY_OFFLINE,
     request: () => ({ path: "api/repair" }),
+    binding: (/** @type {{repairs: ChangeReport[], problems: Problem[]}} */ { problems }) => ({
+      body: { problems: problems.filter((it) => it.repairable).map(({ uuid, problem }) => ({ uuid, problem })) },
+    }),
     preview: (/** @type {{repairs: ChangeReport[]}} */ { repairs }) => [
       someOf(repairs.map((report) => `${report.name ?? "Unnamed"}: ${report.message}`)),
       h("p", "muted", "What is replaced stays in each player's history."),
@@ -98,7 +101,12 @@ function repairAll() {
 
 function importBackup() {
   const date = input("date", { type: "datetime-local", step: 1, required: true });
-  const file = input("file", { type: "file", accept: ".zip,.json,.bak", required: true, oninput: guessDate });
+  const file = input("file", {
+    type: "file",
+    accept: ".zip,.gz,.tgz,.tar,.json,.bak",
+    required: true,
+    oninput: guessDate,
+  });
   function guessDate() {
     const { name = "", lastModified = Date.now() } = file.files?.[0] ?? {};
     const named = /(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)/.exec(name);
@@ -112,7 +120,7 @@ function importBackup() {
     verb: "Import",
     question: EVERYBODY_OFFLINE,
     fields: [
-      field("File", file, "A backup zip of the game's, or one player's file. No player's present state changes."),
+      field("File", file, "A backup as .zip or .tar.gz, or one player's file. No player's present state changes."),
       field("Made on", date),
     ],
     request() {

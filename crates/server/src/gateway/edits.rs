@@ -12,7 +12,7 @@ use wayhold::change::{Change, ChangeRequest, Outcome, Subject, answer};
 use wayhold::document::join_path;
 use wayhold::online::{Deferral, Input};
 use wayhold::storage::{Answer, Change as InboxEntry, Revision};
-use wayhold::{Document, Value};
+use wayhold::{Document, Uuid, Value};
 
 use super::link::Reply;
 use super::own_components::is_own;
@@ -44,8 +44,9 @@ impl Visit {
                 Err(_) => break,
             };
             let subject = Subject { uuid: self.player(), document: Some(&before), revision };
-            let (after, outcome) = match answer(subject, &entry, &*self.plugin.worlds()) {
-                Answer::Changed { document, outcome } => (document, outcome),
+            let (after, receipt) = match answer(subject, &entry, &*self.plugin.worlds()) {
+                Answer::Changed { document, outcome } => (document, Receipt::new(Some(&entry), &outcome)),
+                Answer::Partly { document, note, rest } => (document, Receipt::of_part(&entry, &note, &rest)),
                 other if is_fresh => return Input::Edited(other),
                 _ => {
                     needs_save = true;
@@ -53,7 +54,6 @@ impl Visit {
                 }
             };
             let Some(difference) = Difference::between(&before, &after) else { break };
-            let receipt = Receipt::new(Some(&entry), &outcome);
             if difference.slots.is_empty() {
                 return match self.record(receipt, Some(&after)) {
                     Ok(_) => Input::Performed,
@@ -76,9 +76,10 @@ impl Visit {
         Input::EditDeferred(Deferral::NeedsOffline)
     }
 
-    /// The same for every gateway, so that the plugin knows a change that it has performed for another.
+    /// The same for every gateway, so that the plugin knows a change that it has performed for another. Each part of
+    /// a change that arrives in parts has another body, and so another id.
     pub fn action_id(&self, entry: &InboxEntry) -> String {
-        format!("{}/{}", self.session.fence(), entry.id)
+        format!("{}/{}/{}", self.session.fence(), entry.id, Uuid::new_v5(&Uuid::NAMESPACE_OID, &entry.body))
     }
 }
 

@@ -31,6 +31,9 @@ struct DoneChange {
     author: String,
     reason: String,
     outcome: String,
+    /// If only part of it was performed, the body of what still waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rest: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,8 +50,17 @@ impl Receipt {
             author: entry.author.clone(),
             reason: entry.reason.clone(),
             outcome: String::from_utf8_lossy(outcome).into_owned(),
+            rest: None,
         });
         Self { version: VERSION, change, moved: None, referral: None }
+    }
+
+    pub fn of_part(entry: &InboxEntry, note: &[u8], rest: &[u8]) -> Self {
+        let mut receipt = Self::new(Some(entry), note);
+        if let Some(change) = &mut receipt.change {
+            change.rest = Some(String::from_utf8_lossy(rest).into_owned());
+        }
+        receipt
     }
 
     pub fn of_departure(Departure { server, teleport, ticket, entry }: Departure) -> Self {
@@ -73,10 +85,10 @@ impl Receipt {
     }
 
     pub fn mark(&self) -> Option<Mark> {
-        let DoneChange { id, author, reason, outcome } = self.change.as_ref()?;
-        // An entry that is done is stored without its body.
-        let entry = InboxEntry::new(id, Bytes::new()).by(author).reason(reason);
-        Some(Mark { entry, outcome: outcome.clone().into(), is_done: true })
+        let DoneChange { id, author, reason, outcome, rest } = self.change.as_ref()?;
+        // An entry that is done needs no body.
+        let entry = InboxEntry::new(id, rest.clone().unwrap_or_default()).by(author).reason(reason);
+        Some(Mark { entry, outcome: outcome.clone().into(), is_done: rest.is_none() })
     }
 
     pub fn departure(self) -> Option<Departure> {

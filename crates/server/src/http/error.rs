@@ -87,6 +87,7 @@ impl From<OperatorError> for HttpError {
             Removed { .. } => Self::new(StatusCode::NOT_FOUND, "removed", error),
             AmbiguousPlayer { .. } => Self::conflict("ambiguous", error),
             StockServer { .. } => Self::conflict("stock_server", error),
+            NeedsConsent(_) => Self::conflict("confirm", format!("{error}. To go ahead, add confirm=true")),
             Document(_) | Warp(WarpError::File(_) | WarpError::Reported(_) | WarpError::Shared(_)) => {
                 Self::conflict("damaged", error)
             }

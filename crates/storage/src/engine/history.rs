@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 use wayhold_document::Document;
 
@@ -85,6 +85,11 @@ impl Storage {
         Ok(Page { next, items })
     }
 
+    /// The revisions numbered `from` or higher, oldest first. It costs no more for a long past.
+    pub async fn history_since(&self, player: Uuid, from: Revision) -> Result<Vec<RevisionInfo>> {
+        self.timeline(player, from).await
+    }
+
     /// The player as they were, or `None` if history has no such revision or does not reach that far back.
     pub async fn revision(&self, player: Uuid, at: impl Into<At>) -> Result<Option<Version>> {
         let number = match at.into() {
@@ -135,21 +140,58 @@ impl Storage {
         reason: &str,
         author: &str,
     ) -> Result<ImportOutcome> {
+        let label = Label { time: to_the_millisecond(time), reason, author, origin: Origin::Import };
+        self.import_as(player, file, label, true).await
+    }
+
+    /// As [`import`](Self::import), but it never becomes the player's state, even if they have none.
+    ///
+    /// History ends with the present, so a file that is no older than their state is dated just before that.
+    pub async fn import_into_history(
+        &self,
+        player: Uuid,
+        file: Bytes,
+        time: Timestamp,
+        reason: &str,
+        author: &str,
+    ) -> Result<ImportOutcome> {
+        let label = Label { time: to_the_millisecond(time), reason, author, origin: Origin::Import };
+        self.import_as(player, file, label, false).await
+    }
+
+    async fn import_as(
+        &self,
+        player: Uuid,
+        file: Bytes,
+        mut label: Label<'_>,
+        may_become_current: bool,
+    ) -> Result<ImportOutcome> {
         let document = Document::parse(file.clone()).map_err(|error| StorageError::damaged(player, error))?;
         let text = Text::exactly(file, &document);
-        let label = Label { time: to_the_millisecond(time), reason, author, origin: Origin::Import };
         loop {
             let mut held = self.open_player(player).await?.held;
             if held.head.erased.is_some_and(|erased| label.time <= erased || held.head.current == Revision::NONE) {
                 return Ok(ImportOutcome::Erased);
             }
-            let history = self.timeline(player, Revision::NONE).await?;
-            let mut then = history.iter().filter(|info| info.time == label.time).chain(state_at(&history, label.time));
-            if let Some(known) = then.find(|info| info.checksum == Some(text.checksum)) {
-                return Ok(ImportOutcome::Known(known.revision));
+            let has_state = held.head.current != Revision::NONE;
+            let is_newest = !has_state || label.time >= held.head.time;
+            if is_newest && held.head.checksum == Some(text.checksum) {
+                return Ok(ImportOutcome::Known(held.head.current));
             }
-            let newest = held.head.current == Revision::NONE || label.time >= held.head.time;
-            if newest {
+            if is_newest && has_state && !may_become_current {
+                label.time = held.head.time - SignedDuration::from_millis(1);
+            }
+            let becomes_current = is_newest && may_become_current;
+            // What only history has, and is later than the player's state, is still to become their state.
+            if !becomes_current || (has_state && label.time == held.head.time) {
+                let history = self.timeline(player, Revision::NONE).await?;
+                let at_that_time = history.iter().filter(|info| info.time == label.time);
+                let mut then = at_that_time.chain(state_at(&history, label.time));
+                if let Some(known) = then.find(|info| info.checksum == Some(text.checksum)) {
+                    return Ok(ImportOutcome::Known(known.revision));
+                }
+            }
+            if becomes_current {
                 let unowned = self.open_unowned(player).await?.held;
                 if unowned.head.stamp != held.head.stamp {
                     continue;
@@ -157,7 +199,7 @@ impl Storage {
                 held = unowned;
             }
             let mut draft = self.draft(held);
-            let imported = if newest {
+            let imported = if becomes_current {
                 ImportOutcome::Current(draft.advance(Some(text.clone()), label))
             } else {
                 ImportOutcome::History(draft.add(Some(&text), label).revision)

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use uuid::Uuid;
 use wayhold_document::{Document, MAX_DOCUMENT_BYTES};
 
-use super::Storage;
+use super::{Loaded, Opened, Storage};
 use crate::backend::{InboxState, check_key};
 use crate::error::within_limit;
 use crate::save::Content;
@@ -22,6 +22,8 @@ pub const MAX_QUEUED_CHANGES: usize = 1000;
 pub enum Answer {
     /// The player is now `document`.
     Changed { document: Document, outcome: Bytes },
+    /// The player is now `document`, which has part of the change. It stays in the inbox, with `rest` as its body.
+    Partly { document: Document, note: Bytes, rest: Bytes },
     /// The player is removed.
     Removed { outcome: Bytes },
     /// It was refused, or there was nothing to do. It is not tried again.
@@ -34,10 +36,30 @@ impl Answer {
     pub(crate) fn into_save(self, change: &Change) -> Save {
         match self {
             Self::Changed { document, outcome } => Save::new(document).settles(change, outcome),
+            Self::Partly { document, note, rest } => {
+                Save::new(document).advances(&Change { body: rest, ..change.clone() }, note)
+            }
             Self::Removed { outcome } => Save::removal().settles(change, outcome),
             Self::Unchanged { outcome } => Save::nothing().settles(change, outcome),
             Self::Waiting { note } => Save::nothing().postpones(change, note),
         }
+    }
+}
+
+/// A player's revision and inbox at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InboxView {
+    /// Their current revision. For a removed player, that is the one that removed them.
+    pub revision: Revision,
+    /// The changes that are not done, oldest first.
+    pub pending: Vec<(Change, ChangeStatus)>,
+}
+
+impl InboxView {
+    fn of(player: Uuid, opened: &Opened) -> Result<Self> {
+        let pending = opened.inbox.iter().map(|row| Change::from_row(player, row)).collect::<Result<_>>()?;
+        Ok(Self { revision: opened.held.head.current, pending })
     }
 }
 
@@ -70,15 +92,13 @@ impl Storage {
 
     /// Puts a change into the player's inbox, unless its id has been there before. Answers whether it is new.
     pub async fn submit(&self, player: Uuid, change: &Change) -> Result<bool> {
-        self.check_writable()?;
-        check_key(&change.id, "a change's id")?;
-        within_limit(change.body.len() + change.author.len() + change.reason.len(), MAX_DOCUMENT_BYTES, "a change")?;
+        self.check_change(change)?;
         if self.change_status(player, &change.id).await?.is_some() {
             return Ok(false);
         }
         let opened = self.open_player(player).await?;
         opened.state?;
-        within_limit(opened.inbox.len() + 1, MAX_QUEUED_CHANGES, "the number of changes waiting for this player")?;
+        check_room(opened.inbox.len())?;
         if opened.held.head.stamp.is_none() {
             // Only players with a head are migrated. If somebody else writes one first, that serves as well.
             self.commit([self.draft(opened.held)]).await?;
@@ -92,11 +112,89 @@ impl Storage {
         Ok(true)
     }
 
+    /// As [`submit`](Self::submit), but only if `is_acceptable` says so of the player as they are at that very moment.
+    ///
+    /// It is asked again if somebody else writes first, and not at all for an id that has been there before.
+    pub async fn submit_if(
+        &self,
+        player: Uuid,
+        change: &Change,
+        mut is_acceptable: impl FnMut(&InboxView) -> bool,
+    ) -> Result<bool> {
+        self.check_change(change)?;
+        loop {
+            let opened = self.open_player(player).await?;
+            if self.change_status(player, &change.id).await?.is_some() {
+                return Ok(false);
+            }
+            let view = InboxView::of(player, &opened)?;
+            opened.state?;
+            check_room(view.pending.len())?;
+            if !is_acceptable(&view) {
+                return Ok(false);
+            }
+            let mut draft = self.draft(opened.held);
+            draft.mark(change, &ChangeStatus::Queued);
+            if self.commit([draft]).await? {
+                self.0.change_submitted.notify_waiters();
+                return Ok(true);
+            }
+        }
+    }
+
+    fn check_change(&self, change: &Change) -> Result<()> {
+        self.check_writable()?;
+        check_key(&change.id, "a change's id")?;
+        within_limit(change.body.len() + change.author.len() + change.reason.len(), MAX_DOCUMENT_BYTES, "a change")
+    }
+
+    /// Rewrites what the inbox says of a change, if `is_acceptable` says so, and answers whether it did.
+    ///
+    /// A server that has the player does not hear of it. So amend a change that is not done only while they are offline.
+    pub async fn amend(
+        &self,
+        player: Uuid,
+        change: &Change,
+        status: &ChangeStatus,
+        mut is_acceptable: impl FnMut(&InboxView) -> bool,
+    ) -> Result<bool> {
+        loop {
+            let opened = self.open_player(player).await?;
+            // An id that is not there was never submitted, or the player has been erased.
+            if self.change_status(player, &change.id).await?.is_none()
+                || !is_acceptable(&InboxView::of(player, &opened)?)
+            {
+                return Ok(false);
+            }
+            let mut draft = self.draft(opened.held);
+            draft.mark(change, status);
+            if self.commit([draft]).await? {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// What [`load`](Self::load) gives, with the revision and inbox of the same moment. Those are there for a removed or
+    /// damaged player too.
+    pub async fn load_with_inbox(&self, player: Uuid) -> Result<(Result<Option<Loaded>>, InboxView)> {
+        let opened = self.open_player(player).await?;
+        let view = InboxView::of(player, &opened)?;
+        Ok((opened.state, view))
+    }
+
+    /// The change with this id, or else all that the player was ever sent, oldest first. One that has changed them has
+    /// its body only if that is small.
+    pub async fn changes(&self, player: Uuid, id: Option<&str>) -> Result<Vec<(Change, ChangeStatus)>> {
+        if let Some(id) = id {
+            check_key(id, "a change's id")?;
+        }
+        let rows = self.answered(self.0.backend.inbox(player, id)).await?;
+        rows.iter().map(|row| Change::from_row(player, row)).collect()
+    }
+
     /// How far a change has come, or `None` if it was never submitted.
     pub async fn change_status(&self, player: Uuid, id: &str) -> Result<Option<ChangeStatus>> {
-        check_key(id, "a change's id")?;
-        let rows = self.answered(self.0.backend.inbox(player, Some(id))).await?;
-        rows.first().map(|row| Ok(Change::from_row(player, row)?.1)).transpose()
+        Ok(self.changes(player, Some(id)).await?.pop().map(|(_, status)| status))
     }
 
     /// The player's changes that are not done, oldest first.
@@ -135,4 +233,8 @@ impl Storage {
             }
         }
     }
+}
+
+fn check_room(pending: usize) -> Result<()> {
+    within_limit(pending + 1, MAX_QUEUED_CHANGES, "the number of changes waiting for this player")
 }

@@ -105,15 +105,26 @@ impl Storage {
 
     /// The players who have been removed and can be restored, in UUID order.
     pub async fn removed(&self) -> Result<Vec<Uuid>> {
-        let mut removed = Vec::new();
+        self.without_state(|head| head.current != Revision::NONE).await
+    }
+
+    /// The players who have history and no state, in UUID order: those who have been removed, and those of whom there are
+    /// only [imported versions](Self::import_into_history).
+    pub async fn only_in_history(&self) -> Result<Vec<Uuid>> {
+        self.without_state(|head| {
+            head.current != Revision::NONE || (head.last != Revision::NONE && head.erased.is_none())
+        })
+        .await
+    }
+
+    async fn without_state(&self, is_wanted: impl Fn(&HeadState) -> bool) -> Result<Vec<Uuid>> {
+        let mut players = Vec::new();
         for known in self.known(Filter::All).await?.chunks(MAX_BATCH) {
             let stored = known.iter().zip(self.read_many(known, Depth::Head).await?);
             let heads = stored.filter_map(|(&player, stored)| HeadState::from_row(player, stored.head.as_ref()).ok());
-            removed.extend(
-                heads.filter(|head| head.checksum.is_none() && head.current != Revision::NONE).map(|head| head.player),
-            );
+            players.extend(heads.filter(|head| head.checksum.is_none() && is_wanted(head)).map(|head| head.player));
         }
-        Ok(removed)
+        Ok(players)
     }
 
     /// The players with this name, in any letter case. Names are not unique.

@@ -29,7 +29,7 @@ use self::batch::Batcher;
 use self::commit::Commits;
 pub use self::copies::Presence;
 pub use self::history::{At, ImportOutcome, Version};
-pub use self::inbox::{Answer, MAX_QUEUED_CHANGES};
+pub use self::inbox::{Answer, InboxView, MAX_QUEUED_CHANGES};
 pub use self::list::{Head, Page};
 pub use self::load::Loaded;
 pub(crate) use self::load::Opened;

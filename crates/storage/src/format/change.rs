@@ -7,6 +7,10 @@ use super::wire::{Reader, Writer};
 use crate::backend::{InboxRow, InboxState};
 use crate::{Result, Revision};
 
+/// A change that is done keeps its body, so that it can be sent again if it failed or is overwritten. One that has changed
+/// the player keeps no more than this, which leaves out a whole state.
+const MAX_KEPT_BODY_BYTES: usize = 16 << 10;
+
 /// Something to be done to a player exactly once, by whoever has them. Storage does not look inside `body`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -70,12 +74,15 @@ impl Change {
         })
     }
 
-    /// A row that is done stays for good, so that its id is never applied again, but without its body.
+    /// A row that is done stays for good, so that its id is never applied again.
     pub(crate) fn to_row(&self, status: &ChangeStatus) -> InboxRow {
         let (state, body, answer, revision): (_, &[u8], &[u8], _) = match status {
             ChangeStatus::Queued => (InboxState::Queued, &self.body, &[], None),
             ChangeStatus::Waiting { note } => (InboxState::Waiting, &self.body, note, None),
-            ChangeStatus::Done { outcome, revision } => (InboxState::Done, &[], outcome, *revision),
+            ChangeStatus::Done { outcome, revision: Some(revision) } if self.body.len() > MAX_KEPT_BODY_BYTES => {
+                (InboxState::Done, &[], outcome, Some(*revision))
+            }
+            ChangeStatus::Done { outcome, revision } => (InboxState::Done, &self.body, outcome, *revision),
         };
         let data = Writer::versioned()
             .bytes(body)

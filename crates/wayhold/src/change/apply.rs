@@ -3,13 +3,14 @@
 use std::fmt::Display;
 
 use uuid::Uuid;
-use wayhold_document::{Document, DocumentError, Value, split_path};
+use wayhold_document::{Document, DocumentError, Value};
 use wayhold_storage::Revision;
-use wayhold_world::{Atlas, ComponentRegistry, Homes, TeleportError, Waypoint, is_in_bounds};
+use wayhold_world::{Atlas, ComponentRegistry, Homes, Waypoint};
 
-use super::{Change, ChangeRequest, HomeChange, Outcome, Status, repair};
-use crate::destinations::find_world;
-use crate::player::{self, Differences, NoRoom, Part, RestoreError, StoredPlace, full_path, value_at};
+use super::edits::{check_edit, check_faults, check_sense, check_still_loads, set};
+use super::patch::{Leftovers, in_brief};
+use super::{Change, ChangeRequest, HomeChange, Outcome, Patch, Place, Scope, Status, repair};
+use crate::player::{self, Differences, Inventory, Loss, NoRoom, Part, check_item_id, full_path, value_at};
 
 /// The player whom a change is applied to.
 #[derive(Debug, Clone, Copy)]
@@ -27,6 +28,13 @@ pub struct Subject<'a> {
 pub enum Effect {
     /// Save this, and mark the change done.
     Save(Document),
+    /// Save this, and leave `rest` in the inbox in the change's place.
+    SavePart {
+        /// The player, with what fitted.
+        document: Document,
+        /// What is still to be done.
+        rest: Box<Change>,
+    },
     /// Remove the player, and mark the change done.
     Remove,
     /// Only mark the change done.
@@ -38,35 +46,42 @@ pub enum Effect {
 impl ChangeRequest {
     /// Works out what this does to a player among the worlds of `atlas`. It does no I/O.
     pub fn apply(&self, player: Subject<'_>, atlas: &dyn Atlas) -> (Effect, Outcome) {
-        if let Some(conflict) = self.conflict(player.revision) {
-            return (Effect::Nothing, conflict);
-        }
-        match self.change.apply(player, atlas) {
-            Err(NotDone(outcome)) if outcome.status == Status::Waiting => (Effect::Wait, *outcome),
-            Err(NotDone(outcome)) => (Effect::Nothing, *outcome),
-            Ok(None) => (Effect::Remove, Outcome::new(Status::Removed, "removed")),
-            Ok(Some(after)) if player.document == Some(&after) && !self.change.saves_an_equal_player() => {
-                (Effect::Nothing, Outcome::new(Status::Unchanged, "nothing to change"))
+        let change = &self.change;
+        let (after, Leftovers { waiting, warnings }) = match change.apply(player, atlas) {
+            Err(NotDone(outcome)) if outcome.status == Status::Waiting => return (Effect::Wait, *outcome),
+            Err(NotDone(outcome)) => return (Effect::Nothing, *outcome),
+            Ok(None) => return (Effect::Remove, Outcome::new(Status::Removed, "removed")),
+            Ok(Some(applied)) => applied,
+        };
+        let no_room = format!("there is no room for {}", in_brief(&waiting));
+        if player.document == Some(&after) && !change.saves_an_equal_player() {
+            if waiting.is_empty() {
+                return (Effect::Nothing, Outcome { warnings, ..Outcome::new(Status::Unchanged, "nothing to change") });
             }
-            Ok(Some(after)) => {
-                let outcome = self.change.describe(player.document, &after, atlas);
-                (Effect::Save(after), outcome)
+            // A patch that found nothing to take must not look again at each try, and find what was earned meanwhile.
+            if !matches!(change, Change::Patch { patch, .. } if !patch.take.is_empty()) {
+                return (Effect::Wait, Outcome { warnings, ..Outcome::new(Status::Waiting, no_room) });
             }
         }
-    }
 
-    /// The outcome for a player at `revision`, if this is based on another. [`apply`](Self::apply) asks this itself.
-    pub fn conflict(&self, revision: Revision) -> Option<Outcome> {
-        let stale = self.based_on.filter(|based_on| *based_on != revision)?;
-        Some(Outcome::new(
-            Status::Conflict,
-            format!("it is based on revision {stale}, and the player is at {revision}"),
-        ))
+        let mut outcome = change.describe(player.document, &after, atlas);
+        outcome.warnings.extend(warnings);
+        outcome.inverse = player.document.map(|before| change.inverse(before, &after, player.revision));
+        if waiting.is_empty() {
+            return (Effect::Save(after), outcome);
+        }
+        outcome.status = Status::Waiting;
+        outcome.message = format!("{}; {no_room}", outcome.differences.in_brief());
+        let rest = Change::Patch {
+            patch: Box::new(Patch::giving(waiting)),
+            inverse: outcome.inverse.take().unwrap_or_default(),
+        };
+        (Effect::SavePart { document: after, rest: Box::new(rest) }, outcome)
     }
 }
 
 /// The outcome of a change that changes nothing. Any error becomes a refusal.
-struct NotDone(Box<Outcome>);
+pub(super) struct NotDone(Box<Outcome>);
 
 impl<E: Display> From<E> for NotDone {
     fn from(cause: E) -> Self {
@@ -86,19 +101,21 @@ fn without_room(cause: NoRoom) -> NotDone {
 }
 
 impl Change {
-    /// The player afterwards, or `None` if they are removed.
-    fn apply(&self, subject: Subject<'_>, atlas: &dyn Atlas) -> Result<Option<Document>, NotDone> {
+    /// The player afterwards and what could not be done, or `None` if they are removed.
+    fn apply(&self, subject: Subject<'_>, atlas: &dyn Atlas) -> Result<Option<(Document, Leftovers)>, NotDone> {
         let before = match (self, subject.document) {
             (Self::Remove, _) => return Ok(None),
             (Self::Restore { part: Part::Everything, .. }, document) => &document.cloned().unwrap_or_default(),
             (_, document) => document.ok_or("the player is removed or damaged: restore all of them first")?,
         };
         let mut after = before.clone();
+        let mut leftovers = Leftovers::default();
         match self {
             Self::Teleport(teleport) => _ = teleport.apply_offline(&mut after, atlas)?,
             Self::Set { path, value } => {
                 set(&mut after, path, value)?;
                 check_edit(before, &mut after, Some(path), atlas)?;
+                check_sense(before, &after)?;
             }
             Self::Unset { path } => {
                 after.remove_at(&full_path(path)).ok_or_else(|| format!("the player has no {path}"))?;
@@ -106,15 +123,38 @@ impl Change {
             }
             Self::Give(gift) if gift.count == 0 => return Err("a gift is of at least one item".into()),
             Self::Give(gift) => {
+                check_item_id(&gift.item.id)?;
                 after = gift.give_to(before).map_err(without_room)?;
+                i32::try_from(gift.count).map_err(|_| "the game cannot count that many")?;
                 check_edit(before, &mut after, None, atlas)?;
             }
+            Self::Take { item, count } => {
+                let taken = player::take_named(&mut after, item, *count)?;
+                if taken < *count {
+                    leftovers.warnings.push(format!("they had only {taken} {item}"));
+                }
+            }
+            Self::Patch { patch, .. } => {
+                leftovers = patch.apply(&mut after, atlas)?;
+                // Undoing a repair brings its faults back, as was asked. Undoing an edit must add none.
+                if patch.is_all_or_nothing {
+                    check_faults(before, &after, None)?;
+                }
+            }
+            Self::Restore { part: Part::LostItems, state, .. } => {
+                let lost = Loss::between(&Inventory::of(as_state(state)?), &Inventory::of(before)).stacks();
+                leftovers.waiting = player::put_back(&mut after, &lost);
+            }
+            Self::Restore { part: Part::Location, state, .. } => {
+                let place = Place::of(as_state(state)?);
+                place.put(&mut after, atlas)?;
+                // Which worlds another server has is for that server to say.
+                if place.other_server(before).is_none() {
+                    check_edit(before, &mut after, None, atlas)?;
+                }
+            }
             Self::Restore { part, state, .. } => {
-                let state = state.as_document().ok_or("the state to restore is no document")?;
-                after = part.restore(before, state).map_err(|error| match error {
-                    RestoreError::NoRoom(cause) => without_room(cause),
-                    other => other.into(),
-                })?;
+                after = part.restore(before, as_state(state)?)?;
                 if *part != Part::Everything {
                     check_edit(before, &mut after, None, atlas)?;
                 } else if let Some(was) = player::other_identity(&after, subject.uuid)
@@ -131,14 +171,27 @@ impl Change {
             }
             Self::RemoveHome { name } => after = change_homes(before, HomeChange::Remove(name.clone()), atlas)?,
             Self::Repair => repair::mend(&mut after, subject.uuid, atlas)?,
-            Self::Tell { .. } | Self::Kick { .. } => return Err("they are not online".into()),
-            Self::Remove => {}
+            Self::Tell { .. } | Self::Kick { .. } | Self::Cancel { .. } => return Err("they are not online".into()),
+            Self::Remove | Self::SaveNow => {}
         }
         after.to_json_checked()?;
         if let Some(before) = subject.document {
             check_still_loads(before, &after, atlas)?;
         }
-        Ok(Some(after))
+        Ok(Some((after, leftovers)))
+    }
+
+    /// What takes this back, together with the parts of it that were applied earlier.
+    fn inverse(&self, before: &Document, after: &Document, revision: Revision) -> Box<Patch> {
+        let this_part = Patch::inverse_of(before, after, revision, self.scope());
+        match self {
+            Self::Patch { inverse: earlier, .. } if !earlier.is_empty() => {
+                let mut whole = earlier.clone();
+                whole.extend(this_part);
+                whole
+            }
+            _ => Box::new(this_part),
+        }
     }
 
     /// The outcome of having changed a player. `stored` is `None` if there was none.
@@ -169,7 +222,7 @@ impl Change {
             Self::Set { path, .. } if value_at(before, path).is_none() => {
                 vec![format!("{path} is new; the game keeps unknown components, and drops unknown keys in its own")]
             }
-            Self::Restore { .. } => {
+            Self::Restore { .. } | Self::Patch { .. } if self.scope() != Scope::Items => {
                 let problems = repair::problems(after, None, atlas);
                 problems.iter().map(|problem| format!("the restored state has a problem: {problem}")).collect()
             }
@@ -178,59 +231,8 @@ impl Change {
     }
 }
 
-fn set(player: &mut Document, path: &str, value: &Value) -> Result<(), NotDone> {
-    if split_path(path).any(|key| key.is_empty()) {
-        return Err(format!("{path:?} is no path; one looks like Transform.Position.Y").into());
-    }
-    let value = match (value_at(player, path), value) {
-        (Some(Value::Double(_)), Value::Int(whole)) => (*whole as f64).into(),
-        (Some(Value::Double(_)), _) if value.as_f64().is_some_and(|number| !number.is_finite()) => {
-            return Err(format!("{path}: expected a finite number, found {value}").into());
-        }
-        _ => value.clone(),
-    };
-    player.set_at(&full_path(path), value)?;
-    Ok(())
-}
-
-/// Refuses what the game would not load, and a place that a teleport could not lead to.
-///
-/// A world that the edit names in other letter case gets its own spelling.
-fn check_edit(before: &Document, after: &mut Document, set: Option<&str>, atlas: &dyn Atlas) -> Result<(), NotDone> {
-    if let Some(fault) = player::faults_of_edit(before, after, set).first() {
-        return Err(format!("the game would not load the player: {fault}").into());
-    }
-    // A player who was in an impossible place already can still be edited.
-    let was = StoredPlace::of(before);
-    let is = StoredPlace::of(after);
-    if let Some(world) = &is.world
-        && is.world != was.world
-    {
-        let spelling = find_world(world, atlas)?;
-        if spelling != *world {
-            after.set_at(&full_path("Player.PlayerData.World"), spelling.as_str())?;
-        }
-    }
-    let is_possible = |place: &StoredPlace| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
-    if is_possible(&was) && !is_possible(&is) {
-        let is_finite = is.position.is_some_and(|at| at.is_finite());
-        return Err(if is_finite { TeleportError::OutOfBounds } else { TeleportError::NotFinite }.into());
-    }
-    Ok(())
-}
-
-/// Refuses a change that would lock the player out. One who does not load already can still be changed, and so mended.
-fn check_still_loads(before: &Document, after: &Document, atlas: &dyn Atlas) -> Result<(), NotDone> {
-    // Wayhold's own components are checked apart, so that they stay guarded while one of the server's is broken.
-    let built_in = ComponentRegistry::new();
-    for registry in std::iter::once(&built_in).chain(atlas.registry()) {
-        if let Err(error) = registry.deserialize(after.clone())
-            && registry.deserialize(before.clone()).is_ok()
-        {
-            return Err(format!("Wayhold would not load the player: {error}").into());
-        }
-    }
-    Ok(())
+fn as_state(state: &Value) -> Result<&Document, NotDone> {
+    Ok(state.as_document().ok_or("the state to restore is no document")?)
 }
 
 /// A stored player's named homes, oldest first.

@@ -3,17 +3,30 @@
 use std::time::Duration;
 
 use uuid::Uuid;
-use wayhold_document::Document;
-use wayhold_storage::{Answer, Change as InboxEntry, ChangeStatus, Revision, Storage, StorageError};
+use wayhold_document::{Bytes, Document};
+use wayhold_storage::{Answer, Change as InboxEntry, ChangeStatus, InboxView, Revision, Storage, StorageError};
 use wayhold_world::Atlas;
 
-use super::{ChangeRequest, DecodeError, Effect, Outcome, Status, Subject};
+use super::outcome::CANCELLED_BY;
+use super::{Change, ChangeRequest, DecodeError, Effect, Outcome, Status, Subject};
 
 impl ChangeRequest {
     /// The inbox entry by which `author` asks for this. A player gets the entry with one `id` once.
     pub fn inbox_entry(&self, id: &str, author: &str) -> InboxEntry {
         InboxEntry::new(id, self.encode()).by(author).reason(self.change.to_string())
     }
+}
+
+/// Why a change that is `based_on` a revision cannot be accepted for a player whose inbox is as in `view`.
+pub fn conflict(based_on: Option<Revision>, view: &InboxView) -> Option<Outcome> {
+    let based_on = based_on?;
+    let problem = if based_on != view.revision {
+        format!("the player is at {}", view.revision)
+    } else {
+        let (other, _) = view.pending.iter().find(|(_, status)| *status == ChangeStatus::Queued)?;
+        format!("another change is about to be applied: {}", other.reason)
+    };
+    Some(Outcome::new(Status::Conflict, format!("it is based on revision {based_on}, and {problem}")))
 }
 
 /// Puts an [entry](ChangeRequest::inbox_entry) into `player`'s inbox, and tells how far it came.
@@ -26,7 +39,38 @@ pub async fn deliver(
     timeout: Duration,
     atlas: &dyn Atlas,
 ) -> Result<ChangeStatus, StorageError> {
+    if let Ok(request) = ChangeRequest::decode(&entry.body)
+        && request.based_on.is_some()
+    {
+        let mut found = None;
+        let is_acceptable = |view: &InboxView| {
+            found = conflict(request.based_on, view);
+            found.is_none()
+        };
+        storage.submit_if(player, entry, is_acceptable).await?;
+        if let Some(conflict) = found {
+            return Ok(ChangeStatus::Done { outcome: conflict.encode(), revision: None });
+        }
+    }
+    see_through(storage, player, entry, timeout, atlas).await
+}
+
+/// As [`deliver`], for an entry that is accepted already, or needs no accepting.
+pub async fn see_through(
+    storage: &Storage,
+    player: Uuid,
+    entry: &InboxEntry,
+    timeout: Duration,
+    atlas: &dyn Atlas,
+) -> Result<ChangeStatus, StorageError> {
     let status = storage.deliver(player, entry, timeout, offline(player, atlas)).await?;
+    // A failure is listed in the inbox for as long as its entry has a body. The caller is about to hear of this one.
+    if matches!(status, ChangeStatus::Done { .. }) && Outcome::from(&status).status.is_failure() {
+        let heard_of = InboxEntry { body: Bytes::new(), ..entry.clone() };
+        if let Err(error) = storage.amend(player, &heard_of, &status, |_| true).await {
+            tracing::warn!("a failed change stays listed in the inbox of player {player}: {error}");
+        }
+    }
     // The change may have made room for a gift that waits in front of it.
     if matches!(status, ChangeStatus::Done { .. })
         && let Err(error) = drain(storage, player, atlas).await
@@ -63,10 +107,22 @@ pub fn answer(player: Subject<'_>, entry: &InboxEntry, atlas: &dyn Atlas) -> Ans
     let outcome = outcome.encode();
     match effect {
         Effect::Save(document) => Answer::Changed { document, outcome },
+        Effect::SavePart { document, rest } => {
+            Answer::Partly { document, note: outcome, rest: ChangeRequest::from(*rest).encode() }
+        }
         Effect::Remove => Answer::Removed { outcome },
         Effect::Nothing => Answer::Unchanged { outcome },
         Effect::Wait => Answer::Waiting { note: outcome },
     }
+}
+
+/// What to tell storage about an entry that `author` takes out of the inbox. The part that has arrived can be undone.
+pub fn cancellation(entry: &InboxEntry, author: &str) -> Answer {
+    let mut outcome = Outcome::refused(format_args!("{CANCELLED_BY}{author}"));
+    if let Ok(ChangeRequest { change: Change::Patch { inverse, .. }, .. }) = ChangeRequest::decode(&entry.body) {
+        outcome.inverse = Some(inverse);
+    }
+    Answer::Unchanged { outcome: outcome.encode() }
 }
 
 impl From<&ChangeStatus> for Outcome {

@@ -22,9 +22,13 @@
 //! ```
 
 mod apply;
+mod edits;
 mod homes;
 mod inbox;
+mod inverse;
 mod outcome;
+mod patch;
+mod place;
 mod repair;
 
 use std::fmt;
@@ -37,14 +41,17 @@ use wayhold_world::{Teleport, Waypoint};
 pub use self::apply::{Effect, Subject, homes_of};
 pub use self::homes::{HomeChange, HomeError};
 #[doc(hidden)]
-pub use self::inbox::answer;
+pub use self::inbox::{answer, cancellation, conflict, see_through};
 pub use self::inbox::{deliver, drain};
+pub use self::inverse::Scope;
 pub use self::outcome::{NEEDS_OFFLINE, Outcome, Status};
+pub use self::patch::{Given, Patch, Replacement};
+pub use self::place::Place;
 pub use self::repair::{PlayerProblem, problems};
 use crate::player::{Gift, Part};
 
-/// The version of a request, and of an outcome, in the inbox.
-const FORMAT_VERSION: u32 = 1;
+/// The newest version of a request, and of an outcome, in the inbox.
+const FORMAT_VERSION: u32 = 2;
 
 /// Something to do to one player. Paths are dotted, below `Components`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,7 +65,7 @@ pub enum Change {
         /// Where. Objects on the way are added.
         path: String,
         /// What. A whole number that replaces a double becomes one.
-        #[serde(with = "game_json")]
+        #[serde(with = "crate::game_json")]
         value: Value,
     },
     /// Takes one value out.
@@ -68,12 +75,29 @@ pub enum Change {
     },
     /// Gives items, all at once. It waits while they do not fit.
     Give(Gift),
+    /// Takes items away, from every container and bag. What a taken bag holds stays with the player.
+    Take {
+        /// The id, in any letter case. One without a state means every state.
+        item: String,
+        /// The most to take.
+        count: i64,
+    },
+    /// Gives and takes fixed stacks, and puts values back.
+    Patch {
+        /// What is still to be done.
+        patch: Box<Patch>,
+        /// What takes back the part that was done while the rest had to wait. It starts empty.
+        inverse: Box<Patch>,
+    },
     /// Brings back all or part of an earlier state. Only the whole brings back a removed or damaged player.
+    ///
+    /// Lost items are worked out when the first of them fits. To fix them sooner, send a [`Patch`] of the
+    /// [`Loss`](crate::player::Loss), as the operator does.
     Restore {
         /// What to bring back.
         part: Part,
         /// The earlier state itself, so that it does not matter what history has been thinned by then.
-        #[serde(with = "game_json")]
+        #[serde(with = "crate::game_json")]
         state: Value,
         /// The number that it has in history.
         revision: Revision,
@@ -104,9 +128,30 @@ pub enum Change {
         /// What they are told.
         reason: String,
     },
+    /// Changes nothing. A server saves a player before it answers, so their last save is then up to date.
+    SaveNow,
+    /// Takes another change out of the inbox of a player who is online, unless it is under way.
+    Cancel {
+        /// That change's id.
+        id: String,
+    },
+}
+
+impl From<Patch> for Change {
+    fn from(patch: Patch) -> Self {
+        Self::Patch { patch: Box::new(patch), inverse: Box::default() }
+    }
 }
 
 impl Change {
+    /// The oldest format that has this change. An older Wayhold leaves a newer one waiting, and does not refuse it.
+    fn format_version(&self) -> u32 {
+        match self {
+            Self::Take { .. } | Self::Patch { .. } | Self::SaveNow | Self::Cancel { .. } => 2,
+            _ => 1,
+        }
+    }
+
     /// Brings back `part` of `state`, which is `revision` in the player's history.
     pub fn restore(part: Part, state: Document, revision: Revision) -> Self {
         Self::Restore { part, state: state.into(), revision }
@@ -121,6 +166,10 @@ impl fmt::Display for Change {
             Self::Set { path, .. } => write!(f, "set {path}"),
             Self::Unset { path } => write!(f, "unset {path}"),
             Self::Give(gift) => write!(f, "give {} {}", gift.count, gift.item.id),
+            Self::Take { item, count } => write!(f, "take {count} {item}"),
+            Self::Patch { .. } => f.write_str("patch"),
+            Self::SaveNow => f.write_str("save"),
+            Self::Cancel { id } => write!(f, "cancel {id}"),
             Self::Restore { part, revision, .. } => write!(f, "restore {part} from revision {revision}"),
             Self::Remove => f.write_str("remove"),
             Self::SetHome { name, .. } => write!(f, "set home {name}"),
@@ -137,7 +186,8 @@ impl fmt::Display for Change {
 pub struct ChangeRequest {
     /// What to do.
     pub change: Change,
-    /// The revision that the caller looked at. If the player has been saved since, the outcome is a conflict.
+    /// The revision that the caller looked at. [`deliver`] answers with a conflict if the player has been saved since, or
+    /// if another change is about to be applied. Once the change is in the inbox, this is not checked again.
     pub based_on: Option<Revision>,
 }
 
@@ -150,7 +200,7 @@ impl From<Change> for ChangeRequest {
 impl ChangeRequest {
     /// The body of an inbox entry.
     pub fn encode(&self) -> Bytes {
-        encode(self)
+        encode(self.change.format_version(), self)
     }
 
     /// Reads the body of an inbox entry. [`DecodeError::outcome`] is what to answer if that fails.
@@ -183,8 +233,8 @@ struct Versioned<T> {
     body: T,
 }
 
-fn encode(body: &impl Serialize) -> Bytes {
-    serde_json::to_vec(&Versioned { version: FORMAT_VERSION, body }).expect("every key is a string").into()
+fn encode(version: u32, body: &impl Serialize) -> Bytes {
+    serde_json::to_vec(&Versioned { version, body }).expect("every key is a string").into()
 }
 
 fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
@@ -192,22 +242,5 @@ fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError
     match serde_json::from_slice::<Versioned<serde::de::IgnoredAny>>(bytes).map_err(unreadable)?.version {
         newer if newer > FORMAT_VERSION => Err(DecodeError::Newer(newer)),
         _ => Ok(serde_json::from_slice::<Versioned<T>>(bytes).map_err(unreadable)?.body),
-    }
-}
-
-/// A value as a string of the game's JSON, since standard JSON would lose NaN and the spelling of numbers.
-mod game_json {
-    use serde::{Deserialize, Deserializer, Serializer};
-    use wayhold_document::Value;
-
-    pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
-        match value {
-            Value::Document(document) => serializer.serialize_str(&String::from_utf8_lossy(&document.to_json())),
-            other => serializer.collect_str(other),
-        }
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }

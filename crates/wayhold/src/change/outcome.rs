@@ -5,11 +5,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use wayhold_document::Bytes;
 
-use super::DecodeError;
+use super::{DecodeError, Patch};
 use crate::player::{Differences, StoredPlace};
 
 /// How the note of a waiting change ends, if it cannot be done to a player who is online.
 pub const NEEDS_OFFLINE: &str = "it waits until they leave";
+
+/// How the message of a cancelled change starts, here and in what version 0.1 stored.
+pub(super) const CANCELLED_BY: &str = "cancelled by ";
 
 /// How far a change came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,12 +33,14 @@ pub enum Status {
     Waiting,
     /// It is in the inbox, and the server that has the player has not answered yet.
     Queued,
+    /// It was saved, and a stock server that had the player all along has saved over it.
+    Overwritten,
 }
 
 impl Status {
-    /// Whether the change will never be done.
+    /// Whether the player does not have the change, and will not get it unless it is sent again.
     pub fn is_failure(self) -> bool {
-        matches!(self, Self::Refused | Self::Conflict)
+        matches!(self, Self::Refused | Self::Conflict | Self::Overwritten)
     }
 }
 
@@ -53,12 +58,26 @@ pub struct Outcome {
     /// What the operator may not have meant.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What takes the change back. The inbox keeps it, and reports leave it out. A removal, a return and a live teleport
+    /// have none: the revision before theirs has all that an undo needs.
+    #[serde(skip)]
+    pub inverse: Option<Box<Patch>>,
+}
+
+/// An outcome as the inbox keeps it. Version 0.1 reads it too, and passes over the inverse.
+#[derive(Serialize, Deserialize)]
+struct Stored<O, P> {
+    #[serde(flatten)]
+    outcome: O,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inverse: Option<P>,
 }
 
 impl Outcome {
     /// An outcome with no differences.
     pub fn new(status: Status, message: impl fmt::Display) -> Self {
-        Self { status, message: message.to_string(), differences: Differences::default(), warnings: Vec::new() }
+        let differences = Differences::default();
+        Self { status, message: message.to_string(), differences, warnings: Vec::new(), inverse: None }
     }
 
     /// The change will not be done.
@@ -66,9 +85,15 @@ impl Outcome {
         Self::new(Status::Refused, cause)
     }
 
+    /// Whether an operator took the change out of the inbox.
+    pub fn is_cancelled(&self) -> bool {
+        self.status == Status::Refused && self.message.starts_with(CANCELLED_BY)
+    }
+
     /// The change is done.
     pub fn changed(differences: Differences) -> Self {
-        Self { status: Status::Changed, message: differences.to_string(), differences, warnings: Vec::new() }
+        let outcome = Self::new(Status::Changed, &differences);
+        Self { differences, ..outcome }
     }
 
     /// A live teleport is done.
@@ -78,11 +103,12 @@ impl Outcome {
 
     /// The outcome, or the note of a waiting change, for the inbox.
     pub fn encode(&self) -> Bytes {
-        super::encode(self)
+        super::encode(1, &Stored { outcome: self, inverse: self.inverse.as_ref() })
     }
 
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        super::decode(bytes)
+        let Stored::<Self, _> { outcome, inverse } = super::decode(bytes)?;
+        Ok(Self { inverse, ..outcome })
     }
 }

@@ -57,7 +57,8 @@ pub struct Mark {
     pub entry: InboxEntry,
     /// An encoded [`Outcome`](crate::change::Outcome).
     pub outcome: Bytes,
-    /// If not, the change stays in the inbox, and the outcome says why.
+    /// If not, the change stays in the inbox, and the outcome says why. With a state, that has part of the change, and the
+    /// entry's body is the rest.
     pub is_done: bool,
 }
 
@@ -76,6 +77,10 @@ impl Commit {
     pub(super) fn of_answer(entry: InboxEntry, answer: Answer) -> Self {
         let (content, mark) = match answer {
             Answer::Changed { document, outcome } => (Content::Document(document), Mark::done(entry, outcome)),
+            Answer::Partly { document, note, rest } => {
+                let mark = Mark { entry: InboxEntry { body: rest, ..entry }, outcome: note, is_done: false };
+                (Content::Document(document), mark)
+            }
             Answer::Removed { outcome } => (Content::Removal, Mark::done(entry, outcome)),
             Answer::Unchanged { outcome } => (Content::Unchanged, Mark::done(entry, outcome)),
             Answer::Waiting { note } => (Content::Unchanged, Mark { entry, outcome: note, is_done: false }),
@@ -91,6 +96,7 @@ impl Commit {
 
 impl From<Commit> for Save {
     fn from(commit: Commit) -> Self {
+        let has_state = matches!(commit.content, Content::Document(_));
         let mut save = match commit.content {
             Content::Unchanged => Save::nothing(),
             Content::Document(document) => Save::new(document),
@@ -106,7 +112,11 @@ impl From<Commit> for Save {
             save = save.based_on(revision);
         }
         for Mark { entry, outcome, is_done } in commit.marks {
-            save = if is_done { save.settles(&entry, outcome) } else { save.postpones(&entry, outcome) };
+            save = match (is_done, has_state) {
+                (true, _) => save.settles(&entry, outcome),
+                (false, true) => save.advances(&entry, outcome),
+                (false, false) => save.postpones(&entry, outcome),
+            };
         }
         save
     }

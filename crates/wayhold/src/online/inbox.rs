@@ -1,11 +1,12 @@
 //! The changes that an online player has not got yet.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
-use wayhold_storage::{Answer, Change as InboxEntry, Revision};
+use wayhold_document::Bytes;
+use wayhold_storage::{Answer, Change as InboxEntry};
 use wayhold_world::Atlas;
 
-use super::Deferral;
+use super::{Deferral, Mark};
 use crate::change::{Change, ChangeRequest, Subject, answer};
 
 #[derive(Default)]
@@ -21,11 +22,13 @@ pub(super) struct Inbox {
     pub is_retry_due: bool,
     /// The ids of those that are having another try. The inbox says already why they wait.
     retried: Vec<String>,
-    /// Whether a change waits for the player to leave that would then undo any edit made before.
-    is_blocked_until_offline: bool,
-    /// The ids of those that a pushing host has performed. After a restart of the driver, a save can bring a change's
-    /// mark before the machine has heard of the change.
-    performed: HashSet<String>,
+    /// Those that are left in storage, for whoever applies the inbox after the last save.
+    until_offline: Vec<InboxEntry>,
+    /// The ids of those that a pushing host has performed, and of those that are cancelled. After a restart of the driver,
+    /// a save can bring a change's mark before the machine has heard of the change.
+    done: HashSet<String>,
+    /// For each that a pushing host has performed in parts, the body that was left after each part.
+    rests: HashMap<String, Vec<Bytes>>,
 }
 
 impl Inbox {
@@ -38,28 +41,60 @@ impl Inbox {
     }
 
     pub fn add(&mut self, entry: InboxEntry) {
-        if !self.is_performed(&entry) {
+        if !self.done.contains(&entry.id) && !self.rests.contains_key(&entry.id) {
             self.ready.push_back(entry);
         }
     }
 
     pub fn is_performed(&self, entry: &InboxEntry) -> bool {
-        self.performed.contains(&entry.id)
+        let newest_rest = self.rests.get(&entry.id).and_then(|rests| rests.last());
+        self.done.contains(&entry.id) || newest_rest.is_some_and(|rest| *rest != entry.body)
     }
 
-    pub fn note_performed(&mut self, entry: &InboxEntry) {
-        self.performed.insert(entry.id.clone());
-        self.ready.retain(|other| other.id != entry.id);
-        self.waiting.retain(|other| other.id != entry.id);
-        self.deferred.retain(|(other, _)| other.id != entry.id);
+    /// Takes in a mark that a pushed save has brought, and tells whether it is to be stored. A host names a mark in every
+    /// save until one is confirmed, and that of an earlier part must not bring back what has arrived since.
+    pub fn note_performed(&mut self, Mark { entry, is_done, .. }: &Mark) -> bool {
+        if *is_done {
+            self.done.insert(entry.id.clone());
+            self.forget(&entry.id);
+            return true;
+        }
+        let rests = self.rests.entry(entry.id.clone()).or_default();
+        if !self.done.contains(&entry.id) && !rests.contains(&entry.body) {
+            rests.push(entry.body.clone());
+            self.forget(&entry.id);
+            self.waiting.push(entry.clone());
+        }
+        !self.is_performed(entry)
+    }
+
+    /// Takes out the change with this id, if it waits. `with_deferred` is whether the host has certainly not made those.
+    pub fn cancel(&mut self, id: &str, with_deferred: bool) -> Option<InboxEntry> {
+        let deferred = self.deferred.iter().map(|(entry, _)| entry).filter(|_| with_deferred);
+        let entry =
+            self.waiting.iter().chain(&self.until_offline).chain(deferred).find(|entry| entry.id == id)?.clone();
+        self.done.insert(entry.id.clone());
+        self.forget(id);
+        // The others may have waited only for this one.
+        if blocks_edits(&entry) {
+            for entry in self.until_offline.drain(..).rev() {
+                self.ready.push_front(entry);
+            }
+        }
+        Some(entry)
+    }
+
+    fn forget(&mut self, id: &str) {
+        self.ready.retain(|other| other.id != id);
+        self.waiting.retain(|other| other.id != id);
+        self.deferred.retain(|(other, _)| other.id != id);
+        self.until_offline.retain(|other| other.id != id);
     }
 
     /// Puts an edit aside, and tells whether that is news.
     pub fn defer(&mut self, entry: InboxEntry, reason: Deferral) -> bool {
         if reason == Deferral::NeedsOffline {
-            // It is left in storage, for whoever applies the inbox after the last save.
-            let change = ChangeRequest::decode(&entry.body).map(|request| request.change);
-            self.is_blocked_until_offline |= matches!(change, Ok(Change::Restore { .. } | Change::Remove));
+            self.until_offline.push(entry);
             return true;
         }
         let is_news = !self.retried.contains(&entry.id);
@@ -69,7 +104,7 @@ impl Inbox {
 
     /// Why the newest deferred edit waits, if one does.
     pub fn deferral(&self) -> Option<Deferral> {
-        if self.is_blocked_until_offline {
+        if self.until_offline.iter().any(blocks_edits) {
             return Some(Deferral::NeedsOffline);
         }
         self.deferred.last().map(|(_, reason)| *reason)
@@ -86,11 +121,6 @@ impl Inbox {
         }
     }
 
-    /// The revision that the next change is based on, if it names one.
-    pub fn next_is_based_on(&self) -> Option<Revision> {
-        ChangeRequest::decode(&self.ready.front()?.body).ok()?.based_on
-    }
-
     /// Makes those waiting changes ready that `player` could get now, and tells whether there were any. They go to the
     /// front, since they are older than the rest.
     ///
@@ -104,4 +134,10 @@ impl Inbox {
         }
         found_any
     }
+}
+
+/// Whether this change, once the player has left, would undo any edit that was made before.
+fn blocks_edits(entry: &InboxEntry) -> bool {
+    let change = ChangeRequest::decode(&entry.body).map(|request| request.change);
+    matches!(change, Ok(Change::Restore { .. } | Change::Remove))
 }

@@ -52,7 +52,7 @@
 //! | | A trade is requested | `BeginTrade` | `Trading` |
 //! | `Preparing` | The snapshot, before an edit or a teleport | `Commit` it, then `Edit` or `Teleport` | `Applying` |
 //! | | The snapshot, before a removal | `Commit` it, `Disconnect`, `Commit` and release | `Leaving` |
-//! | | The snapshot, before a conflict or an unreadable change | `Commit` it, `Commit` the outcome | `Playing` |
+//! | | The snapshot, before a cancelling or an unreadable change | `Commit` it, `Commit` the outcome | `Playing` |
 //! | `Applying` | `Edited` | `Commit` the result with its mark | `Playing` |
 //! | | `EditDeferred` | `Commit` why it waits, once. It is tried again at each autosave | `Playing` |
 //! | | `Teleported` | `TakeSnapshot`, then `Commit` it with the mark | `Playing` |

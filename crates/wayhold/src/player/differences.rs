@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
 
 use super::inventory::Inventory;
+use super::loss::Loss;
 use super::paths::below_components;
 use super::summary::{PlayerSummary, StoredPlace};
 
@@ -14,16 +15,19 @@ const MAX_VALUES: usize = 500;
 /// A longer value is described in a few words.
 const MAX_VALUE_BYTES: usize = 2048;
 
+/// How the event starts that the player has as many of an item as before, with other metadata.
+const CHANGED: &str = "changed ";
+
 /// What changed. `Display` gives one line: "lost 64 Ingredient_Bar_Iron, moved from default (…) to hub (…)".
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Differences {
-    /// Losses, then gains. An item that only changed slots, or went into a bag, is neither.
+    /// Losses, then gains. An item that only changed its slot or state, or went into a bag, is neither.
     pub items: Vec<ItemChange>,
     /// Present if the world or the position changed.
     pub moved: Option<Moved>,
-    /// Changes of name, health, game mode and life, each as a phrase.
+    /// Changes of name, health, game mode, life and an item's metadata, each as a phrase.
     pub events: Vec<String>,
     /// Each value that differs, those behind the above included, up to 500.
     pub values: Vec<ValueChange>,
@@ -35,7 +39,7 @@ pub struct Differences {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ItemChange {
-    /// The item.
+    /// The item, without its state.
     pub id: String,
     /// The total before.
     pub before: i64,
@@ -70,8 +74,9 @@ pub struct ValueChange {
 impl Differences {
     /// Compares two states of a player. An empty document stands for one who is not there.
     pub fn between(before: &Document, after: &Document) -> Self {
-        let mut differences =
-            Self { items: ItemChange::between(&Inventory::of(before), &Inventory::of(after)), ..Self::default() };
+        let had = Inventory::of(before);
+        let has = Inventory::of(after);
+        let mut differences = Self { items: ItemChange::between(&had, &has), ..Self::default() };
         // A player who appears or goes has neither moved nor changed their name.
         if !before.is_empty() && !after.is_empty() {
             let was = PlayerSummary::of(before);
@@ -81,6 +86,7 @@ impl Differences {
                 differences.moved = Some(Moved { from: was.place, to: is.place });
             }
         }
+        differences.events.extend(changed_items(&had, &has));
         let values = before.differences(after);
         differences.more_values = values.len().saturating_sub(MAX_VALUES);
         for value in values.into_iter().take(MAX_VALUES) {
@@ -96,6 +102,11 @@ impl Differences {
     /// Only a change of place, as a live teleport reports it.
     pub fn of_move(from: StoredPlace, to: StoredPlace) -> Self {
         Self { moved: Some(Moved { from, to }), ..Self::default() }
+    }
+
+    /// The items of which the player has as many as before, with other metadata, such as "1 Tool_Capture_Crate".
+    pub fn changed_items(&self) -> impl Iterator<Item = &str> {
+        self.events.iter().filter_map(|event| event.strip_prefix(CHANGED))
     }
 
     /// Whether the two states are equal.
@@ -158,6 +169,15 @@ impl ItemChange {
     fn size(&self) -> u64 {
         self.after.abs_diff(self.before)
     }
+}
+
+fn changed_items(had: &Inventory, has: &Inventory) -> Vec<String> {
+    // Most players have no item with metadata, and a walk through history need not pair their stacks.
+    if had.items.iter().chain(&has.items).all(|stack| !stack.stored.contains_key("Metadata")) {
+        return Vec::new();
+    }
+    let loss = Loss::between(had, has);
+    loss.changed().iter().map(|(id, count)| format!("{CHANGED}{count} {id}")).collect()
 }
 
 fn shortened(value: Value) -> Value {

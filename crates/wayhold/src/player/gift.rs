@@ -1,18 +1,13 @@
-//! Putting items into a player's containers.
-
-use std::collections::HashSet;
+//! New items for a player.
 
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value};
 
-use super::inventory::{ContainerKind, Layout, capacity, for_each_stack, quantity, slots};
-use super::paths::{full_path, value_at};
+use super::inventory::{for_each_stack, quantity};
+use super::slots::{TAKE_ANYTHING, spread, with_containers};
 
 /// What the game lets a slot hold of an item that is no equipment and names no limit of its own.
 pub const USUAL_STACK_SIZE: u32 = 100;
-
-/// Where the game puts what a player picks up, in order.
-const TAKE_ANYTHING: [ContainerKind; 3] = [ContainerKind::Hotbar, ContainerKind::Storage, ContainerKind::Backpack];
 
 /// What is known of an item. Wayhold has no item table, so it learns from stacks that players own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -94,7 +89,7 @@ impl Gift {
         let ItemKind { id, max_durability, stack_size } = &self.item;
         let mut player = with_containers(player);
         let containers = TAKE_ANYTHING.iter().filter_map(|kind| kind.find(&player));
-        let capacity = containers.map(|(_, container)| capacity(container)).sum();
+        let capacity = containers.map(|container| container.capacity()).sum();
         let needed = self.count.div_ceil((*stack_size).max(1)).into();
         if needed > capacity {
             return Err(NoRoom::Never { needed, capacity });
@@ -105,70 +100,7 @@ impl Gift {
             .with("Durability", *max_durability)
             .with("MaxDurability", *max_durability)
             .with("OverrideDroppedItemAnimation", false);
-        add(&mut player, &stack, (*stack_size).max(1).into())?;
-        Ok(player)
+        let left = spread(&mut player, &TAKE_ANYTHING, &stack, (*stack_size).into());
+        if left == 0 { Ok(player) } else { Err(NoRoom::Full) }
     }
-}
-
-/// A player who has no containers yet gets the game's usual ones, in the layout that every build reads.
-pub(super) fn with_containers(player: &Document) -> Document {
-    use ContainerKind::{Armor, Backpack, Hotbar, Storage, Tool, Utility};
-    let mut player = player.clone();
-    if Layout::of(&player).is_some() {
-        return player;
-    }
-    let container = |slots| match slots {
-        0 => Document::new().with("Id", "Empty"),
-        _ => Document::new().with("Id", "Simple").with("Capacity", slots).with("Items", Document::new()),
-    };
-    let sizes = [(Storage, 36), (Armor, 4), (Hotbar, 9), (Utility, 4), (Backpack, 0), (Tool, 23)];
-    let versions = [("Player.Version", 5.into()), ("Player.Inventory.Version", 4.into())];
-    let containers = sizes.map(|(kind, slots)| (kind.path(Layout::Nested), Value::from(container(slots))));
-    for (path, value) in versions.into_iter().chain(containers) {
-        // Where the way is blocked there is no container, and so no room.
-        if value_at(&player, path).is_none_or(Value::is_null) {
-            let _ = player.set_at(&full_path(path), value);
-        }
-    }
-    player
-}
-
-/// Spreads `stack` over the player's slots. After an error the player holds part of it, and is to be thrown away.
-pub(super) fn add(player: &mut Document, stack: &Document, stack_size: i64) -> Result<(), NoRoom> {
-    // Two stacks can be merged if they differ in nothing but their quantity.
-    let single = |stack: &Document| stack.clone().with("Quantity", 1);
-    // Each slot that could take some, with how many it holds now.
-    let mut started = Vec::new();
-    let mut free = Vec::new();
-    for kind in TAKE_ANYTHING {
-        let Some((_, container)) = kind.find(player) else { continue };
-        let all_slots = 0..capacity(container);
-        let mut taken = HashSet::new();
-        for (slot, owned) in slots(container) {
-            let Ok(slot) = slot.parse() else { continue };
-            taken.insert(slot);
-            if all_slots.contains(&slot) && single(owned) == single(stack) {
-                started.push((kind, slot, quantity(owned)));
-            }
-        }
-        free.extend(all_slots.filter(|slot| !taken.contains(slot)).map(|slot| (kind, slot, 0)));
-    }
-    let mut left = stack.get("Quantity").and_then(Value::as_i64).unwrap_or(1);
-    for (kind, slot, present) in started.into_iter().chain(free) {
-        let added = left.min(stack_size - present);
-        if added > 0 && put(player, kind, slot, stack.clone().with("Quantity", present + added)) {
-            left -= added;
-        }
-    }
-    if left > 0 { Err(NoRoom::Full) } else { Ok(()) }
-}
-
-/// Writes `stack` into a slot, if the player has that slot.
-pub(super) fn put(player: &mut Document, kind: ContainerKind, slot: i64, stack: Document) -> bool {
-    let Some((layout, container)) = kind.find(player) else { return false };
-    if !(0..capacity(container)).contains(&slot) {
-        return false;
-    }
-    let path = full_path(kind.path(layout));
-    player.set_at(&format!("{path}.Items.{slot}"), stack).is_ok()
 }

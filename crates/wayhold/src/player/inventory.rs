@@ -1,95 +1,30 @@
-//! What a player owns, in either of the game's two layouts.
+//! What a player owns: the stacks in all of their containers, and in the bags among those.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, Value, join_path};
 
-use super::paths::value_at;
-
-/// One of a player's six containers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub enum ContainerKind {
-    /// The nine slots at hand.
-    Hotbar,
-    /// The main grid.
-    Storage,
-    /// What is worn.
-    Armor,
-    /// The off hand.
-    Utility,
-    /// Has no slots until it is crafted.
-    Backpack,
-    /// The editor's tools.
-    Tool,
-}
-
-impl ContainerKind {
-    /// All six.
-    pub const ALL: [Self; 6] = [Self::Hotbar, Self::Storage, Self::Armor, Self::Utility, Self::Backpack, Self::Tool];
-
-    /// The container's path below `Components`.
-    pub fn path(self, layout: Layout) -> &'static str {
-        let (nested, split) = match self {
-            Self::Hotbar => ("Player.Inventory.HotBar", "HotbarInventory.Inventory"),
-            Self::Storage => ("Player.Inventory.Storage", "StorageInventory.Inventory"),
-            Self::Armor => ("Player.Inventory.Armor", "ArmorInventory.Inventory"),
-            Self::Utility => ("Player.Inventory.Utility", "UtilityInventory.Inventory"),
-            Self::Backpack => ("Player.Inventory.Backpack", "BackpackInventory.Inventory"),
-            Self::Tool => ("Player.Inventory.Tool", "ToolInventory.Inventory"),
-        };
-        if layout == Layout::Nested { nested } else { split }
-    }
-
-    /// The container that counts. Where a file has both, the game replaces the split one with the nested one.
-    pub(super) fn find(self, player: &Document) -> Option<(Layout, &Document)> {
-        let found = |layout| Some((layout, value_at(player, self.path(layout))?.as_document()?));
-        found(Layout::Nested).or_else(|| found(Layout::Split))
-    }
-}
-
-impl fmt::Display for ContainerKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// Where a file keeps its containers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub enum Layout {
-    /// Inside `Player.Inventory`, as builds up to March 2026 save them.
-    Nested,
-    /// Each a component of its own, as later builds do.
-    Split,
-}
-
-impl Layout {
-    /// `None` for a player who has no containers yet.
-    pub fn of(player: &Document) -> Option<Self> {
-        ContainerKind::ALL.iter().find_map(|kind| Some(kind.find(player)?.0))
-    }
-}
+use super::containers::{ContainerKind, Layout, containers, containers_mentioning, slots_of};
+use super::item::{Item, stateless_id};
 
 /// How many slots a container has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ContainerSize {
-    /// Which one.
+    /// Which one: `hotbar`, `storage`, `armor`, `utility`, `backpack`, `tool`, `abilities`, `runes`, or its path.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub container: ContainerKind,
     /// Its slots, empty ones included.
     pub capacity: i64,
 }
 
 /// An occupied slot.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Stack {
     /// The player's container. For an item inside another, the one that holds the outermost.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub container: ContainerKind,
     /// Counted from 0, in the container or the item that holds it.
     pub slot: i64,
@@ -109,26 +44,89 @@ pub struct Stack {
     pub contents: Vec<Stack>,
     #[serde(skip)]
     pub(super) stored: Document,
+    /// From the top of the player's document.
+    #[serde(skip)]
+    pub(super) path: String,
+    #[serde(skip)]
+    pub(super) is_in_a_bag: bool,
+}
+
+/// The path is left out, since it depends on the layout.
+impl PartialEq for Stack {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_in_slot_of(other) && self.stored == other.stored
+    }
 }
 
 impl Stack {
-    fn read(container: ContainerKind, slot: &str, stored: &Document) -> Option<Self> {
+    fn read(container: &ContainerKind, slot: i64, path: String, stored: &Document) -> Option<Self> {
         let number = |key| stored.get(key).and_then(Value::as_f64).unwrap_or(0.0);
-        let inner = held_by(stored);
+        let mut contents = Vec::new();
+        for held in held_by(stored) {
+            let inner = Self::read(container, held.slot, format!("{path}.{}", held.path), held.stack);
+            contents.extend(inner.map(|inner| Self { is_in_a_bag: true, ..inner }));
+        }
         Some(Self {
-            container,
-            slot: slot.parse().ok()?,
+            container: container.clone(),
+            slot,
             id: item_id(stored)?.to_owned(),
             quantity: quantity(stored),
             durability: number("Durability"),
             max_durability: number("MaxDurability"),
-            contents: inner.iter().filter_map(|held| Self::read(container, &held.slot, held.stack)).collect(),
+            contents,
             stored: stored.clone(),
+            path,
+            is_in_a_bag: false,
         })
+    }
+
+    /// What it is a stack of.
+    pub fn item(&self) -> Item {
+        Item::of(&self.stored)
+    }
+
+    pub(super) fn is_in_slot_of(&self, other: &Self) -> bool {
+        self.container == other.container && self.slot == other.slot && self.is_in_a_bag == other.is_in_a_bag
     }
 }
 
-/// Everything in a player's six containers. Creative mode's saved hotbars are presets, not possessions.
+/// A stack that is in no container: one that was lost or taken, or is on its way to a player.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LooseStack {
+    /// As the game stores it, with its wear, metadata and contents.
+    #[serde(with = "crate::game_json::document")]
+    pub stack: Document,
+    /// The container and slot that it was in. `None` if that was a bag's.
+    pub origin: Option<(ContainerKind, i64)>,
+    /// The most that is put into one slot.
+    pub stack_size: i64,
+}
+
+impl LooseStack {
+    /// With its state.
+    pub fn id(&self) -> &str {
+        item_id(&self.stack).unwrap_or_default()
+    }
+
+    /// How many it is.
+    pub fn quantity(&self) -> i64 {
+        quantity(&self.stack)
+    }
+
+    /// More or fewer of the same.
+    #[must_use]
+    pub fn with_quantity(&self, quantity: i64) -> Self {
+        Self { stack: self.stack.clone().with("Quantity", quantity), ..self.clone() }
+    }
+
+    /// `path` only tells it from other stacks.
+    pub(super) fn as_stack(&self, path: String) -> Option<Stack> {
+        let (container, slot) = self.origin.clone().unwrap_or((ContainerKind::Storage, -1));
+        Stack::read(&container, slot, path, &self.stack)
+    }
+}
+
+/// Everything in a player's [containers](containers()).
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Inventory {
@@ -145,13 +143,24 @@ impl Inventory {
     /// Reads it from a player's document, passing over what is no stack.
     pub fn of(player: &Document) -> Self {
         let mut inventory = Self { layout: Layout::of(player), ..Self::default() };
-        for kind in ContainerKind::ALL {
-            let Some((_, container)) = kind.find(player) else { continue };
-            inventory.containers.push(ContainerSize { container: kind, capacity: capacity(container) });
-            inventory.items.extend(slots(container).filter_map(|(slot, stack)| Stack::read(kind, slot, stack)));
+        for container in containers(player) {
+            let mut slots = container.slots();
+            slots.sort_by_key(|(slot, _)| *slot);
+            for (slot, stack) in slots {
+                inventory.items.extend(Stack::read(&container.kind, slot, container.slot_path(slot), stack));
+            }
+            inventory.containers.push(ContainerSize { capacity: container.capacity(), container: container.kind });
         }
-        inventory.items.sort_by_key(|stack| (stack.container, stack.slot));
         inventory
+    }
+
+    /// With these stacks too, as if they had arrived.
+    #[must_use]
+    pub fn with(mut self, stacks: &[LooseStack]) -> Self {
+        for stack in stacks {
+            self.items.extend(stack.as_stack(format!("loose.{}", self.items.len())));
+        }
+        self
     }
 
     /// Every stack, those inside other items included. A holder comes before what it holds.
@@ -165,11 +174,20 @@ impl Inventory {
         all
     }
 
-    /// How many of each item the player owns, wherever they keep it.
+    /// How many the player owns by each [id without its state](stateless_id), wherever they keep them.
     pub fn totals(&self) -> BTreeMap<&str, i64> {
         let mut totals = BTreeMap::new();
         for stack in self.all_stacks() {
-            *totals.entry(stack.id.as_str()).or_default() += stack.quantity;
+            *totals.entry(stateless_id(&stack.id)).or_default() += stack.quantity;
+        }
+        totals
+    }
+
+    /// As [`totals`](Self::totals), but items of one id count apart where their metadata differs.
+    pub fn totals_by_item(&self) -> BTreeMap<Item, i64> {
+        let mut totals = BTreeMap::new();
+        for stack in self.all_stacks() {
+            *totals.entry(stack.item()).or_default() += stack.quantity;
         }
         totals
     }
@@ -188,12 +206,11 @@ pub(super) fn for_each_stack(player: &Document, word: &str, visit: &mut impl FnM
     if !player.may_mention(word) {
         return;
     }
-    for kind in ContainerKind::ALL {
-        let Some((_, container)) = kind.find(player) else { continue };
-        if !container.may_mention(word) {
+    for container in containers_mentioning(player, word) {
+        if !container.document.may_mention(word) {
             continue;
         }
-        for (_, stack) in slots(container) {
+        for (_, stack) in container.slots() {
             if stack.may_mention(word) {
                 descend(stack, visit);
             }
@@ -201,20 +218,7 @@ pub(super) fn for_each_stack(player: &Document, word: &str, visit: &mut impl FnM
     }
 }
 
-pub(super) fn capacity(container: &Document) -> i64 {
-    slot_count(container.get("Capacity"))
-}
-
-pub(super) fn slot_count(capacity: Option<&Value>) -> i64 {
-    capacity.and_then(Value::as_i64).unwrap_or(0).clamp(0, i16::MAX.into())
-}
-
-pub(super) fn slots(container: &Document) -> impl Iterator<Item = (&str, &Document)> {
-    let items = container.get_document("Items").into_iter().flat_map(Document::iter);
-    items.filter_map(|(slot, stack)| Some((slot, stack.as_document()?)))
-}
-
-pub(super) fn item_id(stack: &Document) -> Option<&str> {
+fn item_id(stack: &Document) -> Option<&str> {
     stack.get("Id")?.as_str()
 }
 
@@ -225,34 +229,41 @@ pub(super) fn quantity(stack: &Document) -> i64 {
 
 /// A stack directly inside another.
 pub(super) struct Held<'a> {
-    /// The path, from the holder, of the `Items` that it is in.
-    pub items: String,
-    pub slot: String,
-    pub stack: &'a Document,
+    /// From the holder.
+    path: String,
+    slot: i64,
+    stack: &'a Document,
 }
 
-/// `Metadata` is any document, so a container is whatever has `Items`: keyed by slot, or a list.
+/// `Metadata` is any document, so a bag's container is whatever has `Items`: keyed by slot, or a list.
 pub(super) fn held_by(stack: &Document) -> Vec<Held<'_>> {
-    fn search<'a>(path: &str, value: &'a Value, is_items: bool, found: &mut Vec<Held<'a>>) {
-        let children: Vec<(String, &Value)> = match value {
-            Value::Document(members) => members.iter().map(|(key, child)| (key.to_owned(), child)).collect(),
-            Value::Array(elements) => elements.iter().enumerate().map(|(at, child)| (at.to_string(), child)).collect(),
-            _ => return,
-        };
-        for (key, child) in children {
-            if is_items
-                && let Some(stack) = child.as_document()
-                && item_id(stack).is_some()
-            {
-                found.push(Held { items: path.to_owned(), slot: key, stack });
-            } else {
-                search(&join_path(path, &key), child, key == "Items", found);
+    fn search<'a>(path: &str, value: &'a Value, found: &mut Vec<Held<'a>>) {
+        match value {
+            Value::Document(members) => {
+                for (key, member) in members.iter() {
+                    let path = join_path(path, key);
+                    if key != "Items" {
+                        search(&path, member, found);
+                        continue;
+                    }
+                    for (slot, stack) in slots_of(member) {
+                        if item_id(stack).is_some() {
+                            found.push(Held { path: format!("{path}.{slot}"), slot, stack });
+                        }
+                    }
+                }
             }
+            Value::Array(elements) => {
+                for (index, element) in elements.iter().enumerate() {
+                    search(&format!("{path}.{index}"), element, found);
+                }
+            }
+            _ => {}
         }
     }
     let mut found = Vec::new();
     if let Some(metadata) = stack.get("Metadata") {
-        search("Metadata", metadata, false, &mut found);
+        search("Metadata", metadata, &mut found);
     }
     found
 }

@@ -16,6 +16,6 @@ pub fn full_path(path: &str) -> String {
 }
 
 /// People copy paths from the file, where they start with `Components`.
-pub(super) fn below_components(path: &str) -> &str {
+pub(crate) fn below_components(path: &str) -> &str {
     path.strip_prefix("Components.").unwrap_or(path)
 }

@@ -8,6 +8,7 @@ use wayhold_storage::Summary;
 use wayhold_world::Name;
 
 use super::inventory::{for_each_stack, quantity};
+use super::item::{is_named, stateless_id};
 use super::paths::{COMPONENTS, below_components};
 
 /// What a player must match: all of it. Letter case counts only in paths.
@@ -47,8 +48,8 @@ fn count_item(player: &Document, pattern: &str) -> Option<i64> {
     };
     let mut count = None;
     for_each_stack(player, wanted, &mut |id, stack| {
-        let compared = if is_prefix { id.get(..wanted.len()) } else { Some(id) };
-        if compared.is_some_and(|id| id.eq_ignore_ascii_case(wanted)) {
+        let has_prefix = |id: &str| id.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted));
+        if is_named(id, wanted) || (is_prefix && (has_prefix(id) || has_prefix(stateless_id(id)))) {
             *count.get_or_insert(0) += quantity(stack);
         }
     });

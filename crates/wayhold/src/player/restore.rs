@@ -1,18 +1,21 @@
 //! Bringing back all or part of an earlier state.
 
-use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use wayhold_document::{Document, DocumentError, Value, join_path};
+use wayhold_document::{Document, DocumentError, Value, join_path, split_path};
 
-use super::gift::{self, NoRoom};
-use super::inventory::{ContainerKind, Inventory, Layout, Stack, held_by, item_id, quantity};
+use super::containers::{self, ContainerKind, Layout, containers};
+use super::gift::NoRoom;
+use super::inventory::Inventory;
+use super::loss::Loss;
 use super::paths::{below_components, full_path, value_at};
+use super::slots::put_back;
 
-const LOCATION: [&str; 5] = ["Player.PlayerData.World", "Transform", "HeadRotation", "Velocity", "Instance"];
+/// The values that say where a player is.
+pub(crate) const LOCATION: [&str; 5] = ["Player.PlayerData.World", "Transform", "HeadRotation", "Velocity", "Instance"];
 
 /// What to bring back. As text: `everything`, `inventory`, `lost-items`, `location`, or a path.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +24,7 @@ pub enum Part {
     /// The whole document, byte for byte.
     #[default]
     Everything,
-    /// The six containers as they were. What was earned since goes.
+    /// Every container as they were. What was earned since goes.
     Inventory,
     /// What the player had then and has not now. What was earned since stays.
     LostItems,
@@ -40,6 +43,9 @@ pub enum RestoreError {
     /// Most likely a typing mistake.
     #[error("the player has no {0}, neither now nor then")]
     NoSuchPath(String),
+    /// The value holds an item that has moved elsewhere since.
+    #[error("that would double {0}, which they now keep elsewhere; restore lost-items or the inventory")]
+    WouldDouble(String),
     /// The way to the value is now blocked.
     #[error(transparent)]
     Document(#[from] DocumentError),
@@ -52,7 +58,12 @@ impl Part {
         match self {
             Self::Everything => player = then.clone(),
             Self::Inventory => restore_inventory(&mut player, then)?,
-            Self::LostItems => restore_lost_items(&mut player, then)?,
+            Self::LostItems => {
+                let lost = Loss::between(&Inventory::of(then), &Inventory::of(now)).stacks();
+                if !put_back(&mut player, &lost).is_empty() {
+                    return Err(NoRoom::Full.into());
+                }
+            }
             Self::Location => {
                 for path in LOCATION {
                     copy(&mut player, then, path)?;
@@ -61,7 +72,10 @@ impl Part {
             Self::Path(path) if value_at(now, path).or(value_at(then, path)).is_none() => {
                 return Err(RestoreError::NoSuchPath(path.clone()));
             }
-            Self::Path(path) => copy(&mut player, then, path)?,
+            Self::Path(path) => {
+                copy(&mut player, then, path)?;
+                refuse_doubles(&player, now, then)?;
+            }
         }
         Ok(player)
     }
@@ -75,98 +89,64 @@ fn copy(player: &mut Document, then: &Document, path: &str) -> Result<(), Docume
     Ok(())
 }
 
-/// Keeps the player's present layout, since an older build cannot read the newer one.
-fn restore_inventory(player: &mut Document, then: &Document) -> Result<(), DocumentError> {
-    match (Layout::of(player), Layout::of(then)) {
-        (Some(layout), Some(earlier)) if layout != earlier => {
-            for kind in ContainerKind::ALL {
-                let Some((_, container)) = kind.find(then) else { continue };
-                let layout = kind.find(player).map_or(layout, |(layout, _)| layout);
-                player.set_at(&full_path(kind.path(layout)), container.clone())?;
-            }
-            Ok(())
+fn refuse_doubles(restored: &Document, now: &Document, then: &Document) -> Result<(), RestoreError> {
+    let [restored, now, then] = [restored, now, then].map(Inventory::of);
+    let earlier_totals = [now.totals(), then.totals()];
+    for (id, count) in restored.totals() {
+        if earlier_totals.iter().all(|totals| count > totals.get(id).copied().unwrap_or(0)) {
+            return Err(RestoreError::WouldDouble(id.to_owned()));
         }
-        _ => {
-            // Whole components are copied, so that the active slots come back too.
-            for kind in ContainerKind::ALL {
-                copy(player, then, kind.path(Layout::Split).trim_end_matches(".Inventory"))?;
-            }
-            copy(player, then, "Player.Inventory")
-        }
-    }
-}
-
-/// Gives back, of each item, as many as the player has fewer than they had.
-///
-/// The totals say how many are missing, but not which stacks. So the earlier stacks are gone through from the one that is
-/// most likely gone, each giving what is still missing. A stack returns to its old slot if that is free. The others are
-/// spread over the inventory afterwards, so that they take no slot that another could have returned to.
-fn restore_lost_items(player: &mut Document, then: &Document) -> Result<(), NoRoom> {
-    if Layout::of(then).is_some() {
-        *player = gift::with_containers(player);
-    }
-    let before = Inventory::of(then);
-    let now = Inventory::of(player);
-    let owned = now.totals();
-    let mut missing = before.totals();
-    for (id, count) in &mut missing {
-        *count -= owned.get(id).unwrap_or(&0);
-    }
-
-    // Of two pickaxes, the one to give back is the one that is gone, with its wear and its metadata.
-    let present = now.all_stacks();
-    let resemblance = |stack: &Stack| {
-        let same_slot = |other: &&Stack| (other.container, other.slot) == (stack.container, stack.slot);
-        let alike = || present.iter().filter(|other| other.id == stack.id);
-        let is_still_there = alike().any(|other| other.stored == stack.stored);
-        let slot_has_one_like_it = alike().any(same_slot);
-        // False sorts first. A bag that held something comes before plain stacks, so that its contents return inside it.
-        (is_still_there, slot_has_one_like_it, stack.contents.is_empty())
-    };
-    let mut stacks: Vec<_> = before.all_stacks().into_iter().enumerate().collect();
-    stacks.sort_by_cached_key(|(index, stack)| (resemblance(stack), *index));
-
-    let mut taken: HashSet<_> = now.items.iter().map(|stack| (stack.container, stack.slot)).collect();
-    let mut displaced = Vec::new();
-    for (index, stack) in stacks {
-        let Some(lost) = take_missing(&stack.stored, &mut missing) else { continue };
-        // `all_stacks` lists those in the player's own slots first, and then those inside other items.
-        let had_a_slot = index < before.items.len();
-        let slot_is_free = had_a_slot && taken.insert((stack.container, stack.slot));
-        if !(slot_is_free && gift::put(player, stack.container, stack.slot, lost.clone())) {
-            displaced.push((lost, stack.id.as_str()));
-        }
-    }
-    // No stack grows beyond one that the player really had.
-    let all: Vec<_> = before.all_stacks().into_iter().chain(present).collect();
-    let largest = |id| all.iter().filter(|stack| stack.id == id).map(|stack| stack.quantity).max().unwrap_or(1);
-    for (lost, id) in displaced {
-        gift::add(player, &lost, largest(id))?;
     }
     Ok(())
 }
 
-/// As much of `stack`, and of what it holds, as is still missing.
-fn take_missing(stack: &Document, missing: &mut BTreeMap<&str, i64>) -> Option<Document> {
-    let wanted = missing.get_mut(item_id(stack)?)?;
-    let count = quantity(stack).min(*wanted);
-    if count <= 0 {
-        return None;
+/// Keeps the player's present layout, since an older build cannot read the newer one.
+fn restore_inventory(player: &mut Document, then: &Document) -> Result<(), DocumentError> {
+    let layout = Layout::of(player);
+    if layout.is_none() || Layout::of(then).is_none() || layout == Layout::of(then) {
+        // Whole components are copied, so that the active slots come back too.
+        for kind in ContainerKind::ALL {
+            copy(player, then, kind.path(Layout::Split).trim_end_matches(".Inventory"))?;
+        }
+        copy(player, then, "Player.Inventory")?;
     }
-    *wanted -= count;
-    let mut lost = stack.clone().with("Quantity", count);
-    for held in held_by(stack) {
-        let path = join_path(&held.items, &held.slot);
-        match take_missing(held.stack, missing) {
-            Some(inner) => *lost.at_mut(&path)? = inner.into(),
-            // In a list, the place of a stack is its slot, so the others must not move up.
-            None if stack.at(&held.items)?.as_array().is_some() => *lost.at_mut(&path)? = Value::Null,
-            None => {
-                lost.remove_at(&path);
-            }
+
+    // A container that they did not have then may hold an item that is about to be in its old place again.
+    let now = player.clone();
+    let earlier = containers(then);
+    for container in containers(&now) {
+        if !earlier.iter().any(|earlier| earlier.kind == container.kind) {
+            containers::empty(player, &container);
         }
     }
-    Some(lost)
+    for container in earlier {
+        let path = match container.kind.find(player) {
+            Some(present) => present.path,
+            None if ContainerKind::ALL.contains(&container.kind) => {
+                container.kind.path(layout.unwrap_or(Layout::Nested)).to_owned()
+            }
+            None => {
+                copy(player, then, &outermost_missing(player, &container.path))?;
+                continue;
+            }
+        };
+        player.set_at(&full_path(&path), container.document.clone())?;
+    }
+    Ok(())
+}
+
+/// The shortest start of `path` that the player lacks, or the list that is too short to have it.
+fn outermost_missing(player: &Document, path: &str) -> String {
+    let mut start = String::new();
+    for key in split_path(path) {
+        let longer = join_path(&start, &key);
+        if value_at(player, &longer).is_none_or(Value::is_null) {
+            let is_list = value_at(player, &start).is_some_and(|parent| parent.as_array().is_some());
+            return if is_list { start } else { longer };
+        }
+        start = longer;
+    }
+    start
 }
 
 impl From<String> for Part {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use wayhold_document::{Document, Glance, GlanceKind, Value, join_path, split_path};
 
 use self::Shape::{AtLeastZero, Bool, Container, Integer, List, Map, Number, Object, OneOf, Stack, Text, Uuid};
-use super::inventory::slot_count;
+use super::containers::{others_in, slot_count};
 use super::paths::{COMPONENTS, below_components, value_at};
 
 /// What the game's decoder takes at one place. Keys that are not named are not judged.
@@ -103,6 +103,8 @@ const KNOWN_COMPONENTS: Shape = Object(&[
     ("UtilityInventory", SPLIT_INVENTORY),
     ("BackpackInventory", SPLIT_INVENTORY),
     ("ToolInventory", SPLIT_INVENTORY),
+    ("AbilitySlotsInventory", SPLIT_INVENTORY),
+    ("RuneBagInventory", SPLIT_INVENTORY),
 ]);
 
 /// The game refuses a version above its own. Its own is not on disk, but it wrote the one that is there.
@@ -138,7 +140,11 @@ impl fmt::Display for Fault {
 
 /// Everything in the components that Wayhold knows which the game would not take.
 pub fn faults(player: &Document) -> Vec<Fault> {
-    let Some(components) = player.get(COMPONENTS) else { return Vec::new() };
+    if player.is_empty() {
+        return Vec::new();
+    }
+    // Such as a plugin's file of the same name. The game would start the player afresh.
+    let Some(components) = player.get(COMPONENTS) else { return vec![Fault::expected(COMPONENTS, "a player", None)] };
     let Some(members) = components.as_document() else {
         return vec![Fault::expected(COMPONENTS, "an object", Some(components))];
     };
@@ -147,6 +153,9 @@ pub fn faults(player: &Document) -> Vec<Fault> {
     for (key, component) in members.iter() {
         if component.as_document().is_none() && (component.is_null() || KNOWN_COMPONENTS.below(key).is_none()) {
             found.push(Fault::expected(&join_path("", key), "an object", Some(component)));
+        }
+        if KNOWN_COMPONENTS.below(key).is_none() {
+            check_other_containers(key, component, &mut found);
         }
     }
     let mut in_components = Vec::new();
@@ -160,6 +169,20 @@ pub fn faults(player: &Document) -> Vec<Fault> {
     }
     found.append(&mut in_components);
     found
+}
+
+/// A container of the game's own kind is read by the game's decoder, whichever component has it.
+fn check_other_containers(name: &str, component: &Value, found: &mut Vec<Fault>) {
+    for container in others_in(name, component) {
+        let is_the_games = container.document.get("Id").and_then(Value::as_str) == Some("Simple");
+        if is_the_games && container.document.get_document("Items").is_some() {
+            let first = found.len();
+            Container.check(Value::from(container.document.clone()).glance(), found);
+            for fault in &mut found[first..] {
+                fault.path = format!("{}.{}", container.path, fault.path);
+            }
+        }
+    }
 }
 
 /// The faults that `after` has and `before` had not, so that a player with two faults can be mended one at a time.

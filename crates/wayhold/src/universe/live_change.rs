@@ -51,7 +51,7 @@ fn edit_in_world(store: &mut Store, entity: Ref, subject: Subject<'_>, entry: &I
         Err(error) => return refusal(error),
     };
     let answer = answer(Subject { document: Some(&before), ..subject }, entry, &worlds);
-    if let Answer::Changed { document, .. } = &answer
+    if let Answer::Changed { document, .. } | Answer::Partly { document, .. } = &answer
         && let Err(error) = store.reload(entity, document.clone())
     {
         return refusal(error);

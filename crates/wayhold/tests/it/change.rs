@@ -43,18 +43,9 @@ fn a_restored_state_comes_through_the_inbox_byte_for_byte() {
 }
 
 #[test]
-fn an_edit_based_on_a_stale_revision_is_a_conflict() {
-    let request =
-        |based_on| ChangeRequest { change: set("Transform.Position.Y", "90"), based_on: Some(Revision(based_on)) };
-    let (effect, outcome) = apply(request(7), Some(&sample::player(1)));
-    assert_eq!((effect, outcome.status), (Effect::Nothing, Status::Conflict));
-    assert_eq!(apply(request(8), Some(&sample::player(1))).1.status, Status::Changed);
-}
-
-#[test]
 fn a_change_from_a_newer_wayhold_waits_and_nonsense_is_refused() {
-    let newer = ChangeRequest::decode(br#"{"version": 2, "body": {"change": "transmogrify"}}"#).unwrap_err();
-    assert_eq!((newer.outcome().status, newer), (Status::Waiting, DecodeError::Newer(2)));
+    let newer = ChangeRequest::decode(br#"{"version": 3, "body": {"change": "transmogrify"}}"#).unwrap_err();
+    assert_eq!((newer.outcome().status, newer), (Status::Waiting, DecodeError::Newer(3)));
     assert_eq!(ChangeRequest::decode(b"\xff").unwrap_err().outcome().status, Status::Refused);
 }
 

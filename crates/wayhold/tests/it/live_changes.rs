@@ -1,17 +1,14 @@
 //! Changes from outside, to players who are online.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::player::{Gift, Inventory, ItemKind, Part};
 use wayhold::storage::Revision;
-use wayhold::storage::backends::MemoryBackend;
 use wayhold::*;
 use wayhold_testbed::sample;
 
 use crate::harness::*;
-use crate::tap::{Fault, Tap};
 
 fn gift(id: &str, count: u32) -> Change {
     Change::Give(Gift { item: ItemKind { stack_size: 1, ..ItemKind::unseen(id) }, count })
@@ -128,29 +125,21 @@ async fn an_edit_that_the_servers_own_component_cannot_read_is_refused() {
 
 #[tokio::test(start_paused = true)]
 async fn of_two_edits_based_on_one_revision_one_is_applied() {
-    let cable = Tap::on(Arc::new(MemoryBackend::new()));
-    let storage = Storage::new(cable.clone(), Default::default());
+    let storage = Storage::in_memory();
     storage.save(sample::uuid(0), sample::player(0)).await.unwrap();
     let universe = server().storage(storage.clone()).save_interval(Duration::from_secs(60)).open().await.unwrap();
     let (player, _) = join(&universe, 0).await;
     let revision = storage.load(player.uuid()).await.unwrap().unwrap().revision;
     // A player who has changed since their last save is no conflict: the caller saw all that was stored.
     set_gems(&player, 1).await;
-    cable.set(Fault::HoldCommits);
-    for gold in [1, 2] {
+    let set = async |gold: i32| {
         let change = Change::Set { path: "Mod.Gold".into(), value: gold.into() };
-        let request = ChangeRequest { change, based_on: Some(revision) };
-        storage.submit(player.uuid(), &request.inbox_entry(&gold.to_string(), "operator")).await.unwrap();
-    }
-    pass(0.5).await;
-    cable.set(Fault::None);
-    pass(0.5).await;
-
-    let mut statuses = Vec::new();
-    for id in ["1", "2"] {
-        statuses.push(Outcome::from(&storage.change_status(player.uuid(), id).await.unwrap().unwrap()).status);
-    }
-    assert_eq!(statuses, [Status::Changed, Status::Conflict]);
+        let entry = ChangeRequest { change, based_on: Some(revision) }.inbox_entry(&gold.to_string(), "operator");
+        let status = change::deliver(&storage, player.uuid(), &entry, Duration::from_secs(9), universe.atlas()).await;
+        Outcome::from(&status.unwrap()).status
+    };
+    let (first, second) = tokio::join!(set(1), set(2));
+    assert!(matches!((first, second), (Status::Changed, Status::Conflict) | (Status::Conflict, Status::Changed)));
 }
 
 #[tokio::test(start_paused = true)]

@@ -8,6 +8,7 @@ mod failed_saves;
 mod folder;
 mod harness;
 mod hooks;
+mod items;
 mod live_changes;
 mod online;
 mod out_of_play;

@@ -113,7 +113,6 @@ struct Model {
     /// Teleports that landed in the arena. They are done, though no state has them until the player comes back.
     unsaved_teleports: BTreeSet<String>,
     /// The revisions that a change was based on, and was then applied.
-    used_revisions: BTreeSet<u64>,
     /// For each requested save, the age that it must store at least.
     save_requests: VecDeque<i64>,
     trade_requests: usize,
@@ -139,7 +138,6 @@ impl Model {
             lease: Lease::Held,
             submitted,
             unsaved_teleports: BTreeSet::new(),
-            used_revisions: BTreeSet::new(),
             save_requests: VecDeque::new(),
             trade_requests: 0,
             trade: None,
@@ -173,9 +171,6 @@ impl Model {
             }
             let is_hand_over = outcome.message.starts_with("sent to");
             assert!(is_hand_over || contains(&database.player, id), "{id} is done, and not stored");
-            if let Some(Revision(revision)) = ChangeRequest::decode(&mark.entry.body).unwrap().based_on {
-                assert!(self.used_revisions.insert(revision), "two changes are based on revision {revision}");
-            }
         }
         for InboxEntry { id, .. } in &self.submitted {
             assert!(!contains(&database.player, id) || database.done.contains(id), "{id} is stored, and not done");
@@ -306,8 +301,7 @@ impl Model {
             4..16 => Change::Teleport(teleport),
             _ => edit(&id),
         };
-        let based_on = self.rng.bool().then_some(self.database.revision);
-        let entry = ChangeRequest { change, based_on: based_on.map(Revision) }.inbox_entry(&id, "operator");
+        let entry = ChangeRequest::from(change).inbox_entry(&id, "operator");
         self.submitted.push(entry.clone());
         self.machine.handle(Input::ChangeArrived(entry));
     }

@@ -39,6 +39,7 @@ fn the_games_console_runs_the_command_lines_own_commands() {
     console("check", "1 player checked");
     console("inbox Player0", "nothing is waiting");
     console("restore --help", "Usage: /wayhold restore");
+    console("restore Player0 at=1 yes=yes dry-run=yes", "Player0: ");
     console("tell Player0 Say at=1h, it's fine", "Player0: told");
     console("drain lobby stay=yes", "lobby takes no players");
     console("status", "It is drained");

@@ -104,6 +104,34 @@ fn lost_items_and_a_location_are_restored_live_and_a_whole_player_after_their_la
 
 #[needs(java, postgres)]
 #[test]
+fn lost_items_arrive_in_parts_and_takes_and_undos_reach_a_player_who_is_playing() {
+    let gateway = Gateway::start();
+    let (ada, mut host) = playing(&gateway, LATER);
+    gateway.wayhold(&format!("give Player0 {GEM} 400"));
+    let rich = gateway.history(ada)[0].revision;
+    gateway.wayhold(&format!("take Player0 {GEM}"));
+    host.does(ada, "add:Test_One,1 add:Test_Two,1 fill:Test_Rock discard:Test_One");
+
+    let said = gateway.wayhold(&format!("restore Player0 --at {rich} --only lost-items --id back"));
+    assert_eq!(gems(&mut host, ada), 100, "{said}");
+    host.does(ada, "discard:Test_Two");
+    wait_until("the second part is stored", || gateway.stored_count(ada, GEM) == 200);
+    gateway.wayhold("undo Player0 back");
+    assert_eq!((gems(&mut host, ada), gateway.pending_changes(ada)), (0, 0));
+
+    gateway.wayhold("tp Player0 9 70 9 --world hub");
+    gateway.wayhold("undo Player0");
+    assert_eq!(host.place_of(ada), "default 1 64 1");
+
+    gateway.wayhold(&format!("restore Player0 --at {rich} --yes"));
+    gateway.wayhold("undo Player0");
+    host.does(ada, "quit");
+    gateway.await_release(ada);
+    assert_eq!((gateway.stored_count(ada, GEM), gateway.pending_changes(ada)), (0, 0));
+}
+
+#[needs(java, postgres)]
+#[test]
 fn an_operator_can_tell_a_player_something_and_kick_them_for_a_raw_edit() {
     let gateway = Gateway::start();
     let (ada, mut host) = playing(&gateway, EARLY);

@@ -31,10 +31,8 @@ const PARTS = {
  * @param {boolean} [change.isDangerous]
  * @param {string[]} change.route
  * @param {(form: Form) => {method?: string, name?: string, body?: object | string}} [change.request]
- * @param {(form: Form) => string} change.part What the change touches, so that an undo leaves the rest alone.
  */
-function changePlayer(player, { route, request = () => ({}), part, ...dialog }) {
-  let wasThere = true;
+function changePlayer(player, { route, request = () => ({}), ...dialog }) {
   propose({
     ...dialog,
     fields: [dialog.fields, Boolean(player.server) && MAY_NEED_OFFLINE.includes(route[0] ?? "") && kickChoice()],
@@ -44,24 +42,29 @@ function changePlayer(player, { route, request = () => ({}), part, ...dialog }) 
       return { ...rest, query: { kick: form.kick }, path: playerPath(player.uuid, ...route, ...(name ? [name] : [])) };
     },
     async conditions() {
-      /** @type {Profile | null} */
-      const now = await call("GET", playerPath(player.uuid)).catch(orElse(null));
-      wasThere = now !== null;
-      // With an id, sending again after a lost answer is safe. An online player is saved too often to name a revision.
-      const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0]}`;
-      return { id, based_on: now && !now.server ? now.revision : null };
+      // Showing the player puts their file into history, so that the game's next one has another revision.
+      await call("GET", playerPath(player.uuid)).catch(orElse(null));
+      // With an id, sending again after a lost answer is safe.
+      return { id: `console-${crypto.getRandomValues(new BigUint64Array(1))[0]}` };
     },
+    binding: (/** @type {ChangeReport} */ { server, based_on, status, differences }) => ({
+      query: {
+        // An online player is saved too often to name a revision.
+        based_on: server ? null : based_on,
+        confirm: status === "removed" || takesItems(differences),
+      },
+    }),
     preview: (/** @type {ChangeReport} */ report) => [
       report.status === "changed" ? differencesView(report.differences) : h("p", {}, `${sentence(report.message)}.`),
-      report.status === "waiting" && notice("warn", "The change will wait in their inbox until it fits."),
+      report.status === "waiting" && notice("warn", "What does not fit will wait in their inbox until it does."),
       report.warnings.map((warning) => notice("warn", sentence(warning))),
     ],
-    done({ status, message, previous_revision: before }, form) {
+    done({ status, message, id, undoable }) {
       const isPending = status === "waiting" || status === "queued";
-      const undo = before === null || !wasThere ? null : () => restore(player, before, part(form), "Undo");
+      const undo = undoable && id !== null ? () => undoChange(player, id) : null;
       toast(
         isPending ? "warn" : "good",
-        [h("b", {}, nameOf(player)), `: ${isPending ? "not done yet, as " : ""}${message}`],
+        [h("b", {}, nameOf(player)), `: ${isPending ? "not all done yet: " : ""}${message}`],
         undo,
       );
       dispatchEvent(new Event("changed"));
@@ -69,9 +72,23 @@ function changePlayer(player, { route, request = () => ({}), part, ...dialog }) 
   });
 }
 
-/** @param {Who} player @param {number} revision @param {string} part One of the parts, or a path. */
-export function restore(player, revision, part, verb = "Restore") {
-  const choices = { ...PARTS, ...(!Object.hasOwn(PARTS, part) && { [part]: ["One value", part] }) };
+/** @param {Differences} differences */
+function takesItems({ items, events }) {
+  return items.some((item) => item.after < item.before) || events.some((event) => event.startsWith("changed "));
+}
+
+/** @param {Who} player @param {string} id The change's. */
+function undoChange(player, id) {
+  changePlayer(player, {
+    title: `Undo the change to ${nameOf(player)}`,
+    verb: "Undo",
+    route: ["undo"],
+    request: () => ({ body: { id } }),
+  });
+}
+
+/** @param {Who} player @param {number} revision @param {string} part One of the parts. */
+export function restore(player, revision, part) {
   const choice = (/** @type {[string, string[]]} */ [value, [title, about]]) =>
     h(
       "label",
@@ -82,11 +99,22 @@ export function restore(player, revision, part, verb = "Restore") {
     );
   changePlayer(player, {
     title: `Restore ${nameOf(player)} from revision ${revision}`,
-    verb,
-    fields: h("fieldset", "choices", h("legend", "label", "What to bring back"), Object.entries(choices).map(choice)),
+    verb: "Restore",
+    fields: [
+      h("fieldset", "choices", h("legend", "label", "What to bring back"), Object.entries(PARTS).map(choice)),
+      h(
+        "details",
+        {},
+        h("summary", {}, "Only some of the lost items"),
+        field("Items", input("items", { placeholder: "Ore_Iron=20 Tool_Hatchet_Iron" }), "Each as ID or ID=COUNT."),
+        field("Lost by", input("until", { placeholder: "A revision or a time" }), "Leaves out what went later."),
+      ),
+    ],
     route: ["restore"],
-    request: ({ only }) => ({ body: { at: revision, only } }),
-    part: ({ only = "" }) => (only === "lost-items" ? "inventory" : only),
+    request({ only, items = "", until = "" }) {
+      const limits = { items: items.split(/[\s,]+/).filter(Boolean), until: until.trim() || null };
+      return { body: { at: revision, only, ...(only === "lost-items" && limits) } };
+    },
   });
 }
 
@@ -98,7 +126,6 @@ export function send(player, where, body) {
     verb: "Teleport",
     route: ["teleport"],
     request: () => ({ body }),
-    part: () => "location",
   });
 }
 
@@ -150,30 +177,45 @@ export async function teleport(player) {
     fields: [field("To", target), point],
     route: ["teleport"],
     request: ({ target, world, x, y, z }) => ({ body: target || { to: { point: [x, y, z].map(Number) }, world } }),
-    part: () => "location",
   });
+}
+
+/** @param {Profile} player @param {object} count The attributes of the field for the count. */
+function itemFields(player, count) {
+  const owned = [...new Set(player.items.map((stack) => stack.id))].sort();
+  return h(
+    "div",
+    "row",
+    field("Item", input("item", { required: true, list: "owned", placeholder: "Ingredient_Bar_Iron" })),
+    field("How many", input("count", { type: "number", min: 1, ...count })),
+    h(
+      "datalist",
+      { id: "owned" },
+      owned.map((value) => h("option", { value })),
+    ),
+  );
 }
 
 /** @param {Profile} player */
 export function give(player) {
-  const owned = [...new Set(player.items.map((stack) => stack.id))].sort();
   changePlayer(player, {
     title: `Give to ${nameOf(player)}`,
     verb: "Give",
-    fields: h(
-      "div",
-      "row",
-      field("Item", input("item", { required: true, list: "owned", placeholder: "Ingredient_Bar_Iron" })),
-      field("How many", input("count", { type: "number", min: 1, value: 1, required: true })),
-      h(
-        "datalist",
-        { id: "owned" },
-        owned.map((value) => h("option", { value })),
-      ),
-    ),
+    fields: itemFields(player, { value: 1, required: true }),
     route: ["give"],
     request: ({ item, count }) => ({ body: { item: item?.trim(), count: Number(count) } }),
-    part: () => "inventory",
+  });
+}
+
+/** @param {Profile} player */
+export function take(player) {
+  changePlayer(player, {
+    title: `Take from ${nameOf(player)}`,
+    verb: "Take",
+    isDangerous: true,
+    fields: itemFields(player, { placeholder: "All" }),
+    route: ["take"],
+    request: ({ item, count }) => ({ body: { item: item?.trim(), count: count ? Number(count) : null } }),
   });
 }
 
@@ -199,7 +241,6 @@ export function edit(player, path = "", value = "") {
     request: ({ path, value = "" }) => ({
       body: `{"path": ${JSON.stringify(path)}, "value": ${asJson(value.trim())}}`,
     }),
-    part: ({ path = "" }) => path,
   });
 }
 
@@ -214,8 +255,6 @@ function asJson(text) {
   }
 }
 
-const HOMES = "Wayhold_Homes";
-
 /** @param {Who} player */
 export function addHome(player) {
   changePlayer(player, {
@@ -224,7 +263,6 @@ export function addHome(player) {
     fields: field("Name", input("name", { required: true, value: "home" })),
     route: ["homes"],
     request: ({ name }) => ({ method: "PUT", name, body: {} }),
-    part: () => HOMES,
   });
 }
 
@@ -237,7 +275,6 @@ export function removeHome(player, name) {
     isDangerous: true,
     route: ["homes"],
     request,
-    part: () => HOMES,
   });
 }
 
@@ -247,7 +284,6 @@ export function repair(player) {
     title: `Repair ${nameOf(player)}`,
     verb: "Repair",
     route: ["repair"],
-    part: () => "everything",
   });
 }
 
@@ -260,11 +296,10 @@ export function remove(player) {
     isDangerous: true,
     fields,
     route: ["remove"],
-    part: () => "everything",
   });
 }
 
-/** Tries the inbox again. @param {Who} player @param {Pending} [discarded] A change to take out of it first. */
+/** Tries the inbox again. @param {Profile} player @param {Pending} [discarded] A change to take out of it first. */
 export function retry(player, discarded) {
   propose({
     title: discarded ? `Discard “${discarded.reason}”` : `Try again what waits for ${nameOf(player)}`,
@@ -273,10 +308,19 @@ export function retry(player, discarded) {
     question: `Is ${nameOf(player)} offline?`,
     request: () => ({ path: playerPath(player.uuid, "retry"), body: { cancel: discarded?.id } }),
     preview: () =>
-      h("p", {}, discarded ? "It leaves their inbox, and the rest is tried again." : "What fits by now is done."),
+      h(
+        "p",
+        {},
+        discarded
+          ? "It leaves their inbox, and the rest is tried again."
+          : "What fits by now is done, and what failed is sent again.",
+      ),
     done(/** @type {Pending[]} */ left) {
+      const isDone = (/** @type {Pending} */ change) =>
+        change.id !== discarded?.id && !left.some((it) => it.reason === change.reason);
+      const done = player.pending.filter(isDone).map((change) => `Done: ${change.reason}. `);
       const state = left.length ? `${counted(left.length, "change")} still waiting.` : "Nothing is waiting now.";
-      toast(left.length ? "warn" : "good", [discarded && "Discarded. ", state]);
+      toast(left.length ? "warn" : "good", [discarded && "Discarded. ", done, state]);
       dispatchEvent(new Event("changed"));
     },
   });

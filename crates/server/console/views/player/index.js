@@ -86,6 +86,7 @@ function banner(page, player, gone) {
   const changes = page.mayChange && [
     button("Teleport", () => actions.teleport(player), { icon: "pin" }),
     button("Give", () => actions.give(player), { icon: "gift" }),
+    button("Take", () => actions.take(player)),
     player.server && [
       button("Tell", () => tell(player), { icon: "chat" }),
       button("Kick", () => kick(player), { icon: "leave" }),
@@ -101,15 +102,17 @@ function banner(page, player, gone) {
 function troubles(page, player) {
   const found = [...(player.problems ?? []), ...(player.notices ?? [])];
   const repair = page.mayChange && button("Repair", () => actions.repair(player));
+  const hasFailed = (/** @type {Pending} */ { status }) => status !== "waiting" && status !== "queued";
   const pending = (/** @type {Pending} */ change) =>
     notice(
-      "warn",
-      `“${change.reason}”, by ${change.by}, is not done yet: ${change.message}`,
-      page.mayChange &&
-        !player.server && [
+      hasFailed(change) ? "bad" : "warn",
+      `“${change.reason}”, by ${change.by}, ${hasFailed(change) ? "has failed" : "is not done yet"}: ${change.message}`,
+      page.mayChange && [
+        // A server tries what waits by itself.
+        (hasFailed(change) || !player.server) &&
           button("Try again", () => actions.retry(player), { key: `retry-${change.id}` }),
-          button("Discard", () => actions.retry(player, change), { key: change.id }),
-        ],
+        button("Discard", () => actions.retry(player, change), { key: change.id }),
+      ],
     );
   return [
     found.length > 0 &&

@@ -7,7 +7,7 @@ import { icon } from "../../ui/icons.js";
 import { itemIcon, shortName } from "../../ui/items.js";
 import { card, empty } from "../../ui/parts.js";
 
-const ORDER = ["armor", "utility", "storage", "hotbar", "backpack", "tool"];
+const ORDER = ["armor", "utility", "storage", "hotbar", "backpack", "tool", "abilities", "runes"];
 const COLUMNS = 9;
 
 /** A file can claim 32,767 slots. Past this many, only those that hold something are drawn. */
@@ -28,7 +28,7 @@ export function inventoryView({ containers, items }) {
       stacks: items.filter((it) => it.container === container),
     }))
     .filter(({ capacity, stacks }) => capacity > 0 || stacks.length > 0)
-    .sort((a, b) => ORDER.indexOf(a.container) - ORDER.indexOf(b.container));
+    .sort((a, b) => rank(a.container) - rank(b.container));
   const grids = shown.map(({ container, capacity, stacks }) => {
     const title = h("h3", "label", sentence(container), h("span", {}, `${stacks.length} / ${capacity}`));
     const isSmall = capacity <= 4 && stacks.length <= 4;
@@ -40,6 +40,11 @@ export function inventoryView({ containers, items }) {
     );
   });
   return card("Inventory", h("div", "containers", grids), detail);
+}
+
+/** Mods' containers come last. @param {string} container */
+function rank(container) {
+  return ORDER.includes(container) ? ORDER.indexOf(container) : ORDER.length;
 }
 
 /** One stop for the Tab key, with the arrow keys inside. @param {string} name @param {number} capacity @param {Stack[]} stacks @param {(stack: Stack) => void} pick */

@@ -1,11 +1,14 @@
 //! Work on every player: finding, checking, repairing and rolling back.
 
+use std::collections::HashSet;
+
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+use uuid::Uuid;
 use wayhold::player;
 use wayhold_operator::{CheckReport, Failure, Match, Problem, Report};
 
@@ -19,6 +22,7 @@ pub(super) fn routes() -> OpenApiRouter<Console> {
         .routes(routes!(check))
         .routes(routes!(repair_all))
         .routes(routes!(restore_all))
+        .routes(routes!(undo_all))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -107,15 +111,33 @@ async fn check(State(console): State<Console>, Query(page): Query<Paging>) -> An
     Ok(Json(Problems { checked, problems, total, next }))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Repairing {
+    /// What a check or a dry run listed. Nothing else is repaired.
+    problems: Vec<Listed>,
+}
+
+#[derive(Deserialize, ToSchema, PartialEq, Eq, Hash)]
+struct Listed {
+    uuid: Option<Uuid>,
+    problem: String,
+}
+
 /// Mend what is safe to mend in every player
-#[utoipa::path(post, path = "/api/repair", tag = "All players", params(WriteOptions), responses((status = OK, body = CheckReport, description = "What was found and done.")))]
+#[utoipa::path(post, path = "/api/repair", tag = "All players", params(WriteOptions), request_body = Option<Repairing>, responses((status = OK, body = CheckReport, description = "What was found and done.")))]
 async fn repair_all(
     State(console): State<Console>,
     Author(operator): Author,
     Query(options): Query<WriteOptions>,
+    asked: Option<Object<Repairing>>,
 ) -> Answer<CheckReport> {
     let _turn = console.sweeps.acquire().await;
-    let found = operator.checks().run(|| ()).await?;
+    let mut found = operator.checks().run(|| ()).await?;
+    if let Some(Object(Repairing { problems })) = asked {
+        let listed: HashSet<_> = problems.into_iter().collect();
+        found.problems.retain(|it| listed.contains(&Listed { uuid: it.uuid, problem: it.problem.clone() }));
+    }
     Ok(Json(operator.checks().repair(&found, &options.into(), || ()).await?))
 }
 
@@ -131,5 +153,26 @@ async fn restore_all(
 ) -> Answer<Vec<Report>> {
     let time = time_of(asked.at.when()?)?;
     let _turn = console.sweeps.acquire().await;
-    Ok(Json(operator.changes().restore_all(time, asked.only.unwrap_or_default(), &options.into(), || ()).await?))
+    Ok(Json(operator.changes().restore_all(time, asked.selection()?, &options.into(), || ()).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UndoingAll {
+    /// The id that the players' changes share, as those of one rollback do.
+    id: String,
+}
+
+/// Take one change back from every player who got it
+#[utoipa::path(post, path = "/api/undo", tag = "All players", params(WriteOptions), request_body = UndoingAll, responses(
+    (status = OK, body = Vec<Report>, description = "A report for each player, without the plain values that differ.")
+))]
+async fn undo_all(
+    State(console): State<Console>,
+    Author(operator): Author,
+    Query(options): Query<WriteOptions>,
+    Object(asked): Object<UndoingAll>,
+) -> Answer<Vec<Report>> {
+    let _turn = console.sweeps.acquire().await;
+    Ok(Json(operator.changes().undo_all(&asked.id, &options.into(), || ()).await?))
 }

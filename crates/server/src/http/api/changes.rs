@@ -22,6 +22,8 @@ pub(super) fn routes() -> OpenApiRouter<Console> {
         .routes(routes!(set_value))
         .routes(routes!(unset_value))
         .routes(routes!(give))
+        .routes(routes!(take))
+        .routes(routes!(undo))
         .routes(routes!(repair_player))
         .routes(routes!(remove_player))
         .routes(routes!(erase_player))
@@ -162,6 +164,37 @@ async fn give(change: PlayerChange, Object(asked): Object<Giving>) -> Result<Sen
     change.operator.changes().give(change.player, &request, &change.delivery).await?.try_into()
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"item": "Ore_Iron", "count": 200})))]
+struct Taking {
+    item: String,
+    /// The default is all that they have.
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    count: Option<NonZeroU32>,
+}
+
+/// Take items away from a player, from every container and bag
+#[utoipa::path(post, path = "/api/players/{player}/take", tag = "Changes", params(Player, DeliveryOptions), request_body = Taking, responses(Sent))]
+async fn take(change: PlayerChange, Object(Taking { item, count }): Object<Taking>) -> Result<Sent, HttpError> {
+    change.operator.changes().take(change.player, &item, count, &change.delivery).await?.try_into()
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"id": "order-1042"})))]
+struct Undoing {
+    /// The change's id. The default is the last change that has not been undone.
+    id: Option<String>,
+}
+
+/// Take back one change, and keep what has happened since
+#[utoipa::path(post, path = "/api/players/{player}/undo", tag = "Changes", params(Player, DeliveryOptions), request_body = Option<Undoing>, responses(Sent))]
+async fn undo(change: PlayerChange, asked: Option<Object<Undoing>>) -> Result<Sent, HttpError> {
+    let id = asked.and_then(|Object(asked)| asked.id);
+    change.operator.changes().undo(change.player, id.as_deref(), &change.delivery).await?.try_into()
+}
+
 /// Mend what is safe to mend in one player
 #[utoipa::path(
     post,
@@ -219,11 +252,11 @@ async fn rekey_player(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Retrying {
-    /// The id of a change to cancel first.
+    /// The id of a change to cancel or discard first. With this, no change that has failed is sent again.
     cancel: Option<String>,
 }
 
-/// Try the inbox of a player who is offline again
+/// Try what waits for a player again, and what has failed
 #[utoipa::path(post, path = "/api/players/{player}/retry", tag = "Changes", params(Player, WriteOptions), request_body = Retrying, responses((status = OK, body = Vec<PendingChange>, description = "What still waits.")))]
 async fn retry_inbox(
     Author(operator): Author,

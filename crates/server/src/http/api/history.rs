@@ -8,7 +8,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player::Part;
 use wayhold::storage::Revision;
-use wayhold_operator::{Blame, Diff, HistoryPage, TimelinePoint};
+use wayhold_operator::{Blame, Diff, HistoryPage, Selection, TimelinePoint};
 
 use super::players::ValuePath;
 use super::request::{Answer, At, DeliveryOptions, Limit, Object, Player, PlayerChange, Sent, optional_moment};
@@ -98,18 +98,29 @@ pub(super) struct Restoring {
     pub at: At,
     /// `inventory`, `lost-items`, `location` or a path. The default is everything.
     #[schema(value_type = Option<String>)]
-    pub only: Option<Part>,
+    only: Option<Part>,
+    /// With `lost-items`: only what was lost by then.
+    until: Option<At>,
+    /// With `lost-items`: only these, each as `ID` or `ID=COUNT`.
+    items: Option<Vec<String>>,
+}
+
+impl Restoring {
+    pub fn selection(&self) -> Result<Selection, HttpError> {
+        let mut items = Vec::new();
+        for item in self.items.iter().flatten() {
+            items.push(item.parse().map_err(|error| HttpError::conflict("refused", error))?);
+        }
+        let until = self.until.as_ref().map(At::when).transpose()?;
+        Ok(Selection { part: self.only.clone().unwrap_or_default(), until, items })
+    }
 }
 
 /// Bring back all or part of an earlier state
 #[utoipa::path(post, path = "/api/players/{player}/restore", tag = "History", params(Player, DeliveryOptions), request_body = Restoring, responses(Sent))]
-async fn restore(change: PlayerChange, Object(Restoring { at, only }): Object<Restoring>) -> Result<Sent, HttpError> {
-    change
-        .operator
-        .changes()
-        .restore(change.player, at.when()?, only.unwrap_or_default(), &change.delivery)
-        .await?
-        .try_into()
+async fn restore(change: PlayerChange, Object(asked): Object<Restoring>) -> Result<Sent, HttpError> {
+    let changes = change.operator.changes();
+    changes.restore(change.player, asked.at.when()?, asked.selection()?, &change.delivery).await?.try_into()
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use utoipa::IntoParams;
 use uuid::Uuid;
-use wayhold_operator::{ImportRequest, Imported};
+use wayhold_operator::{ImportRequest, Imported, ending_for};
 
 use super::request::{Answer, Author, WriteOptions, optional_moment, time_of};
 use crate::http::{Console, HttpError};
@@ -23,16 +23,19 @@ const MAX_UPLOAD_BYTES: usize = 1 << 30;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Importing {
-    /// With this, the body is that player's file. Without, it is a backup zip.
+    /// With this, the body is that player's file. Without, it is a `.zip`, a `.tar.gz`, or the file of
+    /// the player whose UUID is in it.
     player: Option<Uuid>,
-    /// When it was made. The default is now for a player's file, and the date of each file in a zip.
+    /// When it was made. The default is now for a player's file, and the date of each file in an archive.
     date: Option<String>,
-    /// Leaves every stored player as they are, even where the upload is newer.
+    /// Leaves every player as they are, even where the upload is newer.
     history_only: Option<bool>,
     /// Tells what would change, and changes nothing.
     dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: nobody is on the stock server that runs on this folder.
     assume_offline: Option<bool>,
+    /// The answer to 409 `confirm`: the upload may replace the present state of players.
+    confirm: Option<bool>,
 }
 
 /// Take an uploaded backup, of up to 1 GiB, into history
@@ -48,14 +51,16 @@ pub(super) async fn import(
     let date = optional_moment(asked.date)?.map(time_of).transpose()?;
     // A zip is read from its end, and can be larger than memory should hold.
     let folder = tempfile::tempdir().map_err(HttpError::internal)?;
+    let upload = folder.path().join("upload");
+    let start = save_upload(body, &upload).await?;
     let path = match asked.player {
         Some(player) => folder.path().join(format!("{player}.json")),
-        None => folder.path().join("upload.zip"),
+        None => upload.with_added_extension(ending_for(&start)),
     };
-    save_upload(body, &path).await?;
+    tokio::fs::rename(&upload, &path).await.map_err(HttpError::internal)?;
 
     let request = ImportRequest { sources: vec![path], date, history_only: asked.history_only == Some(true) };
-    let options = WriteOptions { dry_run: asked.dry_run, assume_offline: asked.assume_offline };
+    let options = WriteOptions { dry_run: asked.dry_run, assume_offline: asked.assume_offline, confirm: asked.confirm };
     let _turn = console.sweeps.acquire().await;
     let mut imported = operator.transfers().import(&request, &options.into(), || ()).await?;
     // The temporary folder means nothing to the caller.
@@ -66,7 +71,10 @@ pub(super) async fn import(
     Ok(Json(imported))
 }
 
-async fn save_upload(body: Body, path: &Path) -> Result<(), HttpError> {
+/// Gives the first bytes, which tell what kind of file it is.
+async fn save_upload(body: Body, path: &Path) -> Result<Vec<u8>, HttpError> {
+    const START_BYTES: usize = 512;
+    let mut start = Vec::new();
     let mut file = tokio::fs::File::create(path).await.map_err(HttpError::internal)?;
     let mut chunks = body.into_data_stream();
     let mut size = 0;
@@ -76,7 +84,9 @@ async fn save_upload(body: Body, path: &Path) -> Result<(), HttpError> {
             let advice = "an upload has at most 1 GiB; use `wayhold import` on the server";
             return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", advice));
         }
+        start.extend(chunk.iter().take(START_BYTES - start.len()));
         file.write_all(&chunk).await.map_err(HttpError::internal)?;
     }
-    file.flush().await.map_err(HttpError::internal)
+    file.flush().await.map_err(HttpError::internal)?;
+    Ok(start)
 }

@@ -48,9 +48,15 @@ async fn show_player(
     // Until a file that the game wrote is in history, the next one would get the same number, and `based_on` would miss
     // it. If this fails, showing the player says why.
     if let Ok(Some(recorded)) = console.operator.storage().take_in(player).await
-        && let Some(change) = recorded.overwritten
+        && recorded.follows_a_change
     {
-        tracing::warn!("{player}: the game overwrote our change in revision {}, so they were online", change.revision);
+        // `watch` will not see this file as new.
+        for change in console.operator.inbox(player).record_overwrites().await? {
+            tracing::warn!(
+                "{player}: the game overwrote our change in revision {}, so they were online",
+                change.revision
+            );
+        }
     }
     let at = optional_moment(query.at)?;
     let mut profile = console.operator.players().show(player, at).await?;
@@ -90,7 +96,7 @@ async fn get_value(
     Ok(Json(state.value(&path)?.clone()))
 }
 
-/// List the changes that wait for a player
+/// List the changes that wait for a player, or failed after they were accepted
 #[utoipa::path(get, path = "/api/players/{player}/inbox", tag = "Players", params(Player), responses((status = OK, body = Vec<PendingChange>, description = "Oldest first.")))]
 async fn list_inbox(State(console): State<Console>, Player(player): Player) -> Answer<Vec<PendingChange>> {
     Ok(Json(console.operator.inbox(player).list().await?))

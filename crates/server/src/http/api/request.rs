@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use axum::Json;
+use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -16,7 +17,7 @@ use wayhold::change::{Change, Status};
 use wayhold::player::parse_uuid;
 use wayhold::storage::Revision;
 use wayhold::storage::backend::MAX_KEY_BYTES;
-use wayhold_operator::{Delivery, Operator, Report, When};
+use wayhold_operator::{Consent, Delivery, Operator, Report, When};
 
 use crate::http::{Console, HttpError};
 
@@ -128,6 +129,21 @@ impl<T: DeserializeOwned> FromRequest<Console> for Object<T> {
     }
 }
 
+/// An empty body, and `null`, are none.
+impl<T: DeserializeOwned> axum::extract::OptionalFromRequest<Console> for Object<T> {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, console: &Console) -> Result<Option<Self>, Response> {
+        let (parts, body) = request.into_parts();
+        let bytes = Bytes::from_request(Request::from_parts(parts.clone(), body), console).await;
+        let bytes = bytes.map_err(IntoResponse::into_response)?;
+        if matches!(bytes.trim_ascii(), b"" | b"null") {
+            return Ok(None);
+        }
+        <Self as FromRequest<_>>::from_request(Request::from_parts(parts, bytes.into()), console).await.map(Some)
+    }
+}
+
 /// JSON Schema counts 2.0 as an integer, and some languages write no other kind.
 fn make_whole(value: &mut serde_json::Value) {
     if let Some(members) = value.as_object_mut() {
@@ -157,6 +173,8 @@ pub(super) struct DeliveryOptions {
     dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: the player is not on the stock server that runs on this folder.
     assume_offline: Option<bool>,
+    /// The answer to 409 `confirm`: the restore may take items away.
+    confirm: Option<bool>,
     /// If the change needs the player offline, disconnects them and waits for it.
     kick: Option<bool>,
     /// What they are told then.
@@ -172,11 +190,18 @@ pub(super) struct WriteOptions {
     pub dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: go ahead beside the stock server that runs on this folder.
     pub assume_offline: Option<bool>,
+    /// The answer to 409 `confirm`: a restore may take items away, and an import may replace players.
+    pub confirm: Option<bool>,
 }
 
 impl From<WriteOptions> for Delivery {
-    fn from(WriteOptions { dry_run, assume_offline }: WriteOptions) -> Self {
-        Self { dry_run: dry_run.unwrap_or(false), assume_offline: assume_offline.unwrap_or(false), ..Self::default() }
+    fn from(WriteOptions { dry_run, assume_offline, confirm }: WriteOptions) -> Self {
+        Self {
+            dry_run: dry_run.unwrap_or(false),
+            assume_offline: assume_offline.unwrap_or(false),
+            consent: if confirm == Some(true) { Consent::Given } else { Consent::NotGiven },
+            ..Self::default()
+        }
     }
 }
 
@@ -203,7 +228,7 @@ impl FromRequestParts<Console> for PlayerChange {
     type Rejection = HttpError;
 
     async fn from_request_parts(parts: &mut Parts, console: &Console) -> Result<Self, HttpError> {
-        let Query(DeliveryOptions { id, based_on, dry_run, assume_offline, kick, kick_reason }) =
+        let Query(DeliveryOptions { id, based_on, dry_run, assume_offline, confirm, kick, kick_reason }) =
             Query::try_from_uri(&parts.uri).map_err(HttpError::invalid)?;
         if id.as_deref().is_some_and(|id| !is_valid_id(id)) {
             return Err(HttpError::invalid(format!("an id is 1 to {MAX_KEY_BYTES} printable ASCII characters")));
@@ -214,7 +239,7 @@ impl FromRequestParts<Console> for PlayerChange {
         Ok(Self {
             operator: Author::from_request_parts(parts, console).await?.0,
             player: Player::from_request_parts(parts, console).await?.0,
-            delivery: Delivery { id, based_on, kick, ..WriteOptions { dry_run, assume_offline }.into() },
+            delivery: Delivery { id, based_on, kick, ..WriteOptions { dry_run, assume_offline, confirm }.into() },
         })
     }
 }
@@ -236,7 +261,7 @@ pub(super) enum Sent {
     /// It is done and saved, or there was nothing to change.
     #[response(status = OK)]
     Done(Report),
-    /// It is in the player's inbox, and will be done once.
+    /// It is in the player's inbox, and will be done once. Of lost items, the `differences` have arrived already.
     #[response(status = ACCEPTED)]
     Pending(Report),
 }
@@ -248,7 +273,7 @@ impl TryFrom<Report> for Sent {
         let failed =
             |error| Err(HttpError::conflict(error, format!("nothing was changed: {}", report.outcome.message)));
         match report.outcome.status {
-            Status::Refused => failed("refused"),
+            Status::Refused | Status::Overwritten => failed("refused"),
             Status::Conflict => failed("conflict"),
             Status::Waiting | Status::Queued => Ok(Self::Pending(report)),
             Status::Changed | Status::Unchanged | Status::Removed => Ok(Self::Done(report)),

@@ -10,7 +10,7 @@ fn owned(site: &Site, item: &str) -> Vec<Value> {
 }
 
 #[test]
-fn each_change_has_a_dry_run_that_leaves_the_file_and_an_undo_that_restores_it() {
+fn each_change_has_a_dry_run_that_leaves_the_file_and_a_revision_that_restores_it() {
     let site = Site::start(2);
     let original = site.text(0);
     for (line, body) in [
@@ -31,7 +31,7 @@ fn each_change_has_a_dry_run_that_leaves_the_file_and_an_undo_that_restores_it()
         let report = site.send(&line, body).ok();
         assert_eq!(report["message"], preview["message"]);
         assert!(!site.file(0).exists() || site.text(0) != original, "{line}");
-        site.send("POST /api/players/player0/restore", json!({"at": report["previous_revision"]})).ok();
+        site.send("POST /api/players/player0/restore?confirm=true", json!({"at": report["previous_revision"]})).ok();
         assert!(site.text(0) == original, "{line}");
     }
     assert_eq!(site.get("/api/players/Player0/history?limit=1")["revisions"][0]["by"], "api");
@@ -165,7 +165,51 @@ fn a_whole_number_may_have_a_decimal_point_and_a_players_value_keeps_it() {
     assert_eq!(post("give", json!({"item": "Gem", "count": 2.0, "stack": 1.0}))["message"], "gained 2 Gem");
     post("teleport", json!({"to": {"point": [1.0, 80.0, 1.5]}}));
     post("teleport", json!({"to": {"back": 1.0}}));
-    post("restore", json!({"at": 1.0}));
+    post("restore?confirm=true", json!({"at": 1.0}));
     post("set", json!({"path": "Mod_Karma.Weight", "value": 2.0}));
     assert!(site.text(0).contains(r#""Weight": 2.0"#));
+}
+
+#[test]
+fn a_restore_that_takes_items_names_the_parameter_to_go_ahead_and_take_and_undo_have_routes() {
+    let site = Site::start(1);
+    let post = |route: &str, body| site.send(&format!("POST /api/players/Player0/{route}"), body);
+    let gift = post("give", json!({"item": "Gem", "count": 9})).ok();
+    assert!(post("restore", json!({"at": 1})).fails(409, "confirm").contains("9 Gem"));
+    post("take", json!({"item": "Gem", "count": 4})).ok();
+    post("restore", json!({"at": gift["revision"], "only": "lost-items", "items": ["Gem=1"]})).ok();
+    assert_eq!(owned(&site, "Gem"), [6]);
+    post("undo", json!(null)).ok();
+    site.send("POST /api/undo", json!({"id": gift["id"]})).ok();
+    assert!(owned(&site, "Gem").is_empty());
+    post("give", json!({"item": "A".repeat(500_000)})).fails(409, "refused");
+}
+
+#[test]
+fn a_repair_moves_only_those_whom_its_preview_listed_and_can_be_undone() {
+    let site = Site::start(2);
+    let strand = |index| {
+        std::fs::write(site.file(index), site.text(index).replace(r#""World": "default""#, r#""World": "gone""#))
+    };
+    strand(0).unwrap();
+    let preview = site.send("POST /api/repair?dry_run=true", json!(null)).ok();
+    strand(1).unwrap();
+    let repaired = site.send("POST /api/repair", json!({"problems": preview["problems"]})).ok();
+    assert_eq!(column(&repaired["repairs"], "name"), ["Player0"]);
+
+    site.send("POST /api/players/Player0/undo", json!({"id": repaired["repairs"][0]["id"]})).ok();
+    assert_eq!(site.get("/api/players/Player0")["world"], "gone");
+}
+
+#[test]
+fn an_uploaded_file_says_whose_it_is_and_replaces_them_only_if_that_is_confirmed() {
+    let site = Site::start(1);
+    let token = format!("Bearer {}", site.http.tokens().operator.expose());
+    let file = sample::split_player(0).to_json();
+    let upload = |query: &str| {
+        site.request(&format!("POST /api/import?date=now{query}"), &[("authorization", &token)], &file[..])
+    };
+    assert!(upload("").fails(409, "confirm").contains("confirm=true"));
+    assert_eq!(upload("&confirm=true").ok()["made_current"], json!([sample::uuid(0)]));
+    assert!(site.text(0).as_bytes() == file);
 }

@@ -126,15 +126,14 @@ async fn watching_records_each_save_and_writes_no_file() {
 }
 
 #[tokio::test]
-async fn watching_tells_an_overwritten_change_from_one_that_was_played_on() {
+async fn watching_tells_which_file_replaced_a_change() {
     let server = Server::new();
     let storage = server.open().await;
-    for (player, gems_in_the_games_memory, overwritten) in [(P, 1, true), (Q, 2, false)] {
-        server.game_saves(player, 1);
-        storage.deliver(player, &gift("gem"), PATIENCE, add_a_gem).await.unwrap();
-        fs::write(server.file(player, ""), with_gems(gems_in_the_games_memory).with("Moved", true).to_json()).unwrap();
-        let taken = storage.take_in(player).await.unwrap().unwrap();
-        assert_eq!(taken.overwritten.map(|info| info.reason), overwritten.then(|| "give".to_owned()));
+    server.game_saves(P, 1);
+    storage.deliver(P, &gift("gem"), PATIENCE, add_a_gem).await.unwrap();
+    for (gems, follows_a_change) in [(5, true), (6, false)] {
+        fs::write(server.file(P, ""), with_gems(gems).to_json()).unwrap();
+        assert_eq!(storage.take_in(P).await.unwrap().unwrap().follows_a_change, follows_a_change);
     }
 }
 

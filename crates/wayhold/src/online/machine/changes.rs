@@ -13,15 +13,18 @@ use crate::player::StoredPlace;
 impl OnlinePlayer {
     pub(super) fn apply_next_change(&mut self, revision: Revision) {
         let Some(entry) = self.inbox.ready.pop_front() else { return };
-        let request = ChangeRequest::decode(&entry.body).ok().filter(|request| request.conflict(revision).is_none());
+        let request = ChangeRequest::decode(&entry.body).ok();
         let teleport = match request.map(|request| request.change) {
             // Such a host would go on saving the player.
             Some(Change::Remove) if self.host == Host::Pushing => return self.defer(entry, Deferral::NeedsOffline),
-            // A conflict, a change that cannot be read and a removal need nothing of the live player.
+            // A change that cannot be read and a removal need nothing of the live player.
             None | Some(Change::Remove) => {
                 let answer = change::answer(self.subject(revision), &entry, &*self.worlds);
                 return self.conclude_change(entry, answer);
             }
+            // The save before every change is all that it asks for. A pushing host is asked for that by the edit.
+            Some(Change::SaveNow) if self.host == Host::Live => return self.commit_answer(entry, unchanged()),
+            Some(Change::Cancel { id }) => return self.cancel(entry, &id),
             Some(Change::Tell { text }) => return self.notify(entry, Action::Tell(text.into()), "told"),
             Some(Change::Kick { reason }) => {
                 return self.notify(entry, Action::Disconnect(DisconnectReason::Kicked(reason)), "disconnected");
@@ -31,9 +34,11 @@ impl OnlinePlayer {
                 self.actions.push_back(Action::Teleport(teleport.clone()));
                 Some((teleport, self.stored.document.as_ref().map(StoredPlace::of).unwrap_or_default()))
             }
-            Some(_) => {
+            Some(change) => {
                 // The host may be able to make this edit by now, but an older one would then undo it.
-                if let Some(reason) = self.inbox.deferral() {
+                if let Some(reason) = self.inbox.deferral()
+                    && change != Change::SaveNow
+                {
                     return self.defer(entry, reason);
                 }
                 self.actions.push_back(Action::Edit { entry: entry.clone(), revision });
@@ -47,6 +52,16 @@ impl OnlinePlayer {
     fn notify(&mut self, entry: InboxEntry, action: Action, done: &str) {
         self.commit_answer(entry, Answer::Unchanged { outcome: Outcome::new(Status::Changed, done).encode() });
         self.actions.push_back(action);
+    }
+
+    fn cancel(&mut self, entry: InboxEntry, id: &str) {
+        // A pushing host that did not answer in time may have made a deferred edit all the same.
+        let Some(cancelled) = self.inbox.cancel(id, self.host == Host::Live) else {
+            return self.refuse_change(entry, "that change does not wait");
+        };
+        let answer = change::cancellation(&cancelled, &entry.author);
+        self.commit_answer(cancelled, answer);
+        self.commit_answer(entry, unchanged());
     }
 
     /// Ends `Applying`, if that is the state. It gives no change whose mark a pushed save has brought: whatever the
@@ -75,7 +90,10 @@ impl OnlinePlayer {
     }
 
     fn defer(&mut self, entry: InboxEntry, reason: Deferral) {
-        if self.inbox.defer(entry.clone(), reason) {
+        if ChangeRequest::decode(&entry.body).is_ok_and(|request| request.change == Change::SaveNow) {
+            // Where the host cannot save them, their last save is all that there is.
+            self.commit_answer(entry, unchanged());
+        } else if self.inbox.defer(entry.clone(), reason) {
             let note = Outcome::new(Status::Waiting, reason).encode();
             self.commit(Commit::of_answer(entry, Answer::Waiting { note }), 0);
         }
@@ -87,7 +105,7 @@ impl OnlinePlayer {
                 self.actions.push_back(Action::Disconnect(DisconnectReason::Removed));
                 self.release(Commit::of_answer(entry, answer), 0, None);
             }
-            Answer::Changed { .. } => {
+            Answer::Changed { .. } | Answer::Partly { .. } => {
                 self.commit_answer(entry, answer);
                 // A snapshot that is on its way may be from before the edit, and would then undo it in storage.
                 self.snapshots.is_outdated |= self.snapshots.is_awaited;
@@ -113,10 +131,9 @@ impl OnlinePlayer {
     }
 
     pub(super) fn commit_answer(&mut self, entry: InboxEntry, answer: Answer) {
-        if matches!(answer, Answer::Waiting { .. }) {
-            self.inbox.waiting.push(entry.clone());
-        }
         let mut commit = Commit::of_answer(entry, answer);
+        let unfinished = commit.marks.iter().filter(|mark| !mark.is_done);
+        self.inbox.waiting.extend(unfinished.map(|mark| mark.entry.clone()));
         if matches!(commit.content, Content::Document(_)) {
             commit.marks.append(&mut self.pending_marks);
         }
@@ -131,4 +148,8 @@ impl OnlinePlayer {
         let document = self.stored.document.as_ref();
         self.inbox.retry_waiting(Subject { uuid: self.uuid, document, revision: self.stored.revision }, &*self.worlds)
     }
+}
+
+fn unchanged() -> Answer {
+    Answer::Unchanged { outcome: Outcome::new(Status::Unchanged, "nothing to change").encode() }
 }

@@ -67,8 +67,8 @@ enum State {
         is_removed: bool,
     },
     Playing,
-    /// The player is being saved, so that history has the state just before the next change. That save is no conflict
-    /// for the change, so `revision` is the one from before it.
+    /// The player is being saved, so that history has the state just before the next change. `revision` is the last
+    /// that storage had confirmed by then.
     Preparing {
         revision: Revision,
     },
@@ -352,7 +352,7 @@ impl OnlinePlayer {
             return;
         }
         self.inbox.retry_deferred();
-        if self.can_start_next_change() {
+        if !self.inbox.ready.is_empty() {
             self.state = State::Preparing { revision: self.stored.revision };
             self.ask_for_snapshot();
         } else if self.requested_trades > 0 && self.host == Host::Live {
@@ -360,16 +360,6 @@ impl OnlinePlayer {
             self.state = State::Trading;
             self.actions.push_back(Action::BeginTrade { marks: self.pending_marks.clone() });
         }
-    }
-
-    /// A change that is based on a revision must know the present one, and a commit in flight may be about to replace
-    /// that. So it waits for such commits, unless it is stale whatever they do.
-    fn can_start_next_change(&self) -> bool {
-        if self.inbox.ready.is_empty() {
-            return false;
-        }
-        !self.stored.has_commit_in_flight()
-            || self.inbox.next_is_based_on().is_none_or(|based_on| based_on < self.stored.revision)
     }
 
     fn refuse_what_cannot_wait(&mut self) {

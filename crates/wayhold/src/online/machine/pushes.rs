@@ -37,10 +37,8 @@ impl OnlinePlayer {
     /// Takes a save that the host made by itself, and gives the id of its [`Action::Commit`](crate::online::Action::Commit).
     pub fn push_save(&mut self, save: PushedSave) -> Result<CommitId, StorageError> {
         self.check_can_push()?;
-        let PushedSave { document, sequence, based_on, marks } = save;
-        for mark in &marks {
-            self.inbox.note_performed(&mark.entry);
-        }
+        let PushedSave { document, sequence, based_on, mut marks } = save;
+        marks.retain(|mark| self.inbox.note_performed(mark));
         let requests = self.snapshots.take_all_requests();
         let id = self.commit(Commit { sequence, based_on, marks, ..Commit::of_state(Some(document)) }, requests);
         self.retry_waiting_changes();
@@ -73,9 +71,8 @@ impl OnlinePlayer {
     }
 
     pub(super) fn on_performed(&mut self) {
-        if let Some(change) = self.take_live_change() {
-            self.inbox.note_performed(&change.entry);
-        }
+        // The save that contains it brings its mark.
+        self.take_live_change();
         // They may now be where a deferred edit can be made.
         self.inbox.is_retry_due = true;
     }

@@ -15,7 +15,7 @@ use crate::servers::HandOverError;
 const MAX_FAILED_AUTOSAVES: u32 = 30;
 
 impl OnlinePlayer {
-    /// Applies one change at a time, since the next may be based on the revision that this one makes.
+    /// Applies one change at a time, so that each knows the revision that it follows.
     pub(super) fn continue_joining(&mut self) {
         if self.stored.has_commit_in_flight() {
             return;
@@ -70,7 +70,7 @@ impl OnlinePlayer {
         }
         if let State::Preparing { revision } = self.state {
             self.state = State::Playing;
-            // A waiting change that has gone to the front has not had its revision checked, so it starts afresh.
+            // A waiting change that has gone to the front starts afresh.
             if self.lease == Lease::Held && !has_older_changes {
                 self.apply_next_change(revision);
             }

@@ -1,0 +1,258 @@
+//! The changes that a player has been sent, and what became of each.
+//!
+//! Storage applies an id once. So another try of a change, and its undo, each have an id that follows from the change's
+//! own. However many operators ask for either, there is one.
+
+use std::collections::HashMap;
+
+use uuid::Uuid;
+use wayhold::change::{Change, ChangeRequest, Outcome, Patch, Status};
+use wayhold::player::LooseStack;
+use wayhold_storage::backend::MAX_KEY_BYTES;
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Revision};
+
+use super::overwrites::{self, Overwrite};
+use crate::context::Context;
+use crate::error::Result;
+
+/// How the reason of an undo starts. The reason of what it takes back follows.
+pub(super) const UNDO: &str = "undo ";
+
+/// One player's changes.
+pub(crate) struct ChangeLog<'a> {
+    pub(super) context: &'a Context,
+    pub(super) player: Uuid,
+    /// Their latest changes, if the game has saved over them. The inbox may not say so yet.
+    overwrites: Vec<Overwrite>,
+}
+
+/// One entry of the inbox, waiting or done.
+#[derive(Debug, Clone)]
+pub(crate) struct Logged {
+    pub entry: InboxEntry,
+    pub status: ChangeStatus,
+    pub outcome: Outcome,
+}
+
+impl<'a> ChangeLog<'a> {
+    /// `revision` is the player's current one.
+    pub async fn open(context: &'a Context, player: Uuid, revision: Revision) -> Result<Self> {
+        Ok(Self { context, player, overwrites: overwrites::find(context, player, revision).await? })
+    }
+
+    pub async fn read(context: &'a Context, player: Uuid) -> Result<Self> {
+        let (_, view) = context.storage.load_with_inbox(player).await?;
+        Self::open(context, player, view.revision).await
+    }
+
+    pub fn overwrites(&self) -> &[Overwrite] {
+        &self.overwrites
+    }
+
+    /// Writes into the inbox which changes were overwritten, since the saves that show it will be thinned.
+    pub async fn record_overwrites(&self) -> Result<()> {
+        if self.overwrites.is_empty() {
+            return Ok(());
+        }
+        let storage = &self.context.storage;
+        for stored in storage.changes(self.player, None).await? {
+            let logged = self.logged(stored.clone());
+            if logged.entry != stored.0 || logged.status != stored.1 {
+                let is_as_read = |view: &InboxView| !logged.is_pending() || view.pending.contains(&stored);
+                storage.amend(self.player, &logged.entry, &logged.status, is_as_read).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest try of the change with this id.
+    pub async fn find(&self, id: &str) -> Result<Option<Logged>> {
+        let mut latest = None;
+        let mut id = id.to_owned();
+        while let Some(stored) = self.context.storage.changes(self.player, Some(&id)).await?.pop() {
+            let logged = self.logged(stored);
+            if !logged.may_be_sent_again() {
+                return Ok(Some(logged));
+            }
+            id = retry_id(&id);
+            latest = Some(logged);
+        }
+        Ok(latest)
+    }
+
+    /// Every try of every change, oldest first.
+    pub async fn all(&self) -> Result<Vec<Logged>> {
+        let stored = self.context.storage.changes(self.player, None).await?;
+        Ok(stored.into_iter().map(|stored| self.logged(stored)).collect())
+    }
+
+    /// What the inbox lists: the changes that wait, and those that failed with nobody there to hear of it.
+    pub async fn open_changes(&self) -> Result<Vec<Logged>> {
+        let all = self.all().await?;
+        let by_id = by_id(&all);
+        let is_open = |logged: &&Logged| {
+            if logged.is_pending() {
+                return !matches!(logged.change(), Some(Change::SaveNow | Change::Cancel { .. }));
+            }
+            let is_dealt_with = [retry_id, undo_id].iter().any(|next| by_id.contains_key(&*next(&logged.entry.id)));
+            logged.has_failed_unseen() && !is_dealt_with
+        };
+        Ok(all.iter().filter(is_open).cloned().collect())
+    }
+
+    /// The newest change that is no undo, and has not been undone. If its undo was undone, that stands for it.
+    pub async fn last_to_undo(&self) -> Result<Option<Logged>> {
+        let all = self.all().await?;
+        let by_id = by_id(&all);
+        let undo_of = |change: &Logged| {
+            let mut undo = *by_id.get(&*undo_id(&change.entry.id))?;
+            while undo.may_be_sent_again() {
+                undo = by_id.get(&*retry_id(&undo.entry.id))?;
+            }
+            Some(undo)
+        };
+        for change in all.iter().rev().filter(|change| !change.entry.reason.starts_with(UNDO)) {
+            let mut newest = change;
+            let mut stands = true;
+            while let Some(undo) = undo_of(newest) {
+                newest = undo;
+                stands = !stands;
+            }
+            if stands && newest.can_be_undone() && !by_id.contains_key(&*retry_id(&newest.entry.id)) {
+                return Ok(Some(newest.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes a failed change off the inbox's list. Its id still does not count as delivered.
+    pub async fn discard(&self, failed: &Logged) -> Result<()> {
+        let message = format!("{}; discarded by {}", failed.outcome.message, self.context.author);
+        let outcome = Outcome::refused(message).encode();
+        let status = ChangeStatus::Done { outcome, revision: failed.revision() };
+        let without_body = InboxEntry { body: Default::default(), ..failed.entry.clone() };
+        self.context.storage.amend(self.player, &without_body, &status, |_| true).await?;
+        Ok(())
+    }
+
+    fn logged(&self, (entry, status): (InboxEntry, ChangeStatus)) -> Logged {
+        let mut logged = Logged { outcome: Outcome::from(&status), entry, status };
+        if !self.overwrites.is_empty() && !logged.outcome.status.is_failure() {
+            logged.apply_overwrites(&self.overwrites);
+        }
+        logged
+    }
+}
+
+impl Logged {
+    /// `None` if its body was not kept, or is from a newer Wayhold.
+    pub fn change(&self) -> Option<Change> {
+        Some(ChangeRequest::decode(&self.entry.body).ok()?.change)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        !matches!(self.status, ChangeStatus::Done { .. })
+    }
+
+    /// The one that it made. For a change that arrived in parts, that of the last.
+    pub fn revision(&self) -> Option<Revision> {
+        match self.status {
+            ChangeStatus::Done { revision, .. } => revision,
+            _ => None,
+        }
+    }
+
+    /// Whether its id does not count as delivered. An operator's cancelling is final.
+    pub fn may_be_sent_again(&self) -> bool {
+        self.outcome.status.is_failure() && !self.outcome.is_cancelled()
+    }
+
+    /// Whoever hears of a failure drops the entry's body, so one that has its body was not heard of.
+    fn has_failed_unseen(&self) -> bool {
+        let is_unseen = self.outcome.status == Status::Overwritten || !self.entry.body.is_empty();
+        self.may_be_sent_again() && is_unseen && self.is_about_their_state()
+    }
+
+    fn is_about_their_state(&self) -> bool {
+        !matches!(
+            self.change(),
+            Some(Change::Tell { .. } | Change::Kick { .. } | Change::SaveNow | Change::Cancel { .. })
+        )
+    }
+
+    pub fn can_be_undone(&self) -> bool {
+        match self.inverse() {
+            _ if self.is_pending() => self.is_about_their_state(),
+            _ if self.may_be_sent_again() => self.outcome.status == Status::Overwritten,
+            Some(inverse) => !inverse.is_empty(),
+            None => self.revision().is_some() && self.is_about_their_state(),
+        }
+    }
+
+    pub fn is_a_teleport(&self) -> bool {
+        let reason = self.entry.reason.trim_start_matches(UNDO);
+        matches!(self.change(), Some(Change::Teleport(_)))
+            || reason == "teleport"
+            || reason.starts_with("restore location ")
+    }
+
+    /// What takes back as much of it as has been done.
+    pub fn inverse(&self) -> Option<Patch> {
+        match self.change() {
+            Some(Change::Patch { inverse, .. }) if self.is_pending() => Some(*inverse),
+            _ => self.outcome.inverse.as_deref().cloned(),
+        }
+    }
+
+    /// The stacks that it would still give back. A gift gives nothing back.
+    pub fn returning(&self) -> Vec<LooseStack> {
+        match self.change() {
+            Some(Change::Patch { patch, .. }) => patch.give,
+            _ => Vec::new(),
+        }
+    }
+
+    fn apply_overwrites(&mut self, overwrites: &[Overwrite]) {
+        // What had arrived of a change that came in parts is to come again with the rest.
+        if let Some(Change::Patch { mut patch, mut inverse }) = self.change() {
+            let is_lost = |after| overwrites.iter().any(|overwrite| overwrite.before == after);
+            let lost: Vec<_> = inverse.take.extract_if(.., |given| is_lost(given.after)).collect();
+            if !lost.is_empty() {
+                patch.give.extend(lost.into_iter().map(|given| given.stack));
+                self.entry.body = ChangeRequest::from(Change::Patch { patch, inverse }).encode();
+                if self.is_pending() {
+                    self.outcome =
+                        Outcome::new(Status::Waiting, "the game overwrote what had arrived, so that waits too");
+                    self.status = ChangeStatus::Waiting { note: self.outcome.encode() };
+                }
+            }
+        }
+        if let Some(revision) = self.revision()
+            && overwrites.iter().any(|overwrite| overwrite.change.revision == revision)
+        {
+            self.outcome = Outcome::new(Status::Overwritten, "the game overwrote it, so they were online");
+            self.status = ChangeStatus::Done { outcome: self.outcome.encode(), revision: Some(revision) };
+        }
+    }
+}
+
+fn by_id(all: &[Logged]) -> HashMap<&str, &Logged> {
+    all.iter().map(|logged| (logged.entry.id.as_str(), logged)).collect()
+}
+
+/// The id of the next try of a change that has failed.
+pub(crate) fn retry_id(id: &str) -> String {
+    following_id(id, "+retry")
+}
+
+pub(super) fn undo_id(id: &str) -> String {
+    following_id(id, "+undo")
+}
+
+fn following_id(id: &str, ending: &str) -> String {
+    if id.len() + ending.len() <= MAX_KEY_BYTES {
+        format!("{id}{ending}")
+    } else {
+        format!("{}{ending}", Uuid::new_v5(&Uuid::NAMESPACE_OID, id.as_bytes()))
+    }
+}

@@ -1,0 +1,89 @@
+//! Telling that a stock server has saved over changes, since it had the player all along.
+//!
+//! Such a server takes no lease. All that shows is that its next file continues an earlier state than the last one.
+
+use std::collections::BTreeSet;
+
+use jiff::SignedDuration;
+use uuid::Uuid;
+use wayhold::player::{Inventory, ItemChange};
+use wayhold_document::Document;
+use wayhold_storage::{Origin, Revision, RevisionInfo, StorageError};
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::history::once_current;
+
+/// A stock server saves an online player every 10 seconds. A later file may be from a player who logged in, got the
+/// change, and has spent it. Sending it again would double it, so such a file counts only if it is an earlier one exactly.
+const STOCK_SAVE_WITHIN: SignedDuration = SignedDuration::from_secs(15);
+
+/// How many of the newest revisions are looked at. `watch` records an overwrite at once, and without it a player has few.
+const LOOK_BACK: u64 = 64;
+
+/// A change that the game has saved over.
+#[derive(Debug, Clone)]
+pub(crate) struct Overwrite {
+    pub change: RevisionInfo,
+    /// The revision that it was made to.
+    pub before: Revision,
+}
+
+/// Which of the player's latest run of changes were overwritten. `current` is their current revision.
+pub(super) async fn find(context: &Context, player: Uuid, current: Revision) -> Result<Vec<Overwrite>> {
+    let recent = context.storage.history_since(player, Revision(current.0.saturating_sub(LOOK_BACK))).await?;
+    let recent = once_current(recent);
+    let is_change = |info: &RevisionInfo| info.origin == Origin::Change;
+    let Some(last_change) = recent.iter().rposition(is_change) else { return Ok(Vec::new()) };
+    let Some(file) = recent.get(last_change + 1).filter(|next| is_without_lease(next)) else { return Ok(Vec::new()) };
+
+    // The state before the run, and each state in it. The game has one of them in memory.
+    let first = recent[..last_change].iter().rposition(|info| !is_change(info)).unwrap_or(0);
+    let run = &recent[first..=last_change];
+    let may_be_in_memory = |index: usize| {
+        run[index].checksum == file.checksum || file.time.duration_since(run[index + 1].time) < STOCK_SAVE_WITHIN
+    };
+    let Some(earliest) = (0..run.len() - 1).find(|&index| may_be_in_memory(index)) else { return Ok(Vec::new()) };
+    let run = &run[earliest..];
+
+    let numbers: Vec<_> = run.iter().chain([file]).map(|info| info.revision).collect();
+    let versions = match context.storage.revisions(player, &numbers).await {
+        Ok(versions) if versions.len() == numbers.len() => versions,
+        Ok(_) | Err(StorageError::Damaged { .. }) => return Ok(Vec::new()),
+        Err(error) => return Err(error.into()),
+    };
+    let mut states: Vec<_> = versions.into_iter().map(|version| version.document.unwrap_or_default()).collect();
+    let file = states.pop().expect("it was asked for last");
+    let overwritten = run[continued_state(&states, &file)..].array_windows();
+    Ok(overwritten.map(|[before, change]| Overwrite { change: change.clone(), before: before.revision }).collect())
+}
+
+/// A server that has a lease names itself as the author of its saves.
+fn is_without_lease(save: &RevisionInfo) -> bool {
+    !save.is_removal() && (save.origin == Origin::File || (save.origin == Origin::Save && save.author.is_empty()))
+}
+
+/// The index of the state that `file` agrees with most, in what the changes between the states were about. In a tie it is
+/// the latest, so that a change counts as overwritten only on evidence.
+fn continued_state(states: &[Document], file: &Document) -> usize {
+    let inventories: Vec<_> = states.iter().map(Inventory::of).collect();
+    let mut items = BTreeSet::new();
+    let mut paths = BTreeSet::new();
+    for index in 1..states.len() {
+        let changed = ItemChange::between(&inventories[index - 1], &inventories[index]);
+        // A player moves stacks about, so a change of items is looked for by their count and not in their slots.
+        if changed.is_empty() {
+            paths.extend(states[index - 1].differences(&states[index]).into_iter().map(|difference| difference.path));
+        }
+        items.extend(changed.into_iter().map(|change| change.id));
+    }
+
+    let saved = Inventory::of(file);
+    let saved = saved.totals();
+    let agreements = |index: &usize| {
+        let totals = inventories[*index].totals();
+        let of_items = items.iter().filter(|id| totals.get(id.as_str()) == saved.get(id.as_str())).count();
+        of_items + paths.iter().filter(|path| states[*index].at(path) == file.at(path)).count()
+    };
+    (0..states.len()).max_by_key(agreements).unwrap_or(0)
+}
