@@ -4,6 +4,7 @@ mod changes;
 mod checks;
 mod harness;
 mod history;
+mod lives;
 mod players;
 mod repairs;
 mod servers;

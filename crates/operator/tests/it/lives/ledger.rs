@@ -1,0 +1,93 @@
+//! What the player must own, and what each change has done to that.
+
+use super::game::{Counts, Item};
+
+#[derive(Default)]
+pub struct Ledger {
+    pub held: Counts,
+    pub changes: Vec<Entry>,
+}
+
+#[derive(Default)]
+pub struct Entry {
+    pub id: String,
+    pub kind: Kind,
+    pub gave: Counts,
+    pub took: Counts,
+    /// What it is still to give.
+    pub waiting: Counts,
+    /// Of what it gave, how many the player has held without a break.
+    pub unspent: Counts,
+    /// Whether it was cancelled or undone.
+    pub is_withdrawn: bool,
+    pub is_undone: bool,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub enum Kind {
+    #[default]
+    Gift,
+    Take,
+    Restore,
+    Import,
+    Undo,
+}
+
+impl Ledger {
+    /// The player's items have become `held`, by no change of an operator's.
+    pub fn played(&mut self, held: Counts) {
+        self.held = held;
+        for (item, unspent) in self.changes.iter_mut().flat_map(|change| &mut change.unspent) {
+            *unspent = of(&self.held, item).min(*unspent);
+        }
+    }
+
+    /// The change at `index` has added `difference` to the player's items.
+    pub fn applied(&mut self, index: usize, difference: &Counts) {
+        let change = &mut self.changes[index];
+        change.gave = sum(&change.gave, &gains(difference));
+        change.unspent = sum(&change.unspent, &gains(difference));
+        change.took = sum(&change.took, &losses(difference));
+        self.played(sum(&self.held, difference));
+    }
+
+    /// What waits to be given back. A gift gives nothing back.
+    pub fn returning(&self) -> Counts {
+        let returns = self.changes.iter().filter(|change| change.kind != Kind::Gift);
+        returns.fold(Counts::new(), |all, change| sum(&all, &change.waiting))
+    }
+}
+
+pub fn of(counts: &Counts, item: &Item) -> i64 {
+    counts.get(item).copied().unwrap_or(0)
+}
+
+/// Whatever their metadata.
+pub fn of_id(counts: &Counts, id: &str) -> i64 {
+    counts.iter().filter(|(item, _)| item.0 == id).map(|(_, count)| count).sum()
+}
+
+pub fn sum(first: &Counts, second: &Counts) -> Counts {
+    let mut sum = first.clone();
+    for (item, count) in second {
+        *sum.entry(item.clone()).or_default() += count;
+    }
+    sum.retain(|_, count| *count != 0);
+    sum
+}
+
+pub fn less(first: &Counts, second: &Counts) -> Counts {
+    sum(first, &second.iter().map(|(item, count)| (item.clone(), -count)).collect())
+}
+
+pub fn gains(difference: &Counts) -> Counts {
+    difference.iter().filter(|(_, count)| **count > 0).map(|(item, count)| (item.clone(), *count)).collect()
+}
+
+pub fn losses(difference: &Counts) -> Counts {
+    gains(&less(&Counts::new(), difference))
+}
+
+pub fn is_within(part: &Counts, whole: &Counts) -> bool {
+    losses(&less(whole, part)).is_empty()
+}
