@@ -193,6 +193,15 @@ fn a_whole_restore_asks_before_it_takes_items_and_cancels_what_would_double_its_
 }
 
 #[test]
+fn a_restore_that_nothing_has_followed_is_undone_with_every_slot() {
+    let mut game = Game::new();
+    let then = game.holds(0, "Coal", 5).saves();
+    game.drops(0).holds(7, "Coal", 5).saves();
+    run_printed_undo(&game.at().ok(&format!("restore Player0 --at {then} --only inventory")));
+    assert!(game.at().document(sample::uuid(0)) == game.player);
+}
+
+#[test]
 fn a_rollback_of_everybody_asks_and_its_undo_keeps_what_was_earned_since() {
     let game = Game::new();
     game.at().ok("give Player0 Coal 1");

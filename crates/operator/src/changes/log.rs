@@ -184,8 +184,9 @@ impl Logged {
         match self.inverse() {
             _ if self.is_pending() => self.is_about_their_state(),
             _ if self.may_be_sent_again() => self.outcome.status == Status::Overwritten,
-            Some(inverse) => !inverse.is_empty(),
-            None => self.revision().is_some() && self.is_about_their_state(),
+            _ if self.revision().is_some() => self.is_about_their_state(),
+            // It was cancelled, perhaps after a part had arrived.
+            inverse => inverse.is_some_and(|inverse| !inverse.is_empty()),
         }
     }
 

@@ -96,7 +96,7 @@ impl Present {
 }
 
 impl Intent {
-    /// Whether its plan holds only for the revision and the inbox that it was made from.
+    /// Whether its plan is made from the player's last save and their inbox.
     pub fn depends_on_the_present(&self) -> bool {
         !matches!(self, Self::Change(_))
     }

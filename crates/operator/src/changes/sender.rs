@@ -16,7 +16,7 @@ use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
 use wayhold::player::{Differences, Inventory};
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Revision, Save};
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, Revision, Save};
 use wayhold_world::Atlas;
 
 use super::cancel::{returning_any_of, superseded_by, withdraw};
@@ -284,7 +284,7 @@ impl<'a> Sender<'a> {
         let entry = request.inbox_entry(&id, &context.author).reason(plan.reason);
         if present.damage.is_some() {
             self.replace_damaged(&entry, preview, report).await?;
-        } else if self.accept(intent, &entry, present).await? {
+        } else if self.accept(intent, &plan.change, &entry, present).await? {
             self.see_through(&entry, report).await?;
         } else {
             return Ok(false);
@@ -357,18 +357,23 @@ impl<'a> Sender<'a> {
     }
 
     /// Puts the change into the inbox, unless the player is no longer as it needs them to be.
-    async fn accept(&self, intent: &Intent, entry: &InboxEntry, present: &Present) -> Result<bool> {
+    async fn accept(&self, intent: &Intent, change: &Change, entry: &InboxEntry, present: &Present) -> Result<bool> {
         let storage = &self.context.storage;
         let based_on = self.delivery.based_on;
-        let is_acceptable = |inbox: &InboxView| match intent {
-            // Its id keeps it from happening twice, and it may have taken longer than a save to work out.
-            Intent::Undo(_) | Intent::Change(_) => conflict(based_on, inbox).is_none(),
-            Intent::Take { .. } | Intent::Restore(_) => *inbox == present.inbox,
+        let needs_the_same_inbox = match intent {
+            Intent::Change(_) => false,
+            Intent::Take { .. } | Intent::Restore(_) => true,
+            // A patch is safe on any later state, and walking through history for it may take longer than a save.
+            Intent::Undo(_) => matches!(change, Change::Restore { .. } | Change::Remove),
         };
-        if based_on.is_none() && matches!(intent, Intent::Undo(_) | Intent::Change(_)) {
-            return Ok(storage.submit(present.uuid, entry).await?);
-        }
-        Ok(storage.submit_if(present.uuid, entry, is_acceptable).await?)
+        let accepted = if needs_the_same_inbox {
+            storage.submit_if(present.uuid, entry, |inbox| *inbox == present.inbox).await
+        } else if based_on.is_some() {
+            storage.submit_if(present.uuid, entry, |inbox| conflict(based_on, inbox).is_none()).await
+        } else {
+            storage.submit(present.uuid, entry).await
+        };
+        Ok(accepted?)
     }
 
     /// The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.
@@ -398,7 +403,7 @@ impl<'a> Sender<'a> {
         report.outcome = Outcome::from(status);
         report.undoable = matches!(report.outcome.status, Status::Waiting | Status::Queued);
         if let ChangeStatus::Done { revision: Some(revision), .. } = *status {
-            report.undoable = report.outcome.inverse.as_ref().is_none_or(|inverse| !inverse.is_empty());
+            report.undoable = true;
             report.revision = Some(revision);
             report.previous_revision =
                 History::new(self.context, report.uuid).replaced_by(revision).await?.map(|it| it.revision);

@@ -24,6 +24,9 @@ pub(super) async fn plan(change: &Logged, situation: &Situation<'_>) -> Result<P
         return refuse(&format!("they do not have it ({})", change.outcome.message));
     }
     let now = situation.present.document();
+    if let Some(rollback) = exact_rollback(change, situation).await? {
+        return send(rollback);
+    }
 
     let mut patch = match (change.inverse(), change.revision()) {
         (Some(inverse), _) => inverse,
@@ -58,8 +61,31 @@ pub(super) async fn plan(change: &Logged, situation: &Situation<'_>) -> Result<P
     {
         return send(Change::Teleport(place.teleport(now, "Undo", situation.atlas)?));
     }
-    let warnings = limit_to_what_is_left(&mut patch, change, situation).await?;
+    let mut warnings = Vec::new();
+    if patch.is_empty() {
+        warnings.push("it changed only slots, wear or the file's form, and those stay as they are".to_owned());
+    }
+    warnings.extend(limit_to_what_is_left(&mut patch, change, situation).await?);
     Ok(Planned::Send(Plan { change: patch.into(), reason: format!("{UNDO}{reason}"), warnings }))
+}
+
+/// While nothing has happened since a restore, the state before it is its inverse, with every item's slot and wear.
+async fn exact_rollback(change: &Logged, situation: &Situation<'_>) -> Result<Option<Change>> {
+    let Situation { context, present, is_online, .. } = *situation;
+    let is_the_last_event = change.revision() == Some(present.inbox.revision) && present.inbox.pending.is_empty();
+    let has_replaced_slots =
+        ["restore everything ", "restore inventory "].iter().any(|it| change.entry.reason.starts_with(it));
+    if is_online || !is_the_last_event || !has_replaced_slots {
+        return Ok(None);
+    }
+    let history = History::new(context, present.uuid);
+    match history.replaced_by(present.inbox.revision).await? {
+        Some(previous) if !previous.is_removal() => {
+            let (_, before) = history.version(previous.revision.into()).await?;
+            Ok(Some(Change::restore(Part::Everything, before, previous.revision)))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// For a live teleport, and for a change of version 0.1, which stored no inverse.

@@ -126,7 +126,7 @@ enum Replacement {
     OfNobody,
     /// It is their state already.
     OfItself,
-    Of(Differences, String),
+    Of(Box<Differences>, String),
 }
 
 impl Importer<'_> {
@@ -200,7 +200,7 @@ impl Importer<'_> {
             Replacement::OfItself => return Ok((ImportOutcome::Known(Revision::NONE), None)),
             Replacement::OfNobody => (Differences::default(), None),
             Replacement::Of(differences, message) => {
-                (differences, Some(Affected::of(&Report::unchanged(context, player, delivery).await?, message)))
+                (*differences, Some(Affected::of(&Report::unchanged(context, player, delivery).await?, message)))
             }
         };
         if pass != Pass::Import {
@@ -244,12 +244,14 @@ impl Importer<'_> {
             Ok(Some(now)) => {
                 let differences = from(&now.document)?;
                 let message = differences.in_brief();
-                Replacement::Of(differences, message)
+                Replacement::Of(differences.into(), message)
             }
-            Ok(None) if was_stored => Replacement::Of(from(&Document::new())?, "removed, and brought back".to_owned()),
+            Ok(None) if was_stored => {
+                Replacement::Of(from(&Document::new())?.into(), "removed, and brought back".to_owned())
+            }
             Ok(None) => Replacement::OfNobody,
             Err(StorageError::Damaged { .. }) => {
-                Replacement::Of(from(&Document::new())?, "damaged, and replaced".to_owned())
+                Replacement::Of(from(&Document::new())?.into(), "damaged, and replaced".to_owned())
             }
             Err(error) => return Err(error.into()),
         })
