@@ -8,6 +8,7 @@ import com.hypixel.hytale.server.core.event.events.player.PlayerSetupDisconnectE
 import com.hypixel.hytale.server.core.universe.PlayerRef;
 import com.hypixel.hytale.server.core.universe.Universe;
 import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -37,6 +38,7 @@ public final class Connection {
     /** Null while the player logs in, changes worlds or leaves. */
     volatile World world;
     public volatile boolean changed, ready, dead;
+    public volatile Instant lastDamage = Instant.MIN;
     public volatile PlayerRef ref;
     public volatile String name;
     /** The messages that no step has read yet. */

@@ -69,7 +69,7 @@ import org.bson.BsonDocument;
  *   go:WORLD                           depart, and arrive:WORLD; answer:WORLD is an arrival that is not waited for
  *   reset                              replaces the entity with the stored player
  *   move:PLACE, where                  the last gives "WORLD X Y Z PITCH YAW ROLL"
- *   hurt, hurt:AMOUNT, die, respawn
+ *   hurt, die, respawn
  *   count:ID                           in the hotbar and storage
  *   add:ID,N, fill:ID,N                a stack in the first empty slot, or in each; gives the count; N is 1, or 100
  *   discard:ID,N                       without N, all; gives how many there were to discard

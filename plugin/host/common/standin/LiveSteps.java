@@ -8,6 +8,7 @@ import com.hypixel.hytale.server.core.console.ConsoleSender;
 import com.hypixel.hytale.server.core.permissions.PermissionsModule;
 import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.net.URLDecoder;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -66,11 +67,11 @@ final class LiveSteps {
                 return "";
             });
             case "hurt" -> onWorld(playing, () -> {
-                Server.hurt(playing, step.equals(argument) ? 1 : Float.parseFloat(argument));
+                playing.lastDamage = Instant.now();
                 return "";
             });
             case "die" -> onWorld(playing, () -> {
-                Server.hurt(playing, 100);
+                playing.lastDamage = Instant.now();
                 return playing.dead = true;
             });
             case "respawn" -> onWorld(playing, () -> {

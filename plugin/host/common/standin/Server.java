@@ -2,12 +2,7 @@ package standin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.hypixel.hytale.component.ArchetypeChunk;
 import com.hypixel.hytale.component.Holder;
-import com.hypixel.hytale.component.Ref;
-import com.hypixel.hytale.component.system.ISystem;
-import com.hypixel.hytale.server.core.modules.entity.damage.Damage;
-import com.hypixel.hytale.server.core.modules.entity.damage.DamageEventSystem;
 import com.hypixel.hytale.server.core.plugin.JavaPluginInit;
 import com.hypixel.hytale.server.core.plugin.PluginBase;
 import com.hypixel.hytale.server.core.universe.PlayerRef;
@@ -149,16 +144,6 @@ public final class Server {
         Plugin listening = plugin;
         if (listening != null) {
             listening.init.events.fire(event);
-        }
-    }
-
-    /** On the player's world's thread. */
-    static void hurt(Connection player, float amount) {
-        Damage damage = new Damage();
-        damage.amount = amount;
-        Ref<EntityStore> entity = player.ref.getReference();
-        for (ISystem<EntityStore> system : plugin.init.entities.systems) {
-            ((DamageEventSystem) system).handle(0, new ArchetypeChunk<>(entity), entity.getStore(), null, damage);
         }
     }
 

@@ -23,7 +23,7 @@ enum Ability {
 
     boolean isOn() {
         boolean needsSaves = this == ITEMS || this == TELEPORT;
-        return !off && (!needsSaves || SAVE.isOn());
+        return !off && (!needsSaves || SAVE.isOn()) && (this != DAMAGE || PLACES.isOn());
     }
 
     void link() {

@@ -2,7 +2,6 @@ package wayhold.plugin;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.hypixel.hytale.server.core.universe.PlayerRef;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -54,13 +53,6 @@ final class Live {
 
     void close() {
         timer.shutdownNow();
-    }
-
-    void hurt(PlayerRef connection) {
-        Visit visit = visits.of(connection.getUuid());
-        if (visit != null && visit.connection == connection) {
-            reports.send(Reports.line("hurt", visit.player, visit.session.fence));
-        }
     }
 
     private void poll() {

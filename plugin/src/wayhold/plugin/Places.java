@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reports this server's worlds, and where its players are. */
+/** Reports this server's worlds, where its players are, and that they were hurt. */
 final class Places {
     private static final Method POSITION = Game.find(TransformComponent.class, "getPosition").orElseThrow();
     private static final Method ROTATION = Game.find(HeadRotation.class, "getRotation").orElseThrow();
@@ -68,5 +68,6 @@ final class Places {
                 Game.call(ROTATION, live.get(HeadRotation.getComponentType()))),
             Reports.line(live.get(DeathComponent.getComponentType()) != null));
         reports.update(visit, line, evenIfUnchanged);
+        Ability.DAMAGE.attempt(() -> Hurts.report(live, reports));
     }
 }

@@ -19,7 +19,6 @@ final class Service {
 
     final Visits visits;
     final GatewayStorage storage;
-    final Live live;
 
     private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(3, Lanes::daemon);
     private final Lanes lanes = new Lanes();
@@ -28,6 +27,7 @@ final class Service {
     private final OwnGateway ownGateway;
     private final Lease lease;
     private final FileCheck check;
+    private final Live live;
     private long nextSweepAt = System.nanoTime();
 
     Service(StoragePlugin plugin, Settings settings, PlayerStorage gameStorage) throws Exception {

@@ -40,17 +40,6 @@ public final class StoragePlugin extends JavaPlugin {
         super(init);
     }
 
-    /** The game takes systems only now. */
-    @Override
-    protected void setup() {
-        Ability.DAMAGE.link();
-        Ability.DAMAGE.attempt(() -> Hurts.register(this, player -> {
-            if (installed != null && installed.service != null) {
-                installed.service.live.hurt(player);
-            }
-        }));
-    }
-
     /** Not in {@code setup}: the universe makes its own storage in its {@code start}, just before this. */
     @Override
     protected void start() {

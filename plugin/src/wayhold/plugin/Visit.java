@@ -3,6 +3,7 @@ package wayhold.plugin;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.hypixel.hytale.server.core.universe.PlayerRef;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +44,8 @@ final class Visit {
     volatile Lanes.Outbox outbox = new Lanes.Outbox();
     /** What the client has brought from another server, in hex. */
     volatile String ticket;
+    /** As last reported. The game too begins with the earliest time. */
+    volatile Instant lastDamage = Instant.MIN;
     /** Written in the player's lane. The session is null until they are taken. */
     volatile Players.Session session;
     volatile String revision;

@@ -1,16 +1,13 @@
 package com.hypixel.hytale.server.core.plugin;
 
-import com.hypixel.hytale.component.ComponentRegistryProxy;
 import com.hypixel.hytale.event.EventRegistry;
 import com.hypixel.hytale.server.core.command.system.CommandRegistry;
-import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.nio.file.Path;
 
 /** Also the stand-in's way to a plugin's protected methods. */
 public class JavaPluginInit {
     public final EventRegistry events = new EventRegistry();
     public final CommandRegistry commands = new CommandRegistry();
-    public final ComponentRegistryProxy<EntityStore> entities = new ComponentRegistryProxy<>();
     public Path folder;
 
     public static void start(PluginBase plugin) {

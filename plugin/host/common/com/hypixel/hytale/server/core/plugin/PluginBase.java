@@ -1,9 +1,7 @@
 package com.hypixel.hytale.server.core.plugin;
 
-import com.hypixel.hytale.component.ComponentRegistryProxy;
 import com.hypixel.hytale.event.EventRegistry;
 import com.hypixel.hytale.server.core.command.system.CommandRegistry;
-import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.nio.file.Path;
 
 public abstract class PluginBase {
@@ -25,9 +23,5 @@ public abstract class PluginBase {
 
     public CommandRegistry getCommandRegistry() {
         return init.commands;
-    }
-
-    public ComponentRegistryProxy<EntityStore> getEntityStoreRegistry() {
-        return init.entities;
     }
 }

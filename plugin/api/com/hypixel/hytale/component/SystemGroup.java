@@ -1,3 +1,0 @@
-package com.hypixel.hytale.component;
-
-public class SystemGroup<E> {}

@@ -1,3 +1,0 @@
-package com.hypixel.hytale.component.query;
-
-public interface Query<E> {}

@@ -1,3 +1,0 @@
-package com.hypixel.hytale.component.system;
-
-public abstract class EcsEvent {}

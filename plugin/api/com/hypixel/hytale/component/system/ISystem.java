@@ -1,7 +1,0 @@
-package com.hypixel.hytale.component.system;
-
-import com.hypixel.hytale.component.SystemGroup;
-
-public interface ISystem<E> {
-    SystemGroup<E> getGroup();
-}

@@ -1,7 +1,0 @@
-package com.hypixel.hytale.server.core.modules.entity.damage;
-
-import com.hypixel.hytale.component.system.EcsEvent;
-
-public class Damage extends EcsEvent {
-    public native float getAmount();
-}
