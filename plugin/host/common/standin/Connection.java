@@ -44,6 +44,7 @@ public final class Connection {
     /** The messages that no step has read yet. */
     public final Queue<String> told;
     final byte[] referralData;
+    private volatile long answersAt = System.nanoTime();
     private final Client client;
 
     Connection(Client client) {
@@ -66,6 +67,22 @@ public final class Connection {
         client.referral = where;
         if (client.followsReferrals) {
             quit();
+        }
+    }
+
+    /** Whether the client has yet to answer a teleport within its world. */
+    public boolean owesAnswer() {
+        return answersAt - System.nanoTime() > 0;
+    }
+
+    /** A teleport by the server. A change of worlds forgets the unanswered ones, so their answer is taken for wrong. */
+    public void obey(World target, Place place) {
+        boolean staysInWorld = target == null || target == world, wasOwed = owesAnswer();
+        teleport(target, place);
+        if (staysInWorld) {
+            answersAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(client.answerMillis);
+        } else if (wasOwed) {
+            Server.NETWORK.execute(() -> kick("incorrectTeleportId"));
         }
     }
 

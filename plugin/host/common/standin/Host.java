@@ -58,7 +58,7 @@ import org.bson.BsonDocument;
  *   await-told, await-told:TEXT        reads up to the next message, or the next with this URL-encoded text in it
  *   referral, await-referral           "HOST PORT HEX" once, or else "no"
  *   follow-referrals, ignore-referrals following, the default, is leaving at once; the test logs in elsewhere
- *   slow-client:MS                     how long it takes to answer a teleport to another world
+ *   slow-client:MS                     how long it takes to answer a teleport
  *   unready, ready                     it does not get ready in the worlds that it enters; it does now
  *   grant:NODE, revoke:NODE            a permission, which may end in * or begin with -
  * Playing

@@ -2,12 +2,14 @@ package wayhold.plugin;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.hypixel.hytale.component.ComponentType;
 import com.hypixel.hytale.math.vector.Transform;
 import com.hypixel.hytale.server.core.modules.entity.teleport.Teleport;
 import com.hypixel.hytale.server.core.universe.world.World;
+import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.util.concurrent.CompletableFuture;
 
-/** Moves a player within this server. */
+/** Moves a player within this server. As with the game's own teleports, the pitch is lost between worlds. */
 final class Teleports {
     private static final long LOAD_SECONDS = 25;
     /** For a build that does not take the player out of the old world at once. */
@@ -53,7 +55,11 @@ final class Teleports {
             if (Saves.areMadeIn(target)) {
                 Saves.force(live);
             }
+            move(live);
             return arrive(live);
+        }
+        if (owesAnswer(live)) {
+            return null;
         }
         move(live);
         if (Game.worldOf(live.connection()) != live.world()) {
@@ -64,11 +70,23 @@ final class Teleports {
         return live.world();
     }
 
-    /** After a change of worlds, this second move restores the pitch, which does not travel. */
-    private World arrive(LivePlayer live) throws Exception {
-        if (live.world() == target) {
-            move(live);
+    /** The game kicks a client whose answer to an earlier teleport comes after a change of worlds has begun. */
+    @SuppressWarnings("unchecked")
+    private static boolean owesAnswer(LivePlayer live) throws Exception {
+        try {
+            return !(boolean) Game.get(Game.get(live.connection(), "getTeleportAckTracker"), "isEmpty");
+        } catch (ReflectiveOperationException anEarlierBuild) {
+            // It keeps them in a component, which is only named here so that teleports do not depend on it.
         }
+        try {
+            Class<?> pending = Class.forName(Teleport.class.getPackageName() + ".PendingTeleport");
+            return live.get((ComponentType<EntityStore, ?>) pending.getMethod("getComponentType").invoke(null)) != null;
+        } catch (ReflectiveOperationException anotherBuild) {
+            return false;
+        }
+    }
+
+    private World arrive(LivePlayer live) throws Exception {
         noteEffect();
         Ability.PLACES.attempt(() -> Places.report(live, reports, true));
         if (Saves.areMadeIn(live.world())) {

@@ -12,6 +12,7 @@ mod own_files;
 mod own_gateway;
 mod process;
 mod protocol;
+mod slow_answers;
 mod starting;
 mod switching;
 mod tls;

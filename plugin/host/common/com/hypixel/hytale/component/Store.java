@@ -13,7 +13,7 @@ public record Store<E>(E getExternalData, standin.World world) {
     public <T extends Component<E>> void addComponent(Ref<E> entity, ComponentType<E, T> type, T component) {
         check(entity);
         Teleport teleport = (Teleport) component;
-        ((Connection) entity.entity()).teleport((standin.World) teleport.world(), teleport.place());
+        ((Connection) entity.entity()).obey((standin.World) teleport.world(), teleport.place());
     }
 
     private void check(Ref<E> entity) {

@@ -10,9 +10,10 @@ import com.hypixel.hytale.server.core.io.PacketHandler;
 import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
 import java.util.HexFormat;
 import java.util.UUID;
+import standin.BasePlayerRef;
 import standin.Connection;
 
-public class PlayerRef implements Component<EntityStore>, CommandSender {
+public class PlayerRef extends BasePlayerRef implements Component<EntityStore>, CommandSender {
     private static final ComponentType<EntityStore, PlayerRef> TYPE = ComponentType.of(player -> player.ref);
 
     public final Connection connection;
