@@ -78,7 +78,7 @@ final class Commands extends AbstractCommand {
         // The game's own list can lack a player who has logged in a second time.
         if (isConsole || visits.of(sender.getUuid()) != null) {
             reports.sendOrElse(Reports.line("command", isConsole ? "" : sender.getUuid(), line),
-                () -> Ability.COMMANDS.attempt(() -> sender.sendMessage(Message.raw(Reasons.UNAVAILABLE))));
+                reason -> Ability.COMMANDS.attempt(() -> sender.sendMessage(Message.raw(reason))));
         } else {
             sender.sendMessage(Message.raw("Wayhold takes commands only from players and the server's console."));
         }

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.security.GeneralSecurityException;
@@ -70,8 +72,17 @@ final class Gateway {
         }
     }
 
-    /** Whatever answers at the gateway's address has a certificate that is not trusted. Nothing was sent to it. */
-    static final class Untrusted extends IOException {
+    /** A request that has certainly not left. After any other failure, the gateway may have it. */
+    static class Unsent extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Unsent(String message) {
+            super(message);
+        }
+    }
+
+    /** Whatever answers at the gateway's address has a certificate that is not trusted. */
+    static final class Untrusted extends Unsent {
         private static final long serialVersionUID = 1;
 
         Untrusted(Address address, Throwable cause) {
@@ -93,7 +104,12 @@ final class Gateway {
 
     /** One attempt. {@code query} is empty, or begins with an ampersand. */
     Answer send(String method, String path, String query, byte[] body, Duration timeout) throws IOException {
-        Address address = location.address();
+        Address address;
+        try {
+            address = location.address();
+        } catch (IOException notRunning) {
+            throw new Unsent(notRunning.getMessage());
+        }
         String target = "/gateway/v" + PROTOCOL + path + "?server=" + server + query;
         Answer answer = exchange(address, method, target, body, timeout);
         // Whatever else answers at that address, such as a proxy, neither confirms a save nor refuses it.
@@ -148,7 +164,10 @@ final class Gateway {
                     throw new Untrusted(address, cause);
                 }
             }
-            throw new IOException("the gateway at " + address + " cannot be reached (" + failure.getCause() + ")");
+            Throwable cause = failure.getCause();
+            String message = "the gateway at " + address + " cannot be reached (" + cause + ")";
+            boolean neverConnected = cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException;
+            throw neverConnected ? new Unsent(message) : new IOException(message);
         } finally {
             response.cancel(true);
         }

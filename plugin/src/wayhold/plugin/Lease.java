@@ -59,7 +59,7 @@ final class Lease {
     Run run() throws IOException {
         Run current = run;
         if (current == null || !current.holds()) {
-            throw new IOException("the gateway cannot be reached");
+            throw new Gateway.Unsent("the gateway cannot be reached");
         }
         return current;
     }

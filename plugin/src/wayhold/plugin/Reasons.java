@@ -2,7 +2,7 @@ package wayhold.plugin;
 
 import java.io.IOException;
 
-/** What a player is told when they are sent away. */
+/** What a player is told when they are sent away, or their command is lost. */
 final class Reasons {
     static final String UNREACHABLE = "This server cannot reach its player storage. Try again in a moment.";
     static final String NOT_RESERVED = "Your data is not reserved for this connection. Connect again.";
@@ -10,6 +10,8 @@ final class Reasons {
     static final String UNREADABLE =
         "Your saved data cannot be read, and has been left as it is. Please tell the staff.";
     static final String UNAVAILABLE = "Wayhold is unavailable. Try again in a moment.";
+    static final String UNANSWERED =
+        "Wayhold has not answered. The command may still be carried out, so check before you repeat it.";
 
     private Reasons() {}
 

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -17,7 +18,7 @@ final class Reports {
     private static final int MOST_WAITING = 10_000;
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
-    private record Report(String line, Runnable ifDropped) {}
+    private record Report(String line, Consumer<String> ifLost) {}
 
     /** The gateway may lack something that is only sent when it changes. */
     volatile boolean incomplete;
@@ -38,13 +39,13 @@ final class Reports {
     }
 
     void send(String line) {
-        add(new Report(line, () -> {}));
+        add(new Report(line, reason -> {}));
     }
 
-    /** For a line whose sender waits for a reply. */
-    void sendOrElse(String line, Runnable ifDropped) {
-        if (!lease.takesLogins() || !add(new Report(line, ifDropped))) {
-            ifDropped.run();
+    /** For a line whose sender waits for a reply, and is told why if none may come. */
+    void sendOrElse(String line, Consumer<String> ifLost) {
+        if (!lease.takesLogins() || !add(new Report(line, ifLost))) {
+            ifLost.accept(Reasons.UNAVAILABLE);
         }
     }
 
@@ -72,7 +73,9 @@ final class Reports {
             gateway.send("POST", "/runs/" + lease.run().id + "/reports", "", body, TIMEOUT);
         } catch (IOException | InterruptedException failure) {
             incomplete = true;
-            batch.forEach(report -> report.ifDropped.run());
+            boolean isUndelivered = failure instanceof Gateway.Unsent
+                || (failure instanceof Gateway.Refusal refusal && refusal.settled);
+            batch.forEach(report -> report.ifLost.accept(isUndelivered ? Reasons.UNAVAILABLE : Reasons.UNANSWERED));
         }
     }
 
