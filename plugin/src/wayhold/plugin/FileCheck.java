@@ -10,25 +10,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Shows the gateway whatever this server has on disk that storage may lack, and deletes what storage has removed. */
-final class FileCheck {
+record FileCheck(Gateway gateway, Lease lease, OwnFiles files, Unsaved unsaved) {
     private static final int PLAYERS_PER_REQUEST = 10_000;
     /** Enough to share commits, and few enough that other plugins' loads do not queue up behind a sweep. */
     private static final int FILES_AT_ONCE = 16;
 
     /** What storage has of a player. Their files from before {@code voidBefore} are to be deleted. */
     private record Known(long newestRevision, long voidBefore) {}
-
-    private final Gateway gateway;
-    private final Lease lease;
-    private final OwnFiles files;
-    private final Unsaved unsaved;
-
-    FileCheck(Gateway gateway, Lease lease, OwnFiles files, Unsaved unsaved) {
-        this.gateway = gateway;
-        this.lease = lease;
-        this.files = files;
-        this.unsaved = unsaved;
-    }
 
     /**
      * Comes before every load, in the player's lane, so that no save can replace a file that storage has not seen. Even
@@ -44,10 +32,7 @@ final class FileCheck {
     /** Goes through all files, and tells whether any needed more than a look. */
     boolean sweep(Lanes lanes) throws IOException {
         for (UUID player : unsaved.players()) {
-            awaitAll(List.of(lanes.run(player, lanes.offline, () -> {
-                beforeLoad(player);
-                return null;
-            })));
+            awaitAll(List.of(lanes.write(player, lanes.offline, () -> beforeLoad(player))));
         }
         AtomicInteger offered = new AtomicInteger();
         List<UUID> players = files.areOurs() ? files.players() : List.of();

@@ -52,19 +52,15 @@ final class GatewayStorage {
     }
 
     CompletableFuture<Void> update(UUID player, Consumer<Holder<EntityStore>> change) {
-        return visits.loading(player).thenCompose(visit -> lanes.run(player, where(visit), () -> {
+        return visits.loading(player).thenCompose(visit -> lanes.write(player, where(visit), () -> {
             Holder<EntityStore> holder = read(player, visit);
             change.accept(holder);
             write(origins.get(holder), Game.text(holder));
-            return null;
         }));
     }
 
     CompletableFuture<Void> remove(UUID player) {
-        return lanes.run(player, lanes.offline, () -> {
-            players.remove(player);
-            return null;
-        });
+        return lanes.write(player, lanes.offline, () -> players.remove(player));
     }
 
     Set<UUID> getPlayers() throws IOException {

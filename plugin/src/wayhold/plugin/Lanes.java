@@ -14,7 +14,7 @@ import java.util.logging.Level;
 
 /** Does the requests about each player one at a time, in the game's order, off the game's threads. */
 final class Lanes {
-    /** Stores one state, and returns when that is settled. */
+    /** Changes something in storage, and returns when that is settled. */
     interface Writer {
         void write() throws IOException;
     }
@@ -70,13 +70,17 @@ final class Lanes {
         return result;
     }
 
+    CompletableFuture<Void> write(UUID player, Executor where, Writer writer) {
+        return run(player, where, () -> {
+            writer.write();
+            return null;
+        });
+    }
+
     /** The result comes when this state, or a newer one, is stored. */
     synchronized CompletableFuture<Void> save(UUID player, Executor where, Outbox outbox, Writer writer) {
         if (outbox.waiting == null) {
-            outbox.stored = run(player, where, () -> {
-                take(outbox).write();
-                return null;
-            });
+            outbox.stored = write(player, where, () -> take(outbox).write());
         }
         outbox.waiting = writer;
         return outbox.stored.copy();

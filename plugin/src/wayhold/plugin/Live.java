@@ -130,19 +130,13 @@ final class Live {
             action.connection();
         }
         switch (action.verb) {
-            case "may": return Ability.COMMANDS.use(() -> Commands.may(action));
-            case "save": return Ability.SAVE.use(() -> Saves.perform(action, reports, lanes));
-            case "slots": return Ability.ITEMS.use(() -> Items.perform(action));
-            case "teleport": return Ability.TELEPORT.use(() -> new Teleports(action, reports).perform());
-            case "refer": return Ability.REFER.use(() -> Referrals.perform(action));
-            case "columns": return Ability.TERRAIN.use(() -> Terrain.columns(action));
-            case "spawn": return Ability.TERRAIN.use(() -> Terrain.spawn(action));
-            default: return performUnanswered(action);
-        }
-    }
-
-    private String performUnanswered(Action action) throws Action.Refused {
-        switch (action.verb) {
+            case "may" -> { return Ability.COMMANDS.use(() -> Commands.may(action)); }
+            case "save" -> { return Ability.SAVE.use(() -> Saves.perform(action, reports, lanes)); }
+            case "slots" -> { return Ability.ITEMS.use(() -> Items.perform(action)); }
+            case "teleport" -> { return Ability.TELEPORT.use(() -> new Teleports(action, reports).perform()); }
+            case "refer" -> { return Ability.REFER.use(() -> Referrals.perform(action)); }
+            case "columns" -> { return Ability.TERRAIN.use(() -> Terrain.columns(action)); }
+            case "spawn" -> { return Ability.TERRAIN.use(() -> Terrain.spawn(action)); }
             case "describe" -> {
                 reports.incomplete = true;
                 describe();

@@ -12,8 +12,12 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
-/** The gateway's requests about players. Each blocks, and belongs in that player's lane. */
-final class Players {
+/**
+ * The gateway's requests about players. Each blocks, and belongs in that player's lane.
+ *
+ * @param gameStorage what the server had before. Players whom Wayhold has never stored are read from it
+ */
+record Players(Gateway gateway, Lease lease, PlayerStorage gameStorage, OwnFiles files, FileCheck check) {
     /** The right to save one player. */
     static final class Session {
         final Lease.Run run;
@@ -30,21 +34,6 @@ final class Players {
 
     /** A player as they are stored, with their session if they were taken. No text is a new player. */
     record Loaded(String text, String revision, Session session) {}
-
-    private final Gateway gateway;
-    private final Lease lease;
-    private final PlayerStorage gameStorage;
-    private final OwnFiles files;
-    private final FileCheck check;
-
-    /** {@code gameStorage} is what the server had before. Players whom Wayhold has never stored are read from it. */
-    Players(Gateway gateway, Lease lease, PlayerStorage gameStorage, OwnFiles files, FileCheck check) {
-        this.gateway = gateway;
-        this.lease = lease;
-        this.gameStorage = gameStorage;
-        this.files = files;
-        this.check = check;
-    }
 
     Loaded load(UUID player) throws IOException {
         Gateway.Answer answer = read(player, "/load", "", Gateway.TIMEOUT, lease.patience());

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.logging.Logger;
 
 /**
@@ -100,22 +101,22 @@ public final class StoragePlugin extends JavaPlugin {
                 Game.say(event, "setReason", service == null ? Reasons.RESTARTING : Reasons.UNREACHABLE);
             }
         });
-        events.register(PlayerSetupDisconnectEvent.class, event -> {
-            if (installed.service != null) {
-                installed.service.visits.expectOneLess(event.getUuid());
-            }
-        });
+        events.register(PlayerSetupDisconnectEvent.class, event ->
+            ifConnected(service -> service.visits.expectOneLess(event.getUuid())));
         events.register(PlayerConnectEvent.class, event -> {
             Service service = installed.service;
             if (service == null || !service.storage.enter(event.getPlayerRef(), event.getHolder())) {
                 Game.disconnect(event.getPlayerRef(), Reasons.NOT_RESERVED);
             }
         });
-        events.register(PlayerDisconnectEvent.class, event -> {
-            if (installed.service != null) {
-                installed.service.visits.disconnecting(event.getPlayerRef());
-            }
-        });
+        events.register(PlayerDisconnectEvent.class, event ->
+            ifConnected(service -> service.visits.disconnecting(event.getPlayerRef())));
+    }
+
+    private void ifConnected(Consumer<Service> step) {
+        if (installed.service != null) {
+            step.accept(installed.service);
+        }
     }
 
     /** When the server stops, the worlds have stopped already, and this returns once every save is settled. */
@@ -136,9 +137,7 @@ public final class StoragePlugin extends JavaPlugin {
     private void retire() {
         try {
             started.join();
-            if (installed.service != null) {
-                installed.service.close();
-            }
+            ifConnected(Service::close);
         } finally {
             installed.retired.complete(installed.gameStorage().join());
         }

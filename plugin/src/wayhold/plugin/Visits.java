@@ -191,7 +191,7 @@ final class Visits {
     /** Gives up a session that was taken by a request whose answer never came. */
     synchronized void releaseStray(UUID player, Players.Session session) {
         if (!visits.containsKey(player)) {
-            lanes.run(player, lanes.threads, () -> leave(player, session, null));
+            lanes.write(player, lanes.threads, () -> players.leave(player, session, ""));
         }
     }
 
@@ -212,17 +212,13 @@ final class Visits {
     private void end(Visit visit) {
         visits.remove(visit.player);
         visit.connection = null;
-        lanes.run(visit.player, lanes.threads, () -> {
+        lanes.write(visit.player, lanes.threads, () -> {
             visit.released = true;
-            return leave(visit.player, visit.session, visit.referral.getAndSet(null));
+            String receipt = visit.referral.getAndSet(null);
+            if (visit.session != null) {
+                players.leave(visit.player, visit.session, receipt == null ? "" : Snapshot.line(receipt));
+            }
         }).whenComplete((nothing, logged) -> visit.left.complete(null));
         visit.ended.complete(null);
-    }
-
-    private Void leave(UUID player, Players.Session session, String receipt) throws IOException {
-        if (session != null) {
-            players.leave(player, session, receipt == null ? "" : Snapshot.line(receipt));
-        }
-        return null;
     }
 }
