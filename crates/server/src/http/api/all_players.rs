@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use uuid::Uuid;
 use wayhold::player;
 use wayhold_operator::{CheckReport, Failure, Match, Problem, Report};
 
@@ -120,7 +119,8 @@ struct Repairing {
 
 #[derive(Deserialize, ToSchema, PartialEq, Eq, Hash)]
 struct Listed {
-    uuid: Option<Uuid>,
+    /// As it was listed. One that names nobody repairs nobody.
+    uuid: Option<String>,
     problem: String,
 }
 
@@ -136,7 +136,10 @@ async fn repair_all(
     let mut found = operator.checks().run(|| ()).await?;
     if let Some(Object(Repairing { problems })) = asked {
         let listed: HashSet<_> = problems.into_iter().collect();
-        found.problems.retain(|it| listed.contains(&Listed { uuid: it.uuid, problem: it.problem.clone() }));
+        found.problems.retain(|found| {
+            let uuid = found.uuid.map(|uuid| uuid.to_string());
+            listed.contains(&Listed { uuid, problem: found.problem.clone() })
+        });
     }
     Ok(Json(operator.checks().repair(&found, &options.into(), || ()).await?))
 }
