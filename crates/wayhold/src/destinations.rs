@@ -45,6 +45,14 @@ pub fn find_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError
     atlas.find(name).map(|world| world.name.to_string()).ok_or_else(|| atlas.not_found(name))
 }
 
+/// As [`find_world`], for a home or a warp. One in a temporary world would soon lead nowhere.
+pub fn lasting_world(name: &str, atlas: &dyn Atlas) -> Result<String, TeleportError> {
+    match atlas.find(name) {
+        Some(world) if world.is_temporary => Err(TeleportError::TemporaryWorld(world.name.to_string())),
+        _ => find_world(name, atlas),
+    }
+}
+
 fn label(destination: &Destination, world: Option<&str>) -> Option<String> {
     Some(match (destination, world) {
         // These move within the history, so they add nothing to it.

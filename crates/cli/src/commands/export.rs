@@ -19,6 +19,9 @@ pub struct Export {
     /// Names or UUIDs [default: everybody]
     #[arg(value_name = "PLAYER")]
     players: Vec<String>,
+    /// With the places and beds that they have on this server of a network [default: on the last that each was on]
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
 }
 
 impl PlayerCommand for Export {
@@ -29,7 +32,8 @@ impl PlayerCommand for Export {
         }
         let export = async |delivery: &Delivery| {
             let bar = progress("players written");
-            context.operator.transfers().export(&self.folder, &players, delivery, move || bar.inc(1)).await
+            let server = self.server.as_deref();
+            context.operator.transfers().export(&self.folder, &players, server, delivery, move || bar.inc(1)).await
         };
         let exported = context.guarded(ALL_OFFLINE, Delivery::default(), export).await?;
         print_failures("warning", &exported.notices);

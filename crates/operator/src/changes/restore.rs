@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
-use wayhold::change::{Change, Patch, Place};
+use wayhold::change::{Change, Patch, Place, with_its_server};
 use wayhold::player::{Differences, Inventory, Loss, Part, check_item_id, is_named};
 use wayhold_document::Document;
 use wayhold_storage::{Revision, RevisionInfo};
@@ -81,6 +81,7 @@ impl FromStr for ItemChoice {
 impl Restore {
     pub async fn plan(&self, situation: &Situation<'_>) -> Result<Plan> {
         let (RevisionInfo { revision, .. }, then) = &self.then;
+        let then = &with_its_server(then, situation.present.document());
         let part = &self.selection.part;
         let mut plan = Plan::new(Change::restore(part.clone(), then.clone(), *revision), reason(part, *revision));
         match (part, situation.present.document()) {

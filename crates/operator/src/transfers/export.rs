@@ -11,6 +11,7 @@ use wayhold_document::Document;
 use wayhold_storage::files::write_whole;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::os;
+use wayhold_world::{ComponentRegistry, Name, Printable, StoredWorlds};
 
 use crate::context::Context;
 use crate::delivery::Delivery;
@@ -37,6 +38,7 @@ pub(super) async fn export(
     context: &Context,
     folder: &Path,
     players: &[Uuid],
+    server: Option<&str>,
     delivery: &Delivery,
     progress: impl Fn() + Send + Sync + 'static,
 ) -> Result<Exported> {
@@ -44,14 +46,20 @@ pub(super) async fn export(
         return Err(InvalidRequest::ExportToItself(folder.to_owned()).into());
     }
     fs::create_dir_all(folder).map_err(OperatorError::io(folder))?;
-    delivery.refuse_stock_server(&ServerFolder::open(folder)?)?;
+    let target = ServerFolder::open(folder)?;
+    delivery.refuse_stock_server(&target)?;
+    let worlds = StoredWorlds::unchecked(&target.settings().default_world);
+    let server = server.map(str::to_owned);
 
     let files = PlayersFolder::new(folder);
     let folder_metadata = folder.metadata().map_err(OperatorError::io(folder))?;
     // Gives the notices of a player who was written.
     let write = move |player: Uuid, state: Result<State>| -> Result<Vec<String>> {
         progress();
-        let state = state?;
+        let mut state = state?;
+        if let Some(server) = &server {
+            put_on(server, &mut state, &worlds)?;
+        }
         let path = files.path_of(player);
         write_file(&path, &state.document, &folder_metadata).map_err(OperatorError::io(&path))?;
         Ok(state.notices)
@@ -82,6 +90,21 @@ pub(super) async fn export(
         }
     }
     Ok(exported)
+}
+
+/// Gives a player of a network the place and beds that they have on `server`. One of no network stays as they are.
+fn put_on(server: &str, state: &mut State, worlds: &StoredWorlds) -> Result<()> {
+    let registry = ComponentRegistry::new();
+    let mut holder = registry.deserialize(state.document.clone())?;
+    if holder.server().is_none_or(|current| Name::same(current, server)) {
+        return Ok(());
+    }
+    holder.enter_server(server, None, worlds).expect("only a teleport can fail");
+    if holder.position().is_none() {
+        state.notices.push(format!("they have no place on {}, and start at its spawn", Printable(server)));
+    }
+    state.document = registry.serialize(&holder)?;
+    Ok(())
 }
 
 /// The file is never seen half-written, and takes its owner and mode from the `folder`.

@@ -37,15 +37,16 @@ impl<'a> Transfers<'a> {
 
     /// Writes `folder/{uuid}.json` in the game's format for each of `players`, or for everybody if there are none.
     ///
-    /// A different file that is already there becomes the `.bak`.
+    /// A different file that is already there becomes the `.bak`. With a `server`, each has their place and beds on it.
     pub async fn export(
         self,
         folder: &Path,
         players: &[Uuid],
+        server: Option<&str>,
         delivery: &Delivery,
         progress: impl Fn() + Send + Sync + 'static,
     ) -> Result<Exported> {
-        export::export(self.context, folder, players, delivery, progress).await
+        export::export(self.context, folder, players, server, delivery, progress).await
     }
 
     /// Copies every player with their history to `to`, which it sets up, and verifies the copy. It can resume.

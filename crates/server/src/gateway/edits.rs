@@ -19,11 +19,16 @@ use super::own_components::is_own;
 use super::receipt::Receipt;
 use super::visit::Visit;
 
-/// Each try works from a save that is one tick old. If the slots never match, the plugin cannot find them.
-const MAX_TRIES: usize = 20;
+/// Each try works from a save that is one tick old. A player whose slots change even faster is tried again later.
+const MAX_TRIES: usize = 8;
+
+/// If the plugin finds the very same slots stale this often in a row, it cannot reach their container.
+const MAX_SAME_TRIES: usize = 4;
 
 /// After the game has removed a player, their leave is at the gateway within this time.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(2);
+
+const NEEDS_OFFLINE: Input = Input::EditDeferred(Deferral::NeedsOffline);
 
 impl Visit {
     pub async fn edit(self: Arc<Self>, entry: InboxEntry, revision: Revision) -> Input {
@@ -31,6 +36,7 @@ impl Visit {
         let is_gift = matches!(ChangeRequest::decode(&entry.body), Ok(ChangeRequest { change: Change::Give(_), .. }));
         let mut needs_save = !is_gift;
         let mut is_fresh = false;
+        let mut stale = Vec::new();
         for _ in 0..MAX_TRIES {
             if std::mem::take(&mut needs_save) {
                 match self.refresh().await {
@@ -41,7 +47,7 @@ impl Visit {
             let before = match self.present_state() {
                 Ok(before) => before,
                 // The change may be the repair.
-                Err(_) => break,
+                Err(_) => return NEEDS_OFFLINE,
             };
             let subject = Subject { uuid: self.player(), document: Some(&before), revision };
             let (after, receipt) = match answer(subject, &entry, &*self.plugin.worlds()) {
@@ -53,27 +59,31 @@ impl Visit {
                     continue;
                 }
             };
-            let Some(difference) = Difference::between(&before, &after) else { break };
+            let Some(difference) = Difference::between(&before, &after) else { return NEEDS_OFFLINE };
             if difference.slots.is_empty() {
                 return match self.record(receipt, Some(&after)) {
                     Ok(_) => Input::Performed,
                     Err(error) => Input::Edited(Answer::Unchanged { outcome: Outcome::refused(error).encode() }),
                 };
             }
-            if difference.has_own_components {
-                break;
+            let same_tries = stale.iter().rev().take_while(|slots| **slots == difference.slots).count();
+            if difference.has_own_components || same_tries == MAX_SAME_TRIES {
+                return NEEDS_OFFLINE;
             }
             let mut action = self.action("slots").once_as(self.action_id(&entry)).with(receipt.encode());
-            for Slot { container, slot, old, new } in difference.slots {
+            for Slot { container, slot, old, new } in &difference.slots {
                 action = action.with(container).with(slot).with(old).with(new);
             }
             match self.plugin.link.call(action).await {
                 Reply::Done(_) => return Input::Performed,
-                Reply::Stale => is_fresh = true,
+                Reply::Stale => {
+                    is_fresh = true;
+                    stale.push(difference.slots);
+                }
                 reply => return put_off(&reply).await,
             }
         }
-        Input::EditDeferred(Deferral::NeedsOffline)
+        Input::EditDeferred(Deferral::Busy)
     }
 
     /// The same for every gateway, so that the plugin knows a change that it has performed for another. Each part of

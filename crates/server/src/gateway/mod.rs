@@ -46,6 +46,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use wayhold::Storage;
 use wayhold::storage::{Options, RunId};
@@ -81,6 +82,8 @@ pub struct Gateway(Arc<Shared>);
 struct Shared {
     operator: Operator,
     serves_one_server: bool,
+    /// Set once the shared warps that named no server have been given to one.
+    warps_claimed: OnceCell<()>,
     admin_commands: OnceLock<Arc<dyn AdminCommands>>,
     servers: Mutex<HashMap<RunId, Arc<StockServer>>>,
     stopped: CancellationToken,
@@ -104,6 +107,7 @@ impl Gateway {
         let gateway = Self(Arc::new(Shared {
             operator,
             serves_one_server,
+            warps_claimed: OnceCell::new(),
             admin_commands: OnceLock::new(),
             servers: Mutex::default(),
             stopped,

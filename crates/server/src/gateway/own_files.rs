@@ -6,15 +6,17 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 use uuid::Uuid;
-use wayhold::storage::{Presence, Result, Revision, Save};
+use wayhold::storage::{Presence, Result, Revision, Save, Version};
 use wayhold::{Document, Printable, StorageError};
 
 use super::Gateway;
+use super::own_components::lay_over;
 
 /// The plugin writes a random word into this file, in the folder of the server's own players.
 const PROBE: &str = ".wayhold-probe";
 
 pub(super) const ADOPTED: &str = "taken from the server's own files";
+pub(super) const PLAYED_WITHOUT_PLUGIN: &str = "played without the plugin";
 
 /// What the plugin knows of one player's file.
 pub(super) struct OwnFile {
@@ -125,7 +127,13 @@ impl Gateway {
             return Ok(false);
         }
         match self.storage().revision(player, noted).await {
-            Ok(Some(version)) => Ok(version.bytes == document.to_json()),
+            Ok(Some(version)) if version.bytes == document.to_json() => Ok(true),
+            // The revision that gave its place to this server differs from the file in that alone.
+            Ok(Some(Version { document: Some(mut stored), .. })) => {
+                lay_over(&mut stored, document);
+                Ok(stored == *document)
+            }
+            Ok(Some(_)) => Ok(false),
             // It has been thinned out.
             Ok(None) => Ok(true),
             Err(StorageError::Damaged { .. }) => Ok(false),
@@ -136,12 +144,13 @@ impl Gateway {
     /// Makes a state that was played without the plugin current if storage has not moved on. Any other is set aside.
     async fn take_in(&self, player: Uuid, server: &str, document: &Document, file: &OwnFile) -> Result<Verdict> {
         if let Some(known) = self.storage().revision_holding(player, document).await? {
-            return Ok(Verdict { revision: Some(known), ..Verdict::default() });
+            let claimed = self.claim_place(player, server, document).await?;
+            return Ok(Verdict { revision: Some(claimed.unwrap_or(known)), ..Verdict::default() });
         }
         let name = Printable(server);
         let (reason, what) = match file.based_on {
             Some(based_on) if file.changed => {
-                let save = Save::new(document.clone()).reason("played without the plugin").by(server).deliberate();
+                let save = Save::new(document.clone()).reason(PLAYED_WITHOUT_PLUGIN).by(server).deliberate();
                 match self.storage().save(player, save.based_on(based_on)).await {
                     Ok(revision) => {
                         let report = format!(

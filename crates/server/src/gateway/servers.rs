@@ -25,6 +25,8 @@ pub(super) struct StockServer {
     pub run: Run,
     pub visits: Mutex<Visits>,
     pub suspended: AtomicBool,
+    /// Whether it shares its players with no other.
+    pub is_alone: bool,
     pub plugin: Arc<Plugin>,
     pub chat: Chat,
     pub warps: Warps,
@@ -130,6 +132,7 @@ impl Gateway {
             Arc::new(StockServer {
                 run,
                 info,
+                is_alone: self.0.serves_one_server,
                 plugin: Arc::new(Plugin::new()),
                 chat: Chat::new(self),
                 warps: Warps::of_stock_server(self.storage().clone()),

@@ -35,6 +35,10 @@ impl From<TeleportError> for NotMoved {
 impl Visit {
     /// Moves the player, and tells where they have landed, or `None` if they have left for another server.
     pub async fn teleport(self: Arc<Self>, teleport: Teleport) -> Result<Option<Place>, TeleportError> {
+        // They would arrive dead, and respawn there.
+        if self.presence.borrow().as_ref().is_some_and(|presence| presence.is_dead) {
+            return Err(TeleportError::Vetoed("respawn first".to_owned()));
+        }
         self.travel(teleport, None).await.map_err(|cause| match cause {
             NotMoved::Refused(error) => error,
             NotMoved::NotTried(Reply::Gone) => TeleportError::EntityGone,

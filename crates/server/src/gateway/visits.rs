@@ -76,7 +76,7 @@ impl Gateway {
 
         // The next save stores what is done to this. A new player gets their server then too.
         let mut latest = machine.document().cloned().unwrap_or_default();
-        self.enter_server(player, &mut latest, server).await?;
+        server.enter(player, &mut latest).await?;
         if let Some(arrival) = &mut arrival {
             arrival.prepare_ground(&mut latest, server).await;
         }
@@ -206,12 +206,14 @@ impl StockServer {
             return Ok(Named::Online(visit));
         }
         // This comes first, since a session that is dropped releases its player. Nobody else writes them meanwhile.
-        let latest = match self.run.storage().load(player).await {
+        let mut latest = match self.run.storage().load(player).await {
             Ok(loaded) => loaded.map(|loaded| loaded.document).unwrap_or_default(),
             // The game has a good state, and its next save repairs them.
             Err(StorageError::Damaged { .. }) => Document::new(),
             Err(error) => return Err(error),
         };
+        // If they have not been saved since their join, storage does not know yet that their place is this server's.
+        self.enter(player, &mut latest).await?;
         let session = match self.run.resume(player, fence).await {
             // Another request is picking it up, or is still leaving it. That passes.
             Err(busy @ StorageError::Invalid(_)) => {

@@ -2,7 +2,7 @@
 
 use wayhold_world::{Atlas, Holder, Homes, Name, Printable, TeleportError, Waypoint, is_in_bounds};
 
-use crate::destinations::find_world;
+use crate::destinations::lasting_world;
 use crate::warps::{InvalidName, check_name};
 
 /// One step on a player's homes, so that a crash leaves the old homes or the new.
@@ -92,7 +92,7 @@ fn reachable(mut place: Waypoint, own_server: Option<&str>, atlas: &dyn Atlas) -
     // Which worlds another server has is for that server to say.
     if is_here {
         place.server = own_server.map(str::to_owned);
-        place.world = find_world(&place.world, atlas)?;
+        place.world = lasting_world(&place.world, atlas)?;
     }
     match place.position {
         Some(position) if is_in_bounds(position) => Ok(place),

@@ -47,6 +47,8 @@ pub use self::inverse::Scope;
 pub use self::outcome::{NEEDS_OFFLINE, Outcome, Status};
 pub use self::patch::{Given, Patch, Replacement};
 pub use self::place::Place;
+#[doc(hidden)]
+pub use self::place::with_its_server;
 pub use self::repair::{PlayerProblem, problems};
 use crate::player::{Gift, Part};
 

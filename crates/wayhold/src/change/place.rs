@@ -58,6 +58,23 @@ impl Place {
     }
 }
 
+/// An `earlier` state of a player who is `present` now. If it is from before their places had a server, it gets the one
+/// that they were given to.
+pub fn with_its_server(earlier: &Document, present: Option<&Document>) -> Document {
+    let mut earlier = earlier.clone();
+    if value_at(&earlier, SERVER).is_none()
+        && let Some(servers) = present.and_then(|present| value_at(present, "Wayhold_Servers")?.as_document())
+        && let Some(first) = servers.get("First")
+    {
+        let mut assigned = servers.clone().with("Current", first.clone());
+        assigned.remove("Places");
+        assigned.remove("PerWorldData");
+        // A state that has no components is refused later.
+        _ = earlier.set_at(&full_path("Wayhold_Servers"), assigned);
+    }
+    earlier
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(super) enum PlaceError {
     #[error(transparent)]

@@ -64,6 +64,8 @@ pub enum Deferral {
     NotInWorld,
     /// Committing the result would store all else that they have there, such as a match's kit.
     UnsavedWorld,
+    /// What it changes has changed again before the host could make it, time after time.
+    Busy,
     /// The host cannot do this to a live player, so it is not tried again before they have left.
     NeedsOffline,
 }
@@ -73,6 +75,7 @@ impl fmt::Display for Deferral {
         match self {
             Self::NotInWorld => f.write_str("they are in no world; it waits until they enter one or log out"),
             Self::UnsavedWorld => f.write_str("they are in a world that saves nobody; it waits until they leave it"),
+            Self::Busy => f.write_str("their inventory keeps changing; it is tried again each second"),
             Self::NeedsOffline => write!(f, "their server cannot do that while they play; {NEEDS_OFFLINE}"),
         }
     }

@@ -269,6 +269,16 @@ impl Warps {
         self.change_own(&warp.name, None).await.map(drop)
     }
 
+    /// Gives the shared warps that name no server to this one. A server that shares no players sets such warps.
+    #[doc(hidden)]
+    pub async fn assign_shared_to(&self, server: &str) -> Result<(), WarpError> {
+        let (shared, _) = self.read_shared().await?;
+        for warp in shared.warps.iter().filter(|warp| warp.server.is_none()) {
+            self.set(&Warp { server: Some(server.to_owned()), ..warp.clone() }).await?;
+        }
+        Ok(())
+    }
+
     /// Removes the warp that [`get`](Self::get) would give.
     pub async fn remove(&self, name: &str) -> Result<(), WarpError> {
         self.refuse_reported(name)?;

@@ -193,6 +193,10 @@ impl ServerPlaces {
     /// Notes the place that is being left, and gives the one at which the player left `server`.
     pub(crate) fn switch(&mut self, server: &str, leaving: &Waypoint) -> Option<Waypoint> {
         self.set_current(server);
+        if leaving.server.is_none() {
+            // The player's earlier states name no server, and a restore must know whose they are.
+            self.0.insert("First", server);
+        }
         let mut last = None;
         write_part(&mut self.0, "Places", |places| {
             if let Some(left) = &leaving.server {

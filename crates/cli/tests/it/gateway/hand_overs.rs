@@ -1,11 +1,14 @@
 //! Players who change server, and the places that each server keeps for them.
 
 use uuid::Uuid;
+use wayhold::Document;
+use wayhold::player::StoredPlace;
 use wayhold::storage::Save;
 use wayhold_needs::needs;
+use wayhold_testbed::sample;
 
 use super::host::{EARLY, Host, LATER, SERVER};
-use super::process::Gateway;
+use super::process::{Gateway, with_coins};
 use crate::binary::wait_until;
 
 /// Ada stands at 1 64 1 in the lobby's default world.
@@ -60,6 +63,70 @@ fn a_place_that_was_stored_with_no_server_stays_on_the_one_that_saved_it() {
     lobby.does(bob, "quit");
     arena.does(bob, "login");
     assert_eq!(arena.place_of(bob), "hub 11 70 12");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_gateway_that_restarts_between_a_load_and_the_first_save_mixes_up_no_places() {
+    let mut gateway = Gateway::start();
+    let (ada, mut lobby, mut arena) = network(&gateway);
+    lobby.does(ada, "move:111,130,0 quit");
+    arena.does(ada, "connect open-streams load");
+    wait_until("she is loaded", || arena.does(ada, "loaded") == "true");
+    gateway.kill();
+    gateway.revive();
+    arena.does(ada, "enter move:7,64,7 quit confirm");
+
+    lobby.awaits_login(ada);
+    assert_eq!(lobby.place_of(ada), "default 111 130 0");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_server_that_brings_its_history_into_a_network_keeps_its_places_through_a_restore_and_an_export() {
+    let gateway = Gateway::start();
+    let ada = sample::uuid(0);
+    let mut alone = with_coins(sample::player(0), 0);
+    alone.set_at("Components.Player.PlayerData.World", "hub").unwrap();
+    for (axis, value) in [("X", 11.0), ("Y", 70.0), ("Z", 12.0)] {
+        alone.set_at(&format!("Components.Transform.Position.{axis}"), value).unwrap();
+    }
+    // This is what `migrate` leaves of a server that had the jar alone, under its default name.
+    gateway.with_storage(async |it| it.save(ada, Save::new(alone.clone()).by("stock")).await);
+    let survival = Host::launch(EARLY, &[]);
+    survival.write(&format!("universe/players/{ada}.json"), alone.to_json());
+    let mut survival = survival.started(&gateway, "survival");
+    wait_until("its files are seen", || survival.log().contains("Storage has seen all"));
+    survival.does(SERVER, "shutdown");
+
+    let mut lobby = Host::start(&gateway, "lobby");
+    for _ in 0..2 {
+        lobby.does(ada, "login");
+        assert_eq!(lobby.place_of(ada), "default 0.5 64 0.5");
+        lobby.does(ada, "quit");
+        gateway.await_release(ada);
+        gateway.wayhold("export out --server Survival");
+        let exported = std::fs::read(gateway.folder.path().join(format!("out/{ada}.json"))).unwrap();
+        assert_eq!(StoredPlace::of(&Document::parse(exported).unwrap()), StoredPlace::of(&alone));
+        gateway.wayhold("restore Player0 --at 1 --yes");
+    }
+    survival.restart();
+    survival.awaits_login(ada);
+    assert_eq!((survival.place_of(ada), gateway.refused(ada)), ("hub 11 70 12".into(), Vec::new()));
+}
+
+#[needs(java, postgres)]
+#[test]
+fn no_home_is_set_in_a_temporary_world() {
+    let gateway = Gateway::start();
+    let (ada, mut lobby, _arena) = network(&gateway);
+    lobby.does(SERVER, "add-instance:cave");
+    lobby.does(ada, "go:cave");
+    let is_refused = || {
+        let output = gateway.command("homes Player0 set base").output().unwrap();
+        String::from_utf8_lossy(&output.stderr).contains("world cave is temporary")
+    };
+    wait_until("the gateway knows the world", is_refused);
 }
 
 #[needs(java, postgres)]

@@ -113,7 +113,7 @@ impl Runner {
 
 async fn status(context: CommandContext) -> CommandResult {
     let server = StockHost::server_of(&context);
-    let gateway = if server.chat.is_alone { "its own gateway" } else { "a shared gateway" };
+    let gateway = if server.is_alone { "its own gateway" } else { "a shared gateway" };
     context.reply(format!("This is {}, on {gateway} of Wayhold {}.", server.run.name(), env!("CARGO_PKG_VERSION")));
     {
         let description = server.plugin.description.borrow();

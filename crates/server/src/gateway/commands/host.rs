@@ -113,7 +113,7 @@ impl CommandHost for StockHost {
     }
 
     fn server_name(&self) -> Option<&str> {
-        if self.server.chat.is_alone { None } else { Some(self.server.run.name()) }
+        if self.server.is_alone { None } else { Some(self.server.run.name()) }
     }
 
     async fn has_permission(&self, player: &PlayerInfo, node: &str) -> CommandResult<Option<bool>> {

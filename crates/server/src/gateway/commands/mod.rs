@@ -35,8 +35,6 @@ const PRESENCE_WAIT: Duration = Duration::from_secs(2);
 /// The commands of one stock server.
 pub(super) struct Chat {
     commands: Commands,
-    /// Whether the server shares its players with no other.
-    is_alone: bool,
     setup: Mutex<Setup>,
     /// Where each visit's lines wait their turn.
     queues: Mutex<HashMap<(Uuid, Fence), mpsc::Sender<String>>>,
@@ -54,7 +52,6 @@ impl Chat {
         commands.set_settings(setup.settings_for(&commands));
         Self {
             commands,
-            is_alone: gateway.0.serves_one_server,
             setup: Mutex::new(setup),
             queues: Mutex::default(),
             console_turns: Arc::new(Semaphore::new(MAX_CONSOLE_COMMANDS)),

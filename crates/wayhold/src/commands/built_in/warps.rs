@@ -6,6 +6,7 @@ use wayhold_world::{TeleportError, Transform};
 
 use super::game;
 use crate::commands::{Command, CommandContext, CommandError, CommandResult, texts};
+use crate::destinations::lasting_world;
 use crate::warps::{Warp, WarpError};
 
 const WARPS_ON_A_PAGE: usize = 8;
@@ -42,7 +43,7 @@ async fn set(context: CommandContext) -> CommandResult {
     let name = context.required("name");
     let place = context.place_of(player).await?;
     let here = Transform::new(place.position.ok_or(TeleportError::NoPosition)?, place.rotation);
-    let mut warp = Warp::new(name, &place.world, here, player.name());
+    let mut warp = Warp::new(name, &lasting_world(&place.world, context.host().atlas())?, here, player.name());
     if context.host().warps().sets_only_shared() {
         warp.server = context.host().server_name().map(str::to_owned);
     } else if context.has("shared") {
