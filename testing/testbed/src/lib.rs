@@ -1,9 +1,11 @@
-//! What Wayhold's tests share: sample players, server folders and throwaway databases.
+//! What Wayhold's tests share: sample players, server folders, throwaway databases and a stand-in for a stock server.
 
 pub mod locate;
 pub mod sample;
 #[cfg(unix)]
 pub mod services;
+#[cfg(unix)]
+pub mod standin;
 pub mod usage;
 
 use std::collections::BTreeMap;

@@ -8,11 +8,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** What the clients, and another plugin, have of one player. */
 final class Client {
+    /** The UUID, and maybe a slash and a label. */
+    final String id;
     final UUID uuid;
     /** The messages that no step has read yet. */
     final Queue<String> told = new ConcurrentLinkedQueue<>();
     /** The newest connection, and the newest that has entered a world. */
-    Connection arriving, playing;
+    volatile Connection arriving, playing;
     Connection lingering;
     Holder<EntityStore> copy;
     /** Null for the name in the player's file. */
@@ -24,7 +26,18 @@ final class Client {
     volatile boolean followsReferrals = true, getsReady = true;
     volatile long answerMillis;
 
-    Client(UUID uuid) {
-        this.uuid = uuid;
+    Client(String id) {
+        this.id = id;
+        uuid = UUID.fromString(id.split("/")[0]);
+    }
+
+    boolean wantsNews() {
+        return id.contains("/");
+    }
+
+    void announce(String news) {
+        if (wantsNews()) {
+            Host.print("news " + id + " " + news);
+        }
     }
 }

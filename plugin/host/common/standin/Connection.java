@@ -45,7 +45,10 @@ public final class Connection {
     public final Queue<String> told;
     final byte[] referralData;
     private volatile long answersAt = System.nanoTime();
-    private final Client client;
+    final Client client;
+    volatile Place firstPlace;
+    /** The notes that no save holds yet, each after a space. Only the player's world's thread uses it. */
+    private String unsavedNotes = "";
 
     Connection(Client client) {
         this.client = client;
@@ -65,6 +68,7 @@ public final class Connection {
     /** It neither saves nor disconnects: the client does the rest. */
     public void refer(String where) {
         client.referral = where;
+        client.announce("referred " + where);
         if (client.followsReferrals) {
             quit();
         }
@@ -169,6 +173,9 @@ public final class Connection {
             Server.spawn.writeTo(components);
         }
         Belongings.provide(components);
+        if (firstPlace == null) {
+            firstPlace = place();
+        }
         return target.run(() -> addTo(target));
     }
 
@@ -192,8 +199,30 @@ public final class Connection {
         }
     }
 
-    void save() {
-        Server.save(uuid, holder());
+    /** One block along Z, on the world's thread. A ghost has nobody to move it. */
+    void walk() {
+        if (!closed.isDone()) {
+            Place now = place();
+            teleport(null, new Place(now.x(), now.y(), now.z() + 1, now.pitch(), now.yaw(), now.roll()));
+        }
+    }
+
+    /** On the world's thread. */
+    void note(String word) {
+        String notes = Objects.toString(Json.get(components, "Deeds.Notes"), "").replace("\"", "");
+        Json.set(components, "Deeds.Notes", '"' + notes + word + " \"");
+        unsavedNotes += " " + word;
+        changed = true;
+    }
+
+    CompletableFuture<?> save() {
+        CompletableFuture<?> stored = Server.save(uuid, holder());
+        if (!client.wantsNews()) {
+            return stored;
+        }
+        String news = "stored " + place().position() + unsavedNotes;
+        unsavedNotes = "";
+        return stored.thenRun(() -> client.announce(news));
     }
 
     /** Each save has a new holder, which shares the live components and names this connection. */
@@ -218,6 +247,7 @@ public final class Connection {
     private void close(String reason, long afterMillis) {
         boolean inSetup = ref == null;
         if (closed.complete(reason)) {
+            client.announce("closed");
             Server.NETWORK.execute(() -> {
                 Server.sleep(afterMillis);
                 mayClose.join();

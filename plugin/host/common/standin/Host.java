@@ -14,11 +14,12 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -27,8 +28,13 @@ import org.bson.BsonDocument;
 /**
  * Stands in for a stock server, and for its clients and other plugins. A test drives it one step at a time.
  *
- * <p>Each line of standard input is a player's UUID and then steps. Each is answered with {@code ok} and the last
- * step's result, or with {@code failed} and why. Playing is earning coins, which are a number in the player's document.
+ * <p>Each line of standard input is a tag, a player's UUID and then steps. Each is answered with the tag, and then with
+ * {@code ok} and the last step's result, or with {@code failed} and why. A line whose tag ends in {@code &} holds up no
+ * later one. Playing is earning coins, which are a number in the player's document.
+ *
+ * <p>{@code UUID/LABEL} is one of several clients of a player. What happens to it is told unasked, in lines that begin
+ * with {@code news UUID/LABEL}: {@code referred HOST PORT HEX}, {@code closed}, and for each save that is confirmed,
+ * {@code stored X Y Z} with the notes that it was the first to hold.
  *
  * <p>The worlds are {@code default}, {@code hub}, and {@code lounge}, which saves nobody. Each is rock below Y 64, and
  * below Y 128 where X is 100 to 109. Where X is 200 to 209, its top layer is lava. A PLACE is {@code X,Y,Z}, and then
@@ -40,6 +46,8 @@ import org.bson.BsonDocument;
  *   unload, load-plugin, reload        the plugin
  *   stall:WORLD, resume:WORLD          its thread
  *   timer:WORLD                        the saves that the game makes every ten seconds
+ *   keep-busy:MS                       from now on everybody walks along Z, and those saves come this often
+ *   playing                            the clients that are connected and in a world
  *   slow-plugin:MS, slow-chunks:MS     how long it takes to leave a world, and to load a chunk
  *   hide:CLASS                         before start: the plugin does not find this class, such as Teleport
  *   whole-inventories                  before a login, on the early build: containers stay in Player.Inventory
@@ -51,6 +59,7 @@ import org.bson.BsonDocument;
  *   connect, open-streams, load, enter
  *   connect-from-afar                  from another machine than the player's first connection
  *   loaded, drop                       whether the load is done; the client gives up
+ *   first-place                        "X Y Z", where the login put them
  *   name:NAME, bring:HEX               before a login: the player's name; referral data for that one connection
  * The client
  *   type LINE                          runs the rest of the line as a command
@@ -64,6 +73,7 @@ import org.bson.BsonDocument;
  * Playing
  *   earn, reward, coins                the game notices earning, but not a plugin's reward
  *   save, saved, confirm               a save; whether the last one is stored; waits until it is
+ *   note:WORD, save-here               adds to Deeds.Notes; a save of this connection, which is waited for
  *   write-last-save:FILE
  *   time-saves:ROUNDS                  "PLUGIN DISK": the median nanoseconds for which a save holds the world's thread
  *   go:WORLD                           depart, and arrive:WORLD; answer:WORLD is an arrival that is not waited for
@@ -75,6 +85,7 @@ import org.bson.BsonDocument;
  *   discard:ID,N                       without N, all; gives how many there were to discard
  * Leaving
  *   quit                               leave, and await-removal; await-unlisting does not wait for the world
+ *   hang-up                            leaves if it is connected, and the client is forgotten
  *   kick, dismissed, await-dismissal   the last two give what the client was told, or "no"
  *   linger, stop-lingering             holds up the network thread's part of the disconnect
  * Other plugins
@@ -84,23 +95,37 @@ import org.bson.BsonDocument;
  * </pre>
  */
 public final class Host {
+    private static final PrintStream OUTPUT = new PrintStream(System.out, true, UTF_8);
+    private static final Map<String, Client> CLIENTS = new ConcurrentHashMap<>();
+
     public static void main(String[] arguments) throws Exception {
-        Map<String, Client> players = new HashMap<>();
+        Executor threads = Executors.newCachedThreadPool(Server::daemon);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-        PrintStream output = new PrintStream(System.out, true, UTF_8);
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ");
-            Client player = players.computeIfAbsent(words[0], key -> new Client(UUID.fromString(key)));
-            try {
-                Object result = steps(player, Arrays.copyOfRange(words, 1, words.length));
-                output.println("ok " + result.toString().replace("\n", " | "));
-            } catch (Exception failure) {
-                Throwable cause = failure;
-                while (cause.getCause() != null && !(cause instanceof IOException)) {
-                    cause = cause.getCause();
-                }
-                output.println("failed " + String.valueOf(cause.getMessage()).replace('\n', ' '));
+            Client player = CLIENTS.computeIfAbsent(words[1], Client::new);
+            Runnable task = () -> print(words[0] + " " + answer(player, Arrays.copyOfRange(words, 2, words.length)));
+            if (words[0].endsWith("&")) {
+                threads.execute(task);
+            } else {
+                task.run();
             }
+        }
+    }
+
+    static void print(String line) {
+        OUTPUT.println(line);
+    }
+
+    private static String answer(Client player, String[] steps) {
+        try {
+            return "ok " + steps(player, steps).toString().replace("\n", " | ");
+        } catch (Exception failure) {
+            Throwable cause = failure;
+            while (cause.getCause() != null && !(cause instanceof IOException)) {
+                cause = cause.getCause();
+            }
+            return "failed " + String.valueOf(cause.getMessage()).replace('\n', ' ');
         }
     }
 
@@ -130,6 +155,8 @@ public final class Host {
             case "stall" -> Server.WORLDS.get(argument).stall();
             case "resume" -> Server.WORLDS.get(argument).resume();
             case "timer" -> Server.WORLDS.get(argument).timedSave().get();
+            case "keep-busy" -> Crowd.keepBusy(Long.parseLong(argument));
+            case "playing" -> { return Crowd.playing(); }
             case "slow-plugin" -> Server.slowPluginMillis = Long.parseLong(argument);
 
             // Logging in. A refusal fails with what the client was told.
@@ -149,6 +176,7 @@ public final class Host {
                 failIfRefused(player.arriving);
                 player.playing = player.arriving;
             }
+            case "first-place" -> { return playing.firstPlace.position(); }
             case "drop" -> {
                 player.arriving.quit();
                 player.arriving.forgotten.get();
@@ -180,6 +208,12 @@ public final class Host {
             // Leaving.
             case "quit" -> steps(player, "leave", "await-removal");
             case "leave" -> playing.quit();
+            case "hang-up" -> {
+                CLIENTS.remove(player.id);
+                if (player.arriving != null) {
+                    player.arriving.quit();
+                }
+            }
             case "kick" -> playing.kick("You were kicked");
             case "linger" -> {
                 player.lingering = playing;

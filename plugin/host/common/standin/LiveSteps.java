@@ -66,6 +66,11 @@ final class LiveSteps {
                 playing.teleport(null, Place.parse(argument));
                 return "";
             });
+            case "note" -> onWorld(playing, () -> {
+                playing.note(argument);
+                return "";
+            });
+            case "save-here" -> ((CompletableFuture<?>) onWorld(playing, playing::save)).get();
             case "hurt" -> onWorld(playing, () -> {
                 playing.lastDamage = Instant.now();
                 return "";

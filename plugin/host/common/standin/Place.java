@@ -31,12 +31,16 @@ public record Place(double x, double y, double z, float pitch, float yaw, float 
         return new Place(x, y, z, 0, yaw, 0);
     }
 
+    String position() {
+        return x + " " + y + " " + z;
+    }
+
     private String rotation() {
         return "{\"Pitch\": " + (double) pitch + ", \"Yaw\": " + (double) yaw + ", \"Roll\": " + (double) roll + "}";
     }
 
     @Override
     public String toString() {
-        return x + " " + y + " " + z + " " + pitch + " " + yaw + " " + roll;
+        return position() + " " + pitch + " " + yaw + " " + roll;
     }
 }

@@ -105,14 +105,16 @@ public final class World extends com.hypixel.hytale.server.core.universe.world.W
 
     /** What happens every ten seconds: those who have changed in a way that the game notices are saved. */
     CompletableFuture<Void> timedSave() {
-        return run(() -> {
-            for (Connection entity : entities) {
-                if (savesPlayers && entity.changed) {
-                    entity.changed = false;
-                    entity.save();
-                }
+        return run(this::saveChanged);
+    }
+
+    void saveChanged() {
+        for (Connection entity : entities) {
+            if (savesPlayers && entity.changed) {
+                entity.changed = false;
+                entity.save();
             }
-        });
+        }
     }
 
     void stop() {

@@ -1,71 +1,32 @@
-//! Builds the plugin, and drives the stand-in host in `plugin/host`. Its `Host.java` lists the steps.
+//! Drives the stand-in host in `plugin/host` one step at a time. Its `Host.java` lists the steps.
 
-use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Child;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use tempfile::TempDir;
 use uuid::Uuid;
 use wayhold::Document;
-use wayhold_testbed::{files_in, locate};
+use wayhold_testbed::standin::{self, Answer, Driver};
+pub use wayhold_testbed::standin::{BUILT, DATA_FOLDER, EARLY, JAR, LATER, jdk, run};
 
 use super::process::Gateway;
 use crate::binary::wait_until;
 
-pub const EARLY: &str = "early";
-pub const LATER: &str = "later";
-pub const DATA_FOLDER: &str = "mods/Wayhold_Storage";
-
-pub const JAR: &str = "mods/wayhold-plugin.jar";
-
 /// For steps that are about no player.
 pub const SERVER: Uuid = Uuid::nil();
-
-pub fn plugin_folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugin")
-}
-
-/// Holds a jar with no gateway inside, and the classes of each build of the host.
-pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let plugin = plugin_folder();
-    let (sources, mut hasher) = (files_in(&plugin), DefaultHasher::new());
-    (&sources, locate::program("javac")).hash(&mut hasher);
-    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("plugin-{:016x}", hasher.finish()));
-    if !built.exists() {
-        let draft = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        run(Command::new("sh").arg(plugin.join("build.sh")).arg(draft.path().join("wayhold-plugin.jar")).arg("none"));
-        for build in [EARLY, LATER] {
-            let is_wanted = |path: &&PathBuf| ["common", build].iter().any(|it| path.starts_with(format!("host/{it}")));
-            // The host's own classes take the place of the declarations, except of those that do nothing.
-            let mut javac = jdk("javac");
-            javac.current_dir(&plugin).args(["-Xlint:all", "-Werror", "-sourcepath", "api", "-d"]);
-            run(javac.arg(draft.path().join(build)).args(sources.keys().filter(is_wanted)));
-        }
-        // Another test process may have been first.
-        let _ = fs::rename(draft.path(), &built);
-    }
-    built
-});
-
-pub fn jdk(program: &str) -> Command {
-    Command::new(locate::program(program).unwrap())
-}
-
-pub fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
 
 pub struct Host {
     pub folder: Arc<TempDir>,
     build: &'static str,
     pub process: Child,
-    answers: mpsc::Receiver<String>,
+    driver: Driver,
+    /// One for each line that is begun, oldest first.
+    answers: RefCell<VecDeque<mpsc::Receiver<Answer>>>,
 }
 
 impl Host {
@@ -88,8 +49,7 @@ impl Host {
     /// A server whose plugin is not started yet.
     pub fn launch(build: &'static str, environment: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join("mods")).unwrap();
-        fs::copy(BUILT.join("wayhold-plugin.jar"), folder.path().join(JAR)).unwrap();
+        standin::install(folder.path());
         Self::launch_in(Arc::new(folder), build, environment)
     }
 
@@ -123,18 +83,14 @@ impl Host {
     }
 
     fn launch_in(folder: Arc<TempDir>, build: &'static str, environment: &[(&str, &str)]) -> Self {
-        let mut java = jdk("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp"]).arg(BUILT.join(build));
-        java.arg("standin.Host").current_dir(folder.path()).env_clear().envs(environment.iter().copied());
-        java.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(folder.path().join("log")).unwrap());
-        let (mut process, (sender, answers)) = (java.spawn().unwrap(), mpsc::channel());
-        let output = BufReader::new(process.stdout.take().unwrap());
-        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { folder, build, process, answers }
+        let mut java = standin::command(folder.path(), build);
+        java.envs(environment.iter().copied());
+        let (process, driver) = Driver::launch(java, |_| {});
+        Self { folder, build, process, driver, answers: RefCell::default() }
     }
 
     pub fn configure(&self, settings: impl AsRef<[u8]>) {
-        self.write(&format!("{DATA_FOLDER}/wayhold.properties"), settings);
+        standin::configure(self.folder.path(), settings);
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -177,16 +133,18 @@ impl Host {
 
     /// Does not wait for the [`answer`](Self::answer).
     pub fn begins(&mut self, player: Uuid, steps: &str) {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{player} {steps}").unwrap();
+        let (sender, answer) = mpsc::channel();
+        self.driver.in_turn(&player.to_string(), steps, move |answer| drop(sender.send(answer)));
+        self.answers.get_mut().push_back(answer);
     }
 
     pub fn has_answered(&self) -> bool {
-        self.answers.try_recv().is_ok()
+        self.answers.borrow_mut().pop_front_if(|answer| answer.try_recv().is_ok()).is_some()
     }
 
     pub fn answer(&self) -> Result<String, String> {
-        let line = self.answers.recv_timeout(Duration::from_secs(90)).expect("an answer from the host");
-        line.strip_prefix("ok ").map(str::to_owned).ok_or(line)
+        let answer = self.answers.borrow_mut().pop_front().expect("a step was begun");
+        answer.recv_timeout(Duration::from_secs(90)).expect("an answer from the host")
     }
 
     pub fn tries(&mut self, player: Uuid, steps: &str) -> Result<String, String> {

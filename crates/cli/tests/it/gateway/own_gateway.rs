@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use wayhold_needs::needs;
-use wayhold_testbed::sample;
+use wayhold_testbed::{sample, standin};
 
-use super::host::{BUILT, DATA_FOLDER, EARLY, Host, JAR, LATER, SERVER, plugin_folder, run};
+use super::host::{BUILT, DATA_FOLDER, EARLY, Host, JAR, LATER, SERVER};
 use super::own_files::{coins_in_file, own_file};
 use super::process::{free_port, signal};
 use super::tls::curl;
@@ -20,10 +20,8 @@ use crate::binary::{At, list, wait_until};
 
 /// The jar with this very build of the program inside.
 static WHOLE_JAR: LazyLock<PathBuf> = LazyLock::new(|| {
-    let system = std::env::consts::OS.replace("macos", "mac");
-    let program = format!("{system}-{}={}", std::env::consts::ARCH, env!("CARGO_BIN_EXE_wayhold"));
     let draft = tempfile::NamedTempFile::new_in(&*BUILT).unwrap().into_temp_path();
-    run(Command::new("sh").arg(plugin_folder().join("build.sh")).arg(&draft).arg(program));
+    standin::build_whole_jar(&draft, env!("CARGO_BIN_EXE_wayhold"));
     draft.persist(BUILT.join("whole.jar")).unwrap();
     BUILT.join("whole.jar")
 });

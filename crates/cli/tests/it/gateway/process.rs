@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
@@ -15,6 +14,7 @@ use wayhold::player::Inventory;
 use wayhold::servers::ServerInfo;
 use wayhold::storage::{Options, Origin, RevisionInfo};
 use wayhold::{Document, Storage};
+pub use wayhold_testbed::standin::free_port;
 use wayhold_testbed::{sample, services};
 
 use crate::binary::wait_until;
@@ -38,12 +38,6 @@ pub struct Gateway {
 
 pub fn signal(process: &Child, signal: Signal) {
     kill(Pid::from_raw(process.id() as i32), signal).unwrap();
-}
-
-/// Outgoing connections use higher ports, so this one is still free after a kill.
-pub fn free_port() -> u16 {
-    let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..32_000));
-    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 pub fn with_coins(mut player: Document, coins: i32) -> Document {
