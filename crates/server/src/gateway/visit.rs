@@ -194,6 +194,11 @@ impl Visit {
         })
     }
 
+    /// Stores the player as the gateway has them, with no save of the game.
+    pub fn store_latest(self: &Arc<Self>) -> Result<Saving> {
+        self.commit(|state| state.push_own(None))
+    }
+
     /// Releases the player after the saves already made, with a ticket if they left because they were referred.
     pub async fn leave(self: &Arc<Self>, departure: Option<Departure>) -> Result<Revision> {
         self.ended.cancel();

@@ -74,7 +74,6 @@ impl Gateway {
         refuse_if_drained(&server.run).await?;
         let (Admitted { machine, session, .. }, mut arrival) = self.take(server, player, ticket).await?;
 
-        // The next save stores what is done to this. A new player gets their server then too.
         let mut latest = machine.document().cloned().unwrap_or_default();
         server.enter(player, &mut latest).await?;
         if let Some(arrival) = &mut arrival {
@@ -82,10 +81,18 @@ impl Gateway {
         }
         let fence = session.fence();
         let document = machine.document().map(|_| latest.clone());
-        let taken = Taken::Now { fence, document, revision: machine.revision() };
+        let mut revision = machine.revision();
+        // A player whose place names no server yet gets one with their first save.
+        let has_changed_server = machine.document().and_then(server_of).is_some_and(|last| last != server.run.name());
         let notice = arrival.and_then(|arrival| arrival.notice);
-        server.visits.lock().insert(Visit::start(machine, session, server.plugin.clone(), latest, notice));
-        Ok(taken)
+        let visit = Visit::start(machine, session, server.plugin.clone(), latest, notice);
+        server.visits.lock().insert(visit.clone());
+        if has_changed_server {
+            // The next gateway takes the own components from storage. If those still named the last server, it would
+            // store this server's position as that one's.
+            revision = visit.store_latest()?.first_attempt().await?;
+        }
+        Ok(Taken::Now { fence, document, revision })
     }
 
     async fn take(

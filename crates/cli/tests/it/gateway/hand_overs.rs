@@ -7,6 +7,7 @@ use wayhold::storage::Save;
 use wayhold_needs::needs;
 use wayhold_testbed::sample;
 
+use super::a_moment;
 use super::host::{EARLY, Host, LATER, SERVER};
 use super::process::{Gateway, with_coins};
 use crate::binary::wait_until;
@@ -43,6 +44,40 @@ fn each_server_gives_a_player_their_own_place_there_and_its_spawn_the_first_time
     lobby.does(ada, "quit");
     arena.does(ada, "login");
     assert_eq!(arena.place_of(ada), "default 7 64 7");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn the_servers_places_stay_apart_when_the_gateway_dies_between_a_login_and_its_first_save() {
+    let mut gateway = Gateway::start();
+    let (ada, mut lobby, mut arena) = network(&gateway);
+    lobby.does(ada, "quit");
+    arena.does(ada, "connect load");
+    wait_until("she is loaded", || arena.does(ada, "loaded") == "true");
+    gateway.kill();
+    gateway.revive();
+    arena.does(ada, "enter move:7,64,7 quit confirm");
+
+    lobby.awaits_login(ada);
+    assert_eq!(lobby.place_of(ada), "default 1 64 1");
+    lobby.does(ada, "quit");
+    arena.awaits_login(ada);
+    assert_eq!(arena.place_of(ada), "default 7 64 7");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn the_next_servers_load_waits_for_this_ones_last_save() {
+    let gateway = Gateway::start();
+    let (ada, mut lobby, mut arena) = network(&gateway);
+    lobby.does(ada, "earn");
+    arena.does(ada, "connect load");
+    a_moment();
+    assert_eq!(arena.does(ada, "loaded"), "false");
+
+    lobby.does(ada, "earn quit");
+    assert_eq!(arena.does(ada, "enter coins"), "2");
+    lobby.fails(ada, "copy edit-copy save-copy confirm", "is online on arena");
 }
 
 #[needs(java, postgres)]
