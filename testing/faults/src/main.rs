@@ -57,6 +57,11 @@ mod real {
             #[command(flatten)]
             goal: Goal,
         },
+        /// Runs it on two stock servers behind a gateway and one Rust server, and kills and pauses all four
+        Stock {
+            #[command(flatten)]
+            goal: Goal,
+        },
         /// Times hand-overs over QUIC, and measures what a player costs
         HandOver {
             /// What to run on
@@ -81,6 +86,9 @@ mod real {
                 Self::Storm { database, goal } => {
                     let tally = processes::storm(&program, Arc::new(Database::start(database)), goal).await?;
                     print!("Nothing was lost or doubled.\n{tally}");
+                }
+                Self::Stock { goal } => {
+                    print!("Nothing was lost or doubled.\n{}", wayhold_faults::stock::storm(&program, goal).await?);
                 }
                 Self::HandOver { database, players, seconds } => {
                     let time = Duration::from_secs(seconds);

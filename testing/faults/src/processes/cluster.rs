@@ -62,10 +62,17 @@ impl Drop for Process {
 impl Cluster {
     /// Starts each server from `program`, which is this crate's binary, on its own URL of one database.
     pub async fn start(program: &Path, urls: [String; SERVERS.len()], lease: Duration) -> Result<Self> {
+        let cluster = Self::stopped(program, urls, lease).await?;
+        futures_util::future::try_join_all((0..SERVERS.len()).map(|server| cluster.restart(server))).await?;
+        Ok(cluster)
+    }
+
+    /// As [`start`](Self::start), with no server running yet.
+    pub(crate) async fn stopped(program: &Path, urls: [String; SERVERS.len()], lease: Duration) -> Result<Self> {
         let entries = Arc::new(Mutex::new(Vec::new()));
         let kept = entries.clone();
         let options = Options { timeout: PATIENCE, ..workload::options(lease) };
-        let cluster = Self {
+        Ok(Self {
             journal: Journal::new(microseconds, move |entry| kept.lock().push(entry)),
             storage: Storage::open(&urls[0].parse()?, options).await?,
             program: program.to_owned(),
@@ -75,9 +82,12 @@ impl Cluster {
             ports: Arc::default(),
             runs: 0.into(),
             connector: Connector::bind((Ipv4Addr::LOCALHOST, 0).into())?,
-        };
-        futures_util::future::try_join_all((0..SERVERS.len()).map(|server| cluster.restart(server))).await?;
-        Ok(cluster)
+        })
+    }
+
+    /// Lets clients know a referral to a server that the caller runs. The caller also connects them there.
+    pub(crate) fn know_by_port(&self, server: usize, port: u16) {
+        self.ports.lock()[server] = Some(port);
     }
 
     /// Starts a server, after killing it if it runs, and waits until it listens.
@@ -118,10 +128,7 @@ impl Cluster {
 
     /// SIGSTOP, and SIGCONT after `time`.
     pub async fn pause(&self, server: usize, time: Duration) -> Result<()> {
-        let process = Pid::from_raw(self.process_id(server).context("the server is not running")?.cast_signed());
-        kill(process, Signal::SIGSTOP)?;
-        sleep(time).await;
-        Ok(kill(process, Signal::SIGCONT)?)
+        pause(self.process_id(server).context("the server is not running")?, time).await
     }
 
     /// Returns once the server has set the trap.
@@ -175,6 +182,14 @@ impl Cluster {
     pub(super) fn process_id(&self, server: usize) -> Option<u32> {
         self.processes.lock()[server].as_ref().map(|process| process.child.id())
     }
+}
+
+/// Sends a child process SIGSTOP, and SIGCONT after `time`.
+pub(crate) async fn pause(process: u32, time: Duration) -> Result<()> {
+    let process = Pid::from_raw(process.cast_signed());
+    kill(process, Signal::SIGSTOP)?;
+    sleep(time).await;
+    Ok(kill(process, Signal::SIGCONT)?)
 }
 
 async fn until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> Result<T> {

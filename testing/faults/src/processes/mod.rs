@@ -6,8 +6,10 @@ mod measure;
 mod server;
 mod storm;
 
+pub(crate) use self::cluster::pause;
 pub use self::cluster::{Cluster, QuicClient};
 pub use self::database::{Database, Setup};
 pub use self::measure::{Measured, measure};
 pub use self::server::{Trap, serve};
+pub(crate) use self::storm::RECOVERY;
 pub use self::storm::{Goal, storm};

@@ -21,7 +21,7 @@ const FAULTS_PER_NODE_FAULT: usize = 12;
 pub(super) const PLAYER_BYTES: usize = 20_000;
 
 /// How long the players have to show that they can play once the faults are over.
-const RECOVERY: Duration = Duration::from_secs(60);
+pub(crate) const RECOVERY: Duration = Duration::from_secs(60);
 
 /// How much a run is to do before it stops.
 #[derive(Debug, Clone, Copy, clap::Args)]

@@ -5,12 +5,12 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 use wayhold::change::{Outcome, Status};
-use wayhold::storage::{ChangeStatus, Origin, Summary};
+use wayhold::storage::{ChangeStatus, Origin, RevisionInfo};
 use wayhold::{Storage, Uuid};
 use wayhold_testbed::sample;
 
 use super::operator::apply_offline;
-use super::{Belongings, Entry, Fact, SERVERS, STARTING_GEMS, gems_traded, height_of};
+use super::{Belongings, Entry, Fact, Histories, SERVERS, STARTING_GEMS, gems_traded, height_of};
 
 /// How much a run did, to show that passing means something.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -36,7 +36,19 @@ impl fmt::Display for Tally {
 
 /// Checks one owner, a constant total, no confirmed save lost, and one outcome a teleport. No server may be running.
 pub async fn audit(storage: &Storage, players: u64, journal: &[Entry]) -> Result<Tally> {
-    let mut audit = Audit { storage, journal, players: BTreeMap::new(), tally: Tally::default() };
+    let mut histories = Histories::default();
+    histories.read(storage, players, is_arrival).await?;
+    audit_with(storage, players, journal, &histories).await
+}
+
+/// As [`audit`], with histories that the caller has read.
+pub(crate) async fn audit_with(
+    storage: &Storage,
+    players: u64,
+    journal: &[Entry],
+    histories: &Histories,
+) -> Result<Tally> {
+    let mut audit = Audit { storage, journal, histories, players: BTreeMap::new(), tally: Tally::default() };
     for player in (0..players).map(sample::uuid) {
         storage.drain(player, apply_offline(player)).await.context("a player was never let go of")?;
         audit.players.insert(player, Belongings::stored(storage, player).await?);
@@ -44,14 +56,20 @@ pub async fn audit(storage: &Storage, players: u64, journal: &[Entry]) -> Result
     audit.one_owner().context("one owner")?;
     audit.constant_total().await.context("a constant total")?;
     audit.no_confirmed_save_lost().context("no confirmed save lost")?;
-    audit.one_outcome().await.context("one outcome a teleport")?;
+    audit.one_outcome().context("one outcome a teleport")?;
     audit.everybody_recovers().context("nobody is locked out")?;
     Ok(audit.tally)
+}
+
+/// Whether the revision is that of a ticket being used.
+pub(crate) fn is_arrival(info: &RevisionInfo) -> bool {
+    info.reason == "arrive"
 }
 
 struct Audit<'a> {
     storage: &'a Storage,
     journal: &'a [Entry],
+    histories: &'a Histories,
     players: BTreeMap<Uuid, Belongings>,
     tally: Tally,
 }
@@ -153,8 +171,8 @@ impl<'a> Audit<'a> {
         outcomes
     }
 
-    async fn one_outcome(&mut self) -> Result<()> {
-        let arrivals = self.arrivals().await?;
+    fn one_outcome(&mut self) -> Result<()> {
+        let arrivals = self.arrivals()?;
         let outcomes = self.outcomes();
         let killed: BTreeSet<_> =
             self.facts().filter_map(|fact| if let Fact::Killed { run } = fact { Some(run) } else { None }).collect();
@@ -186,24 +204,14 @@ impl<'a> Audit<'a> {
     }
 
     /// Who arrived with each teleport, and on which server, as history has it.
-    async fn arrivals(&mut self) -> Result<BTreeMap<i64, (Uuid, usize)>> {
+    fn arrivals(&mut self) -> Result<BTreeMap<i64, (Uuid, usize)>> {
         let mut arrivals = BTreeMap::new();
-        for player in self.players.keys() {
-            let mut numbers = Vec::new();
-            let mut after = None;
-            loop {
-                let page = self.storage.history(*player, after, usize::MAX).await?;
-                let refused = page.items.iter().filter(|info| info.origin == Origin::Refused);
-                self.tally.add("stale saves refused", refused.count() as u64);
-                numbers.extend(page.items.iter().filter(|info| info.reason == "arrive").map(|info| info.revision));
-                after = page.next;
-                if after.is_none() {
-                    break;
-                }
-            }
-            for version in self.storage.revisions(*player, &numbers).await? {
-                let server = SERVERS.iter().position(|name| *name == version.info.author).context("a server's name")?;
-                let [x, y, _] = version.document.and_then(|stored| Summary::of(&stored).position).context("a place")?;
+        for (player, steps) in &self.histories.0 {
+            let refused = steps.values().filter(|step| step.info.origin == Origin::Refused);
+            self.tally.add("stale saves refused", refused.count() as u64);
+            for step in steps.values().filter(|step| is_arrival(&step.info)) {
+                let server = SERVERS.iter().position(|name| *name == step.info.author).context("a server's name")?;
+                let [x, y, _] = step.position.context("a place")?;
                 ensure!(y == height_of(server), "{player} arrived on {} at the height {y}", SERVERS[server]);
                 ensure!(arrivals.insert(x as i64, (*player, server)).is_none(), "teleport {x} took effect twice");
             }

@@ -19,7 +19,7 @@ struct Hotbar(Document);
 
 /// Numbers apart by spaces. A trade's is negative for the player who paid.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "PascalCase")]
+#[serde(default, rename_all = "PascalCase")]
 struct Deeds {
     notes: String,
     trades: String,

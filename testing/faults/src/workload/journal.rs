@@ -17,6 +17,8 @@ pub enum Fact {
     Overstayed { run: u32, player: Uuid },
     /// A save with this deed was confirmed.
     Saved { player: Uuid, deed: i64 },
+    /// A stock server had a save confirmed in which the player stood here.
+    Stood { player: Uuid, server: usize, position: [f64; 3] },
     /// A teleport to server `to` was asked for, just after a deed of the same number.
     Sent { run: u32, hop: i64, player: Uuid, to: usize },
     /// Its outcome.

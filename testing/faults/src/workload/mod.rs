@@ -3,6 +3,7 @@
 mod audit;
 mod belongings;
 mod game;
+mod histories;
 mod journal;
 mod operator;
 mod player;
@@ -16,16 +17,21 @@ use wayhold::Teleport;
 use wayhold::storage::{Options, Retention};
 
 pub use self::audit::{Tally, audit};
+#[cfg(unix)]
+pub(crate) use self::audit::{audit_with, is_arrival};
 pub use self::belongings::{Belongings, STARTING_GEMS, gems_traded, store_players};
 pub use self::game::Game;
+pub(crate) use self::histories::Histories;
 pub use self::journal::{Entry, Fact, Journal};
+#[cfg(unix)]
+pub(crate) use self::operator::apply_offline;
 pub use self::operator::operate;
 pub use self::player::{Connection, Heard, Network, play};
 
 /// The servers' names. Each has the same two worlds.
 pub const SERVERS: [&str; 3] = ["alpha", "beta", "gamma"];
 
-const WORLDS: [&str; 2] = ["default", "mines"];
+const WORLDS: [&str; 2] = ["default", "hub"];
 
 /// Everybody on a server stands at its height, so a position shows which server it belongs to.
 pub fn height_of(server: usize) -> f64 {
@@ -33,7 +39,7 @@ pub fn height_of(server: usize) -> f64 {
 }
 
 /// A teleport to a place that no other leads to: X is its number.
-fn teleport_to(server: usize, number: i64) -> Teleport {
+pub(crate) fn teleport_to(server: usize, number: i64) -> Teleport {
     let world = WORLDS[number.rem_euclid(2) as usize];
     Teleport::to([number as f64, height_of(server), 0.0]).in_world(world).on_server(SERVERS[server])
 }

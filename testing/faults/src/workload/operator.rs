@@ -56,7 +56,7 @@ async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
     }
 }
 
-pub(super) fn apply_offline(uuid: Uuid) -> impl FnMut(Option<&Document>, Revision, &storage::Change) -> Answer {
+pub(crate) fn apply_offline(uuid: Uuid) -> impl FnMut(Option<&Document>, Revision, &storage::Change) -> Answer {
     let atlas = StoredWorlds::unchecked(WORLDS[0]);
     move |document, revision, change| answer(Subject { uuid, document, revision }, change, &atlas)
 }

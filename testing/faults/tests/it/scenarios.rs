@@ -286,7 +286,7 @@ async fn a_home_that_is_renamed_as_the_server_dies_exists_once() {
 async fn saves_between_worlds_never_mix_one_worlds_name_with_anothers_position() {
     let cluster = cluster(1).await;
     let mut client = join(&cluster, ALPHA, 0).await;
-    // A hop to the server that one is on is a plain teleport. An odd one leads to the mines.
+    // A hop to the server that one is on is a plain teleport. An odd one leads to the hub.
     for hop in 10..50 {
         client.chat(format!("/hop {hop} alpha"));
         (0..3).for_each(|save| client.chat(format!("/note {}", hop * 100 + save)));
@@ -300,6 +300,6 @@ async fn saves_between_worlds_never_mix_one_worlds_name_with_anothers_position()
     for version in cluster.storage.revisions(sample::uuid(0), &numbers).await.unwrap() {
         let place = wayhold::storage::Summary::of(&version.document.unwrap());
         let is_odd = place.position.is_some_and(|[x, ..]| x % 2.0 == 1.0);
-        assert_eq!(place.world.unwrap(), if is_odd { "mines" } else { "default" });
+        assert_eq!(place.world.unwrap(), if is_odd { "hub" } else { "default" });
     }
 }

@@ -29,6 +29,23 @@ async fn nothing_is_lost_or_doubled_on_galera() {
     weather(Setup::Galera, "fault: Galera node killed").await;
 }
 
+/// The gateway is the `wayhold` that was last built, so run this with `--workspace`.
+#[needs(java, postgres)]
+#[tokio::test(flavor = "multi_thread")]
+async fn nothing_is_lost_or_doubled_on_stock_servers() {
+    let goal = Goal { hand_overs: 100, faults: 6, players: 16, lease_ms: 2000, minutes: 4 };
+    let tally = wayhold_faults::stock::storm(program(), goal).await.unwrap();
+    for what in [
+        "gifts",
+        "hand-overs from a stock server to a stock server",
+        "hand-overs from a stock server to a Rust server",
+        "hand-overs from a Rust server to a stock server",
+        "teleports within a stock server",
+    ] {
+        assert!(tally.of(what) > 0, "no {what} in\n{tally}");
+    }
+}
+
 #[needs(postgres)]
 #[tokio::test]
 async fn the_measurement_times_hand_overs() {

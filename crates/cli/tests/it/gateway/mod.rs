@@ -14,7 +14,6 @@ mod process;
 mod protocol;
 mod slow_answers;
 mod starting;
-mod switching;
 mod tls;
 mod unloading;
 mod visits;

@@ -1,0 +1,10 @@
+//! The workload on stock servers: the real plugin in two stand-ins, behind a real `wayhold gateway`.
+//!
+//! The first of the workload's servers stays a Rust one, so players are also handed over between the two kinds.
+
+mod gateway;
+mod places;
+mod server;
+mod storm;
+
+pub use self::storm::storm;
