@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use uuid::Uuid;
 use wayhold_document::{Document, MAX_DOCUMENT_BYTES};
 
-use super::{Loaded, Opened, Storage};
+use super::{Loaded, Opened, Storage, poll_interval};
 use crate::backend::{InboxState, check_key};
 use crate::error::within_limit;
 use crate::save::Content;
@@ -15,6 +15,10 @@ use crate::{Change, ChangeStatus, Result, Revision, Save, StorageError};
 
 /// How many changes can wait for one player. Every join reads them all. One more is refused.
 pub const MAX_QUEUED_CHANGES: usize = 1000;
+
+/// How often a caller who waits for a server's answer looks whether the player has become free. That reads all of the
+/// player, where looking for the answer reads one row.
+const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What came of applying one [`Change`]. Outcomes and notes are opaque, and reach the caller in a [`ChangeStatus`].
 #[derive(Clone, Debug)]
@@ -77,16 +81,24 @@ impl Storage {
     ) -> Result<ChangeStatus> {
         let started = Instant::now();
         self.submit(player, change).await?;
+        let mut next_drain = started;
         loop {
-            let drained = match self.drain(player, &mut apply).await {
-                Err(StorageError::Owned { .. }) => false,
-                result => result.map(|()| true)?,
-            };
+            // This listens from now on, so an answer that is stored during the reads below still ends the wait.
+            let written = self.written(player).notified();
+            let is_last_look = started.elapsed() >= timeout;
+            let mut drained = false;
+            if is_last_look || Instant::now() >= next_drain {
+                drained = match self.drain(player, &mut apply).await {
+                    Err(StorageError::Owned { .. }) => false,
+                    result => result.map(|()| true)?,
+                };
+                next_drain = Instant::now() + DRAIN_INTERVAL;
+            }
             let status = self.change_status(player, &change.id).await?.ok_or(StorageError::NotFound { player })?;
-            if drained || status != ChangeStatus::Queued || started.elapsed() >= timeout {
+            if drained || status != ChangeStatus::Queued || is_last_look {
                 return Ok(status);
             }
-            self.pause(player, started).await;
+            let _ = tokio::time::timeout(poll_interval(started), written).await;
         }
     }
 

@@ -146,8 +146,7 @@ impl Storage {
 
     /// Waits before looking at `player` again: briefly at first, and not at all once this handle writes them.
     pub(crate) async fn pause(&self, player: Uuid, waiting_since: Instant) {
-        let interval = (waiting_since.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100));
-        let _ = timeout(interval, self.written(player).notified()).await;
+        let _ = timeout(poll_interval(waiting_since), self.written(player).notified()).await;
     }
 }
 
@@ -155,6 +154,10 @@ impl fmt::Debug for Storage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Storage").field("options", self.options()).finish_non_exhaustive()
     }
+}
+
+fn poll_interval(waiting_since: Instant) -> Duration {
+    (waiting_since.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100))
 }
 
 /// A time as history keeps it.
