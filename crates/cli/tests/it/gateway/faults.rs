@@ -84,9 +84,11 @@ fn a_server_that_wakes_after_its_lease_cannot_overwrite_the_next_one() {
     let gateway = Gateway::with_lease(SHORT_LEASE);
     let (mut arena, mut lobby) = (Host::start(&gateway, "arena"), Host::start(&gateway, "lobby"));
     let [ada, bob] = [0, 1].map(|index| gateway.add_player(index));
-    lobby.does(ada, "login earn save confirm earn earn earn");
+    lobby.does(ada, "login earn save confirm");
     lobby.does(bob, "login");
     [ada, bob].into_iter().for_each(|player| _ = gateway.wayhold(&format!("set {player} Purse.Gems 5")));
+    // Only now, since the gateway has the game save a player every second while a change waits for them.
+    lobby.does(ada, "earn earn earn");
     signal(&lobby.process, Signal::SIGSTOP);
 
     assert_eq!(arena.does(ada, "login"), "1");

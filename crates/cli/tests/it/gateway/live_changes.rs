@@ -89,8 +89,8 @@ fn lost_items_and_a_location_are_restored_live_and_a_whole_player_after_their_la
 
     gateway.wayhold(&format!("restore Player0 --at {before} --only lost-items --yes"));
     assert_eq!((gems(&mut host, ada), host.does(ada, "count:Test_Sword")), (7, "1".into()));
-    gateway.wayhold(&format!("restore Player0 --at {before} --only location --yes"));
-    assert_eq!(host.place_of(ada), "default 1 64 1");
+    let said = gateway.wayhold(&format!("restore Player0 --at {before} --only location --yes"));
+    assert_eq!(host.place_of(ada), "default 1 64 1", "{said}");
 
     let said = gateway.wayhold(&format!("restore Player0 --at {before} --yes"));
     assert!(said.contains("waits until they leave"), "{said}");
