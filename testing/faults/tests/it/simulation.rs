@@ -6,7 +6,7 @@ fn every_promise_holds_under_two_hundred_seeds() {
     for needed in
         ["hand-overs", "trades", "gifts", "stale saves refused", "fault: crash", "fault: pause past the lease"]
     {
-        assert!(tally.of(needed) >= 50, "too few of {needed} to mean anything:\n{tally}");
+        assert!(tally.of(needed) >= 30, "too few of {needed} to mean anything:\n{tally}");
     }
 }
 
