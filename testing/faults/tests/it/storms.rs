@@ -33,7 +33,7 @@ async fn nothing_is_lost_or_doubled_on_galera() {
 #[needs(java, postgres)]
 #[tokio::test(flavor = "multi_thread")]
 async fn nothing_is_lost_or_doubled_on_stock_servers() {
-    let goal = Goal { hand_overs: 100, faults: 6, players: 16, lease_ms: 2000, minutes: 4 };
+    let goal = Goal { hand_overs: 100, faults: 6, players: 16, lease_ms: 3000, minutes: 4 };
     let tally = wayhold_faults::stock::storm(program(), goal).await.unwrap();
     for what in [
         "gifts",
