@@ -185,7 +185,7 @@ async fn a_player_sent_to_a_dead_server_plays_on() {
     let mut client = join(&cluster, ALPHA, 0).await;
     cluster.kill(BETA);
     // At first beta's lease is still good. Later it is known to be gone.
-    for (hop, cause, wait) in [(10, "did not arrive in time", 0), (20, "no such server is running", 2)] {
+    for (hop, cause, wait) in [(10, "did not arrive in time", 0), (20, "no server beta is running", 2)] {
         sleep(LEASE / 3 * wait).await;
         assert_eq!(say(&mut client, &format!("/hop {hop} beta")).await, Some(Heard::Message(format!("{hop} failed"))));
         assert!(cluster.outcome_of(hop).await.unwrap().unwrap().contains(cause));
