@@ -1,6 +1,6 @@
 //! A player's revisions: listing them and comparing them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -14,8 +14,8 @@ use crate::error::{NotFound, OperatorError, Result};
 use crate::state::State;
 use crate::when::When;
 
-/// Documents that a walk through history holds at a time.
-const DOCUMENTS_AT_ONCE: usize = 64;
+/// A blame holds the newest values up to this many bytes. Of each older one it tells only the size.
+const MAX_BLAMED_BYTES: usize = 16 << 20;
 
 /// One revision.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -171,15 +171,22 @@ impl<'a> History<'a> {
 
     /// What changed from `from` to `to`. The default of `to` is now, and that of `from` is the state before `to`.
     pub async fn diff(self, from: Option<When>, to: Option<When>) -> Result<Diff> {
-        let states = self.states().await?;
         let now = match self.context.storage.head(self.player).await? {
             Some(head) if head.revision != Revision::NONE => head.revision,
             // The player was removed, or their file is damaged.
-            _ => states.last().map_or(Revision::NONE, |last| last.revision),
+            _ => self.last_state().await?.map_or(Revision::NONE, |last| last.revision),
         };
         let (to, after) = self.version(to.unwrap_or(now.into())).await?;
-        let previous = states.iter().take_while(|info| info.revision != to.revision).last().unwrap_or(&to);
-        let (from, before) = self.version(from.unwrap_or(previous.revision.into())).await?;
+        let from = match from {
+            Some(from) => from,
+            None => {
+                let is_earlier = |info: &RevisionInfo| info.revision != to.revision;
+                let reaches_back = |states: &[RevisionInfo]| !states.iter().skip(1).all(is_earlier);
+                let states = self.recent_states(reaches_back).await?;
+                states.into_iter().take_while(is_earlier).last().map_or(to.revision, |info| info.revision).into()
+            }
+        };
+        let (from, before) = self.version(from).await?;
 
         let differences = Differences::between(&before, &after);
         let message = match removal_or_return(&before, &after) {
@@ -190,27 +197,27 @@ impl<'a> History<'a> {
     }
 
     /// Each change of the value at `path`, newest first. An item's id in its place follows how many the player owns.
+    ///
+    /// Once the values add up to 16 MiB, each older one is a text that says that it was left out.
     pub async fn blame(self, path: &str) -> Result<Vec<Blame>> {
         // Only the documents can tell whether `path` is a path or an item, so one walk follows both.
         let item = PlayerQuery { item: Some(path.to_owned()), ..PlayerQuery::default() };
-        let mut value_changes = Vec::new();
-        let mut count_changes = Vec::new();
+        let mut value_changes = ValueChanges::default();
+        let mut count_changes = ValueChanges::default();
         let visit = |info: &RevisionInfo, document: Document| {
-            // The value is copied through its text, since a clone would keep its whole document in memory.
-            let value = value_at(&document, path).and_then(|value| value.to_string().parse().ok());
-            record_if_changed(&mut value_changes, info, value);
-            if !value_changes.is_empty() {
+            value_changes.record(info, value_at(&document, path));
+            if !value_changes.list.is_empty() {
                 return;
             }
             // The count starts with the first revision that has the item. From then on, having none is 0.
             let count = item.count(&document);
-            if count.is_some() || !count_changes.is_empty() {
-                record_if_changed(&mut count_changes, info, Some(Value::Int(count.unwrap_or(0))));
+            if count.is_some() || !count_changes.list.is_empty() {
+                count_changes.record(info, Some(&Value::Int(count.unwrap_or(0))));
             }
         };
         self.walk(&self.states().await?, visit).await?;
 
-        let mut changes = if value_changes.is_empty() { count_changes } else { value_changes };
+        let mut changes = if value_changes.list.is_empty() { count_changes.list } else { value_changes.list };
         if changes.is_empty() {
             return Err(NotFound::ValueInHistory(path.to_owned()).into());
         }
@@ -286,23 +293,30 @@ impl<'a> History<'a> {
 
     /// The revisions that were once the player's state, oldest first.
     pub(crate) async fn states(self) -> Result<Vec<RevisionInfo>> {
-        let history = self.context.storage.history(self.player, None, usize::MAX).await?.items;
-        Ok(history.into_iter().rev().filter(|info| info.origin != Origin::Refused).collect())
+        let mut history = self.context.storage.history_since(self.player, Revision::NONE).await?;
+        history.retain(|info| info.origin != Origin::Refused);
+        Ok(history)
+    }
+
+    /// The last of the [`states`](Self::states): so many that `is_enough` says so, or else all.
+    pub(crate) async fn recent_states(self, is_enough: impl Fn(&[RevisionInfo]) -> bool) -> Result<Vec<RevisionInfo>> {
+        let states_among = |history: &[RevisionInfo]| -> Vec<_> {
+            history.iter().filter(|info| info.origin != Origin::Refused).cloned().collect()
+        };
+        let recent =
+            self.context.storage.recent_history(self.player, |recent| is_enough(&states_among(recent))).await?;
+        Ok(states_among(&recent))
+    }
+
+    pub(crate) async fn last_state(self) -> Result<Option<RevisionInfo>> {
+        Ok(self.recent_states(|states| !states.is_empty()).await?.pop())
     }
 
     /// The state that `revision` replaced.
     pub(crate) async fn replaced_by(self, revision: Revision) -> Result<Option<RevisionInfo>> {
-        /// It is nearly always the one just before. Only imports and refused saves come between.
-        const NEARBY: u64 = 16;
-        for from in [Revision(revision.0.saturating_sub(NEARBY)), Revision::NONE] {
-            let states = once_current(self.context.storage.history_since(self.player, from).await?);
-            let replaced = states.into_iter().rfind(|info| info.revision < revision);
-            // An import of an old backup has a high number, and looks current among fewer revisions than came before it.
-            if from == Revision::NONE || replaced.as_ref().is_some_and(|info| info.origin != Origin::Import) {
-                return Ok(replaced);
-            }
-        }
-        Ok(None)
+        let replaced =
+            |states: Vec<RevisionInfo>| once_current(states).into_iter().rfind(|info| info.revision < revision);
+        Ok(replaced(self.recent_states(|states| replaced(states.to_vec()).is_some()).await?))
     }
 
     pub(crate) async fn newest(self) -> Result<Option<RevisionInfo>> {
@@ -326,11 +340,11 @@ impl<'a> History<'a> {
         infos: &[RevisionInfo],
         mut visit: impl FnMut(&RevisionInfo, Document),
     ) -> Result<()> {
-        let numbers: Vec<_> = infos.iter().map(|info| info.revision).collect();
         // A stack, with the next batch on top.
-        let mut batches: Vec<_> = numbers.chunks(DOCUMENTS_AT_ONCE).rev().collect();
+        let mut batches: Vec<_> = RevisionInfo::batches(infos).into_iter().rev().collect();
         while let Some(batch) = batches.pop() {
-            match self.context.storage.revisions(self.player, batch).await {
+            let numbers: Vec<_> = batch.iter().map(|info| info.revision).collect();
+            match self.context.storage.revisions(self.player, &numbers).await {
                 Ok(versions) => {
                     for version in versions {
                         visit(&version.info, version.document.unwrap_or_default());
@@ -359,10 +373,39 @@ pub(crate) fn once_current(history: Vec<RevisionInfo>) -> Vec<RevisionInfo> {
     states
 }
 
-fn record_if_changed(changes: &mut Vec<Blame>, info: &RevisionInfo, after: Option<Value>) {
-    let before = changes.last().and_then(|last| last.after.clone());
-    if before != after {
-        changes.push(Blame { entry: info.into(), before, after });
+/// The changes of one value, oldest first.
+#[derive(Default)]
+struct ValueChanges {
+    list: Vec<Blame>,
+    /// The size of each value that is still held, which are those at the end of the list, and the sum of these.
+    sizes: VecDeque<usize>,
+    bytes: usize,
+}
+
+impl ValueChanges {
+    /// Adds a change, if `value` is one.
+    fn record(&mut self, info: &RevisionInfo, value: Option<&Value>) {
+        // The value is copied through its text, since a clone would keep its whole document in memory.
+        let text = value.map(Value::to_string);
+        let after = text.as_ref().and_then(|text| text.parse().ok());
+        let before = self.list.last().and_then(|last| last.after.clone());
+        if before == after {
+            return;
+        }
+        self.list.push(Blame { entry: info.into(), before, after });
+        let size = text.map_or(0, |text| text.len());
+        self.sizes.push_back(size);
+        self.bytes += size;
+
+        while self.bytes > MAX_BLAMED_BYTES && self.sizes.len() > 1 {
+            let oldest = self.list.len() - self.sizes.len();
+            let size = self.sizes.pop_front().unwrap_or_default();
+            self.bytes -= size;
+            if let Some(value) = &mut self.list[oldest].after {
+                *value = format!("({size} bytes, left out)").into();
+                self.list[oldest + 1].before = self.list[oldest].after.clone();
+            }
+        }
     }
 }
 

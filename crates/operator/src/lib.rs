@@ -60,6 +60,7 @@ mod report;
 mod servers;
 mod state;
 mod transfers;
+mod upkeep;
 mod watch;
 mod when;
 
@@ -82,5 +83,6 @@ pub use self::report::{Failure, Report};
 pub use self::servers::{DrainState, ServerEntry, Servers};
 pub use self::state::State;
 pub use self::transfers::{Exported, ImportRequest, Imported, Migrated, Transfers};
+pub use self::upkeep::Thinned;
 pub use self::watch::{Watch, WatchEvent};
 pub use self::when::{When, WhenError};

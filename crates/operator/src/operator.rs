@@ -23,6 +23,7 @@ use crate::places::Places;
 use crate::players::Players;
 use crate::servers::Servers;
 use crate::transfers::{ImportRequest, Transfers};
+use crate::upkeep::{self, Thinned};
 use crate::watch::Watch;
 
 /// Whether an [`Operator`] may change anything.
@@ -215,7 +216,14 @@ impl Operator {
         Transfers::new(&self.0)
     }
 
+    /// Does the storage's [upkeep](Storage::upkeep) now, for every player in it. What it thins out is gone for good.
+    pub async fn thin(&self) -> Result<Thinned> {
+        upkeep::thin(&self.0).await
+    }
+
     /// Starts to follow the players' files. The first [`Watch::next`] records those that are there already.
+    ///
+    /// The storage's [upkeep](Storage::start_upkeep) runs for as long as the watch lives.
     pub fn watch(&self) -> Result<Watch> {
         Watch::start(&self.0)
     }

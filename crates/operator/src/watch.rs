@@ -18,7 +18,7 @@ use tokio::time::{Duration, Instant, sleep, sleep_until};
 use uuid::Uuid;
 use wayhold::blocking;
 use wayhold_storage::folder::PlayersFolder;
-use wayhold_storage::{Revision, Storage, StorageError, TakenIn, os};
+use wayhold_storage::{Revision, Storage, StorageError, TakenIn, Upkeep, os};
 
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::error::{InvalidRequest, OperatorError, Result};
@@ -62,6 +62,7 @@ pub struct Watch {
     retry_at: Instant,
     /// Those whose failure has been reported, so that an outage is not reported every second.
     reported: BTreeSet<Uuid>,
+    _upkeep: Upkeep,
 }
 
 /// What the file system has reported, passed from the watcher's thread to the [`Watch`].
@@ -127,6 +128,7 @@ impl Watch {
             failing: BTreeSet::new(),
             retry_at: Instant::now(),
             reported: BTreeSet::new(),
+            _upkeep: context.storage.start_upkeep(),
         })
     }
 

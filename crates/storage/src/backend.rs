@@ -7,6 +7,7 @@
 //! unknown, and [`rejected`](crate::StorageError::rejected) otherwise. It need not retry. Any call may be dropped
 //! half-way, when it times out. Every read must see every commit that was confirmed before it began.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use uuid::Uuid;
 use wayhold_document::Document;
 
 use crate::error::within_limit;
+use crate::format::is_success;
 use crate::{Notice, Result, Revision, RunId, StorageError};
 
 /// The most players in one [`Backend::read`], and the most writes that are gathered into one [`Backend::commit`].
@@ -87,6 +89,29 @@ pub trait Backend: Send + Sync + 'static {
     /// Stores `record`, durably, if the one under its key has the `expected` stamp, or there is none and none is
     /// expected. Answers whether it did.
     async fn swap_record(&self, record: &RecordRow, expected: Option<u64>) -> Result<bool>;
+
+    /// Some of the player's inbox rows, in the order they were added. The default reads all of them, and so costs more
+    /// with every change that the player has had.
+    async fn inbox_part(&self, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+        let mut rows = self.inbox(player, None).await?;
+        match part {
+            InboxPart::Newest(count) => drop(rows.drain(..rows.len().saturating_sub(count as usize))),
+            InboxPart::Unsuccessful => rows.retain(|row| row.code() != InboxRow::SUCCEEDED),
+        }
+        Ok(rows)
+    }
+
+    /// Deletes the player's inbox rows that are done and whose id is in the range, and answers whether there were any. The
+    /// default keeps them, which costs only space.
+    async fn forget_changes(&self, _player: Uuid, _ids: &Range<String>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Gives the space of deleted rows back to the file system, if that is worth it, and answers how many bytes it was.
+    /// Only with `may_pause` may it hold up commits for more than a moment.
+    async fn tidy(&self, _may_pause: bool) -> Result<u64> {
+        Ok(0)
+    }
 
     /// How many commits are worth having in flight at once.
     fn parallel_commits(&self) -> usize {
@@ -207,7 +232,27 @@ pub struct InboxRow {
     pub data: Bytes,
 }
 
-/// How far a change has come. Store it as `state as u8`.
+impl InboxRow {
+    /// The [`code`](Self::code) of a change that is done, and is known to have succeeded.
+    pub const SUCCEEDED: u8 = 3;
+
+    /// `state as u8`, or [`SUCCEEDED`](Self::SUCCEEDED). A backend that stores this can find
+    /// [`InboxPart::Unsuccessful`] by an index.
+    pub fn code(&self) -> u8 {
+        if self.state == InboxState::Done && is_success(&self.data) { Self::SUCCEEDED } else { self.state as u8 }
+    }
+}
+
+/// Which of a player's inbox rows to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InboxPart {
+    /// So many of those that were added last.
+    Newest(u32),
+    /// Those whose [`code`](InboxRow::code) is not [`InboxRow::SUCCEEDED`].
+    Unsuccessful,
+}
+
+/// How far a change has come. Store it as `state as u8`, or as [`InboxRow::code`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InboxState {
     /// Nobody has looked at it.
@@ -219,7 +264,7 @@ pub enum InboxState {
 }
 
 impl InboxState {
-    /// The reverse of `state as u8`.
+    /// The reverse of `state as u8`, and of [`InboxRow::code`].
     pub fn from_code(code: i64) -> Self {
         match code {
             0 => Self::Queued,

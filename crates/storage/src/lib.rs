@@ -32,6 +32,7 @@
 //! | Read and edit offline players | [`Storage::load`], [`Storage::list`], [`Storage::scan`], [`Storage::save`] |
 //! | Change a player wherever they are | [`Storage::deliver`] |
 //! | Look back | [`Storage::history`], [`Storage::revision`], [`Storage::import`] |
+//! | Keep history bounded without a [`Run`] | [`Storage::start_upkeep`] |
 //! | Add a database | [`backend`], [`conformance`] |
 
 pub mod backend;
@@ -60,7 +61,7 @@ pub mod stock_server;
 
 pub use self::engine::{
     Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,
-    Storage, TakenIn, Version,
+    Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
 pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::{Origin, Revision, RevisionInfo};
 
-/// How history thins with age.
+/// How history thins with age. [Upkeep](crate::Storage::start_upkeep) applies it.
 ///
 /// Whatever the tiers say, these stay: the current and the first revision, pins, imports, refused saves, and the states
 /// on both sides of a deliberate change.
@@ -38,34 +38,51 @@ impl Default for Retention {
 }
 
 impl Retention {
-    /// Never thin.
+    /// Never thin, and do no other upkeep.
     pub fn everything() -> Self {
         Self { tiers: Vec::new() }
     }
 
-    /// What may be deleted from `history`, which is oldest first.
-    pub(crate) fn surplus(&self, history: &[RevisionInfo], current: Revision, now: Timestamp) -> Vec<Revision> {
-        let lasting = |info: &RevisionInfo| {
-            info.pinned
-                || !matches!(info.origin, Origin::Save | Origin::File)
-                || [current, Revision(1)].contains(&info.revision)
-        };
+    /// What may be deleted from `history`, which is oldest first, by ascending number. `in_use` is what the head names.
+    pub(crate) fn surplus(
+        &self,
+        mut history: Vec<RevisionInfo>,
+        in_use: [Revision; 2],
+        age_of: impl Fn(Timestamp) -> Duration,
+    ) -> Vec<RevisionInfo> {
         let timeline: Vec<_> = history.iter().filter(|info| info.origin != Origin::Refused).collect();
-        let superseded = timeline.array_windows().filter(|[info, next]| {
-            !lasting(info) && next.origin != Origin::Change && self.same_period(info.time, next.time, now)
-        });
-        let mut surplus: BTreeSet<_> = superseded.map(|[info, _]| info.revision).collect();
-        let bases: Vec<_> =
-            history.iter().filter(|info| !surplus.contains(&info.revision)).map(|info| info.base).collect();
-        for base in &bases {
-            surplus.remove(base);
+        let mut surplus = BTreeSet::new();
+        for [info, next] in timeline.array_windows() {
+            // The later one's age decides: the state before a recent save is what an operator will ask for.
+            let is_superseded = self.same_period(info.time, next.time, age_of(next.time));
+            if is_superseded && is_routine(info) && next.origin != Origin::Change {
+                surplus.insert(info.revision);
+            }
         }
-        surplus.into_iter().collect()
+        for needed in in_use.iter().chain([&Revision(1)]) {
+            surplus.remove(needed);
+        }
+
+        // Under a wrong clock, the state that a change replaced need not be its neighbour in time.
+        history.sort_unstable_by_key(|info| info.revision);
+        let states = history.iter().filter(|info| !matches!(info.origin, Origin::Refused | Origin::Import));
+        for (before, after) in states.clone().zip(states.skip(1)) {
+            if after.origin == Origin::Change {
+                surplus.remove(&before.revision);
+            }
+        }
+
+        // A base has a lower number than its deltas, and is no delta itself.
+        for info in history.iter().rev() {
+            if !surplus.contains(&info.revision) {
+                surplus.remove(&info.base);
+            }
+        }
+        history.retain(|info| surplus.contains(&info.revision));
+        history
     }
 
-    fn same_period(&self, earlier: Timestamp, later: Timestamp, now: Timestamp) -> bool {
-        // The later one's age decides: the state before a recent save is what an operator will ask for.
-        let age = Duration::try_from(now.duration_since(later)).unwrap_or_default();
+    fn same_period(&self, earlier: Timestamp, later: Timestamp, age: Duration) -> bool {
         self.tiers.iter().rfind(|tier| age > tier.older_than).is_some_and(|tier| {
             let period = |time: Timestamp| {
                 i128::from(time.as_millisecond()).div_euclid(tier.one_every.as_millis().max(1) as i128)
@@ -73,6 +90,13 @@ impl Retention {
             period(earlier) == period(later)
         })
     }
+}
+
+/// Whether only the game made this revision, and no operator has asked for it.
+fn is_routine(info: &RevisionInfo) -> bool {
+    // `watch` imports a save that it has found only in the `.bak`, with this reason and no author.
+    let is_from_a_bak = info.origin == Origin::Import && info.reason == "file changed" && info.author.is_empty();
+    !info.pinned && (matches!(info.origin, Origin::Save | Origin::File) || is_from_a_bak)
 }
 
 #[cfg(test)]
@@ -117,7 +141,9 @@ mod tests {
             let all = history.clone();
             let newest = history.last().unwrap().clone();
             let now = newest.time + Duration::from_secs(later);
-            let surplus = Retention::default().surplus(&history, newest.revision, now);
+            let age_of = |time| now.duration_since(time).unsigned_abs();
+            let surplus = Retention::default().surplus(history.clone(), [newest.revision, newest.base], age_of);
+            let surplus: Vec<_> = surplus.iter().map(|info| info.revision).collect();
             history.retain(|info| !surplus.contains(&info.revision));
 
             prop_assert!(history.iter().all(|info| !surplus.contains(&info.base)));

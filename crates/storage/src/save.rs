@@ -31,6 +31,7 @@ pub(crate) enum Content {
 #[derive(Clone, Debug)]
 pub(crate) enum Mark {
     Done(Bytes),
+    Succeeded(Bytes),
     Waiting(Bytes),
 }
 
@@ -74,6 +75,12 @@ impl Save {
     /// [`deliberate`](Self::deliberate), and takes the change's author and reason unless it has its own.
     pub fn settles(self, change: &Change, outcome: impl Into<Bytes>) -> Self {
         self.applies(change, Mark::Done(outcome.into()))
+    }
+
+    /// As [`settles`](Self::settles), for a change that has done what it was sent for.
+    /// [`Storage::unsuccessful_changes`](crate::Storage::unsuccessful_changes) then leaves it out.
+    pub fn fulfils(self, change: &Change, outcome: impl Into<Bytes>) -> Self {
+        self.applies(change, Mark::Succeeded(outcome.into()))
     }
 
     /// As [`settles`](Self::settles), for a state that has only part of a change. The change stays in the inbox with
@@ -149,10 +156,10 @@ impl Save {
         };
         for (change, mark) in &self.marks {
             let status = match mark.clone() {
-                Mark::Done(outcome) => ChangeStatus::Done { outcome, revision },
+                Mark::Done(outcome) | Mark::Succeeded(outcome) => ChangeStatus::Done { outcome, revision },
                 Mark::Waiting(note) => ChangeStatus::Waiting { note },
             };
-            draft.mark(change, &status);
+            draft.put_in_inbox(change.to_row_of(&status, matches!(mark, Mark::Succeeded(_))));
         }
         Ok(())
     }

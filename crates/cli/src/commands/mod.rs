@@ -15,6 +15,7 @@ mod players;
 mod restore;
 mod servers;
 mod teleport;
+mod thin;
 mod undo;
 mod watch;
 
@@ -60,6 +61,7 @@ pub enum Command {
     Blame(history::Blame),
     Restore(restore::Restore),
     Pin(history::Pin),
+    Thin(thin::Thin),
     Check(check::Check),
     Import(import::Import),
     Export(export::Export),
@@ -107,6 +109,7 @@ pub async fn run(global: &Global, command: Command) -> CommandResult {
         Command::Blame(command) => context::run(global, command).await,
         Command::Restore(command) => context::run(global, command).await,
         Command::Pin(command) => context::run(global, command).await,
+        Command::Thin(command) => context::run(global, command).await,
         Command::Check(command) => context::run(global, command).await,
         Command::Import(command) => context::run(global, command).await,
         Command::Export(command) => context::run(global, command).await,

@@ -8,6 +8,8 @@ mod edits;
 mod gateway;
 mod history;
 mod http;
+#[cfg(target_os = "linux")]
+mod long_past;
 mod odd_files;
 #[cfg(unix)]
 mod read_only;

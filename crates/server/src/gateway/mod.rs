@@ -49,7 +49,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use wayhold::Storage;
-use wayhold::storage::{Options, RunId};
+use wayhold::storage::{Options, RunId, Upkeep};
 use wayhold_operator::Operator;
 
 pub use self::commands::{AdminCommand, AdminCommands, AdminRequest};
@@ -87,6 +87,7 @@ struct Shared {
     admin_commands: OnceLock<Arc<dyn AdminCommands>>,
     servers: Mutex<HashMap<RunId, Arc<StockServer>>>,
     stopped: CancellationToken,
+    _upkeep: Upkeep,
 }
 
 impl Gateway {
@@ -105,6 +106,7 @@ impl Gateway {
     fn start(operator: Operator, serves_one_server: bool) -> Self {
         let stopped = CancellationToken::new();
         let gateway = Self(Arc::new(Shared {
+            _upkeep: operator.storage().start_upkeep(),
             operator,
             serves_one_server,
             warps_claimed: OnceCell::new(),

@@ -28,8 +28,8 @@ impl Gateway {
         let reason = format!("offline save {id:08x}");
         match self.storage().save(player, save.based_on(based_on).reason(&reason)).await {
             Err(refusal @ (StorageError::StaleRevision { .. } | StorageError::Owned { .. })) => {
-                let history = self.storage().history(player, None, usize::MAX).await?.items;
-                let earlier = history.iter().find(|info| info.revision > based_on && info.reason == reason);
+                let history = self.storage().history_since(player, based_on).await?;
+                let earlier = history.iter().rfind(|info| info.revision > based_on && info.reason == reason);
                 earlier.map(|info| info.revision).ok_or(refusal)
             }
             result => result,

@@ -13,6 +13,7 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::{Registry, Unit};
 use serde::Serialize;
 use utoipa::ToSchema;
+use wayhold::storage::UpkeepCounts;
 use wayhold::{Histogram, Stats, Universe};
 use wayhold_operator::ServerEntry;
 
@@ -54,8 +55,9 @@ pub(super) async fn metrics(State(console): State<Console>) -> Result<impl IntoR
         (None, Some(gateway)) => Some(Hosted { players: gateway.places().len(), worlds: gateway.world_names().len() }),
         (None, None) => None,
     };
+    let upkeep = console.operator.storage().upkeep_counts();
     let mut registry = Registry::with_prefix("wayhold");
-    registry.register_collector(Box::new(Reading { servers, hosted, stats }));
+    registry.register_collector(Box::new(Reading { servers, hosted, stats, upkeep }));
     let mut body = String::new();
     text::encode(&mut body, &registry).map_err(HttpError::internal)?;
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], body))
@@ -67,6 +69,7 @@ struct Reading {
     servers: Option<Vec<ServerEntry>>,
     hosted: Option<Hosted>,
     stats: Option<Stats>,
+    upkeep: UpkeepCounts,
 }
 
 /// What is on this server, or on this gateway's stock servers.
@@ -99,6 +102,9 @@ impl Collector for Reading {
             let count_off = |server: &ServerEntry| server.server_info().abilities_off.len();
             gauge_by_server(out, "server_abilities_off", help, &alive, count_off)?;
         }
+        counter(out, "upkeep_passes", "Passes of history's upkeep that came to their end.", self.upkeep.passes)?;
+        counter(out, "upkeep_revisions", "Revisions that upkeep has thinned out.", self.upkeep.revisions)?;
+        counter(out, "upkeep_failures", "How often upkeep failed, on one player or as a whole.", self.upkeep.failures)?;
         if let Some(hosted) = &self.hosted {
             gauge(out, "players", "Players connected to this server, or to this gateway's servers.", hosted.players)?;
             gauge(out, "worlds", "Worlds that run there.", hosted.worlds)?;

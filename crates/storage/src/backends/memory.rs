@@ -1,7 +1,7 @@
 //! A backend that keeps everything in memory. It is also the shortest description of what a backend does.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -151,6 +151,14 @@ impl Backend for MemoryBackend {
 
     async fn inbox(&self, player: Uuid, id: Option<&str>) -> Result<Vec<InboxRow>> {
         Ok(self.tables.lock().inbox(player).filter(|row| id.is_none_or(|id| row.id == id)).cloned().collect())
+    }
+
+    async fn forget_changes(&self, player: Uuid, ids: &Range<String>) -> Result<bool> {
+        let mut tables = self.tables.lock();
+        let Some(inbox) = tables.inboxes.get_mut(&player) else { return Ok(false) };
+        let before = inbox.len();
+        inbox.retain(|row| row.state != InboxState::Done || !ids.contains(&row.id));
+        Ok(inbox.len() < before)
     }
 
     async fn queued(&self, run: RunId) -> Result<Vec<(Uuid, String)>> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::{Author, commit, every_byte, read};
-use crate::RunId;
-use crate::backend::{Backend, InboxRow, InboxState, MAX_KEY_BYTES, RecordRow};
+use crate::backend::{Backend, InboxPart, InboxRow, InboxState, MAX_KEY_BYTES, RecordRow};
+use crate::{Change, ChangeStatus, RunId};
 
 fn row(id: &str, state: InboxState) -> InboxRow {
     InboxRow { id: id.to_owned(), state, data: [&every_byte()[..], &[state as u8]].concat().into() }
@@ -42,6 +42,29 @@ pub async fn the_inbox_keeps_its_order(backend: Arc<dyn Backend>) {
     assert_eq!(backend.inbox(author.player(), None).await.unwrap(), all);
     assert_eq!(backend.inbox(author.player(), Some("m")).await.unwrap(), [all.remove(1)]);
     assert_eq!(read(&backend, author.player()).await.inbox, all);
+}
+
+/// A backend may keep the changes that it is told to forget, but must not forget others.
+pub async fn part_of_an_inbox_is_read_and_only_finished_changes_are_forgotten(backend: Arc<dyn Backend>) {
+    let mut author = Author::new(1);
+    let player = author.player();
+    let done = ChangeStatus::Done { outcome: every_byte(), revision: None };
+    let success = Change::new("z", "").to_row_of(&done, true);
+    let mut rows = vec![row("c", InboxState::Done), success, row("b", InboxState::Waiting), row("a", InboxState::Done)];
+    commit(&backend, &[author.write(|draft| draft.inbox = rows.clone())]).await;
+    backend.enqueue(Uuid::max(), &rows[3]).await.unwrap();
+
+    assert_eq!(backend.inbox_part(player, InboxPart::Newest(3)).await.unwrap(), rows[1..]);
+    assert_eq!(backend.inbox_part(player, InboxPart::Newest(9)).await.unwrap(), rows);
+    let unsuccessful = backend.inbox_part(player, InboxPart::Unsuccessful).await.unwrap();
+    assert_eq!(unsuccessful, [0, 2, 3].map(|index| rows[index].clone()));
+
+    if backend.forget_changes(player, &("a".to_owned().."c".to_owned())).await.unwrap() {
+        rows.pop();
+    }
+    backend.tidy(true).await.unwrap();
+    assert_eq!(backend.inbox(player, None).await.unwrap(), rows);
+    assert_eq!(backend.inbox(Uuid::max(), None).await.unwrap().len(), 1);
 }
 
 /// Enqueuing again never undoes what became of a change. Another player may use the same id.

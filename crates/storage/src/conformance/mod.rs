@@ -31,7 +31,8 @@ pub use self::commits::{
 };
 pub use self::inbox::{
     a_record_is_swapped_only_from_its_stamp, an_id_is_enqueued_once, ids_are_compared_byte_for_byte,
-    only_the_owner_hears_of_queued_changes, the_inbox_keeps_its_order,
+    only_the_owner_hears_of_queued_changes, part_of_an_inbox_is_read_and_only_finished_changes_are_forgotten,
+    the_inbox_keeps_its_order,
 };
 pub use self::runs::{
     a_dead_run_cannot_renew, a_run_expires_only_after_its_lease, a_run_is_listed_with_its_latest_info,
@@ -69,6 +70,7 @@ macro_rules! conformance_tests {
             players_are_listed_in_the_order_of_their_bytes
             players_are_found_by_name_and_by_owner
             the_inbox_keeps_its_order
+            part_of_an_inbox_is_read_and_only_finished_changes_are_forgotten
             an_id_is_enqueued_once
             ids_are_compared_byte_for_byte
             only_the_owner_hears_of_queued_changes

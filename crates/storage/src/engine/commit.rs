@@ -114,6 +114,7 @@ impl Storage {
         if stored {
             for write in writes {
                 self.written(write.player).notify_waiters();
+                self.0.upkeep.note_written(write.player);
             }
         }
         Ok(stored)
@@ -128,9 +129,12 @@ impl Storage {
 
     /// As [`settle`](Self::settle), for a caller who holds no lease and so can give up.
     pub(super) async fn commit<const N: usize>(&self, drafts: [Draft; N]) -> Result<bool> {
-        let writes = drafts.map(|draft| draft.finish().0);
+        self.commit_writes(&drafts.map(|draft| draft.finish().0)).await
+    }
+
+    pub(super) async fn commit_writes(&self, writes: &[Arc<Write>]) -> Result<bool> {
         let mut cause = None;
-        let settled = self.settle(&writes, |error| cause = Some(error.clone()));
+        let settled = self.settle(writes, |error| cause = Some(error.clone()));
         timeout(self.options().timeout, settled).await.unwrap_or_else(|_| {
             let cause = match cause {
                 Some(StorageError::Unavailable(cause) | StorageError::Unconfirmed { cause, .. }) => cause,

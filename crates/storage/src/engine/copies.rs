@@ -53,7 +53,7 @@ impl Storage {
     /// The newest revision in the player's history that holds exactly `document`.
     pub async fn revision_holding(&self, player: Uuid, document: &Document) -> Result<Option<Revision>> {
         let checksum = Some(Text::of(player, document)?.checksum);
-        let history = self.timeline(player, Revision::NONE).await?;
+        let history = self.recent_history(player, |recent| recent.iter().any(|info| info.checksum == checksum)).await?;
         Ok(history.iter().filter(|info| info.checksum == checksum).map(|info| info.revision).max())
     }
 

@@ -4,6 +4,7 @@ use uuid::Uuid;
 use wayhold_document::Document;
 
 use super::Storage;
+use super::history::REKEY_FROM;
 use crate::format::{Label, Text};
 use crate::{Origin, Result, Revision, Save, StorageError};
 
@@ -22,7 +23,6 @@ impl Storage {
                 return Ok(draft.head.current);
             }
             save.write(&mut draft, save.label(self.now(), ""), false)?;
-            self.thin_if_due(&mut draft).await;
             let revision = draft.head.current;
             if self.commit([draft]).await? {
                 return Ok(revision);
@@ -62,7 +62,7 @@ impl Storage {
         if from == to {
             return Err(StorageError::Invalid(format!("player {from} already has that UUID; nothing was changed")));
         }
-        let reason = format!("rekey from {from}");
+        let reason = format!("{REKEY_FROM}{from}");
         loop {
             let old = self.open_unowned(from).await?;
             let new = self.open_unowned(to).await?;

@@ -1,4 +1,4 @@
-//! A player's past: reading it, adding to it, and thinning it.
+//! A player's past: reading it, and adding to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,12 +8,15 @@ use uuid::Uuid;
 use wayhold_document::Document;
 
 use super::{Page, Storage, to_the_millisecond};
-use crate::backend::{Filter, MAX_BATCH};
-use crate::format::{Draft, Held, Label, Text, expand};
+use crate::backend::MAX_BATCH;
+use crate::format::{HeadState, Held, Label, Text, expand};
 use crate::{Origin, Result, Revision, RevisionInfo, StorageError};
 
-/// A player's history is thinned whenever their revision numbers pass a multiple of this.
-const THIN_EVERY: u64 = 256;
+/// How many revision numbers a look at the end of history covers at first. Each further try covers four times as many.
+const FIRST_LOOK_BACK: u64 = 16;
+
+/// How the reason of a rekey starts.
+pub(super) const REKEY_FROM: &str = "rekey from ";
 
 /// A point in a player's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +72,13 @@ impl Storage {
         after: Option<Revision>,
         limit: usize,
     ) -> Result<Page<RevisionInfo, Revision>> {
-        let mut items = self.timeline(player, Revision::NONE).await?;
+        let fills_the_page = |recent: &[RevisionInfo]| match after {
+            Some(after) => {
+                recent.iter().position(|info| info.revision == after).is_some_and(|older| older > limit.max(1))
+            }
+            None => recent.len() > limit.max(1),
+        };
+        let mut items = self.look_back(player, limit as u64, fills_the_page).await?;
         if let Some(after) = after {
             // If that revision has been thinned out since, the nearest older one stands in for it.
             let nearest = items
@@ -90,16 +99,54 @@ impl Storage {
         self.timeline(player, from).await
     }
 
+    /// The end of the player's history, oldest first: so much that `is_enough` says so, or else all of it.
+    ///
+    /// It costs about what it gives, however long the past before that is.
+    pub async fn recent_history(
+        &self,
+        player: Uuid,
+        is_enough: impl Fn(&[RevisionInfo]) -> bool,
+    ) -> Result<Vec<RevisionInfo>> {
+        self.look_back(player, 0, is_enough).await
+    }
+
+    async fn look_back(
+        &self,
+        player: Uuid,
+        at_least: u64,
+        is_enough: impl Fn(&[RevisionInfo]) -> bool,
+    ) -> Result<Vec<RevisionInfo>> {
+        // History can be read even where the head cannot.
+        let Ok(head) = HeadState::from_row(player, self.read_head(player).await?.head.as_ref()) else {
+            return self.timeline(player, Revision::NONE).await;
+        };
+        let mut span = at_least.saturating_add(FIRST_LOOK_BACK);
+        while span < head.last.0 {
+            let mut recent = self.timeline(player, Revision(head.last.0 - span)).await?;
+            recent.drain(..complete_from(&recent, head.current));
+            if is_enough(&recent) {
+                return Ok(recent);
+            }
+            span = span.saturating_mul(4);
+        }
+        self.timeline(player, Revision::NONE).await
+    }
+
     /// The player as they were, or `None` if history has no such revision or does not reach that far back.
     pub async fn revision(&self, player: Uuid, at: impl Into<At>) -> Result<Option<Version>> {
         let number = match at.into() {
             At::Revision(number) => Some(number),
-            At::Time(time) => state_at(&self.timeline(player, Revision::NONE).await?, time).map(|info| info.revision),
+            At::Time(time) => {
+                let recent = self.recent_history(player, |recent| state_at(recent, time).is_some()).await?;
+                state_at(&recent, time).map(|info| info.revision)
+            }
         };
         Ok(self.revisions(player, number.as_slice()).await?.pop())
     }
 
     /// Those of the revisions that exist, in the order asked for. Far quicker than one call each.
+    ///
+    /// All of them are in memory at once. Read a long list in [batches](RevisionInfo::batches).
     pub async fn revisions(&self, player: Uuid, numbers: &[Revision]) -> Result<Vec<Version>> {
         let version = |(info, text): (RevisionInfo, Option<Bytes>)| {
             if info.is_removal() {
@@ -184,7 +231,8 @@ impl Storage {
             let becomes_current = is_newest && may_become_current;
             // What only history has, and is later than the player's state, is still to become their state.
             if !becomes_current || (has_state && label.time == held.head.time) {
-                let history = self.timeline(player, Revision::NONE).await?;
+                let just_before = label.time - SignedDuration::from_millis(1);
+                let history = self.recent_history(player, |recent| state_at(recent, just_before).is_some()).await?;
                 let at_that_time = history.iter().filter(|info| info.time == label.time);
                 let mut then = at_that_time.chain(state_at(&history, label.time));
                 if let Some(known) = then.find(|info| info.checksum == Some(text.checksum)) {
@@ -208,45 +256,6 @@ impl Storage {
                 return Ok(imported);
             }
         }
-    }
-
-    /// Applies [`Retention`](crate::Retention) to every player now, and gives the number of revisions deleted.
-    ///
-    /// Saving thins a player's history as it goes. This catches up on those who have stopped playing.
-    pub async fn thin(&self) -> Result<usize> {
-        let mut deleted = 0;
-        for player in self.known(Filter::All).await? {
-            let mut draft = self.draft(Held { head: self.head_state(player).await?, base: None });
-            draft.forget = self.surplus(&draft).await?;
-            let count = draft.forget.len();
-            // Losing the race means that the player is saving, and so thins anyway.
-            if count > 0 && self.commit([draft]).await? {
-                deleted += count;
-            }
-        }
-        Ok(deleted)
-    }
-
-    /// Lets thinning ride along with a write, whose compare-and-swap then proves that nothing was pinned meanwhile.
-    pub(crate) async fn thin_if_due(&self, draft: &mut Draft) -> bool {
-        let due = draft.revisions.iter().any(|row| row.number.0.is_multiple_of(THIN_EVERY));
-        if due {
-            draft.forget = self.surplus(draft).await.unwrap_or_default();
-        }
-        due
-    }
-
-    async fn surplus(&self, draft: &Draft) -> Result<Vec<Revision>> {
-        let player = draft.head.player;
-        let mut history = self.timeline(player, Revision::NONE).await?;
-        let first_new = draft.revisions.first().map_or(draft.head.last.next(), |row| row.number);
-        history.retain(|info| info.revision < first_new);
-        for row in &draft.revisions {
-            history.push(RevisionInfo::from_row(player, row)?);
-        }
-        let mut surplus = self.options().retention.surplus(&history, draft.head.current, self.now());
-        surplus.retain(|number| *number < first_new && *number != draft.head.base);
-        Ok(surplus)
     }
 
     /// The revisions numbered `from` or higher, oldest first.
@@ -283,6 +292,20 @@ impl Storage {
         };
         Ok(numbers.iter().filter_map(text).collect())
     }
+}
+
+/// Where `recent`, which is all revisions from some number on, begins to be exactly the end of the whole history.
+///
+/// History is in the order of time. An import or a refused save can have a high number and an early time, and then belongs
+/// among revisions that were not read. Every other revision follows all that have lower numbers, except for those that a
+/// rekey has brought from another player's history.
+fn complete_from(recent: &[RevisionInfo], current: Revision) -> usize {
+    let rekeys = recent.iter().filter(|info| info.reason.starts_with(REKEY_FROM));
+    let in_order = rekeys.map(|info| info.revision).max().unwrap_or(Revision::NONE)..=current;
+    let follows_all_before = |info: &RevisionInfo| {
+        in_order.contains(&info.revision) && !matches!(info.origin, Origin::Import | Origin::Refused)
+    };
+    recent.iter().position(follows_all_before).unwrap_or(recent.len())
 }
 
 fn state_at(history: &[RevisionInfo], time: Timestamp) -> Option<&RevisionInfo> {

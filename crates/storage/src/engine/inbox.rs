@@ -1,15 +1,18 @@
 //! Changes from outside, applied exactly once whether the player is online or not.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use bytes::Bytes;
+use jiff::Timestamp;
 use tokio::time::Instant;
 use uuid::Uuid;
 use wayhold_document::{Document, MAX_DOCUMENT_BYTES};
 
 use super::{Loaded, Opened, Storage, poll_interval};
-use crate::backend::{InboxState, check_key};
+use crate::backend::{InboxPart, check_key};
 use crate::error::within_limit;
+use crate::format::TEMPORARY_ID;
 use crate::save::Content;
 use crate::{Change, ChangeStatus, Result, Revision, Save, StorageError};
 
@@ -39,11 +42,11 @@ pub enum Answer {
 impl Answer {
     pub(crate) fn into_save(self, change: &Change) -> Save {
         match self {
-            Self::Changed { document, outcome } => Save::new(document).settles(change, outcome),
+            Self::Changed { document, outcome } => Save::new(document).fulfils(change, outcome),
             Self::Partly { document, note, rest } => {
                 Save::new(document).advances(&Change { body: rest, ..change.clone() }, note)
             }
-            Self::Removed { outcome } => Save::removal().settles(change, outcome),
+            Self::Removed { outcome } => Save::removal().fulfils(change, outcome),
             Self::Unchanged { outcome } => Save::nothing().settles(change, outcome),
             Self::Waiting { note } => Save::nothing().postpones(change, note),
         }
@@ -204,6 +207,28 @@ impl Storage {
         rows.iter().map(|row| Change::from_row(player, row)).collect()
     }
 
+    /// The last `count` of the player's [`changes`](Self::changes). It costs no more for a long past.
+    pub async fn newest_changes(&self, player: Uuid, count: u32) -> Result<Vec<(Change, ChangeStatus)>> {
+        self.some_changes(player, InboxPart::Newest(count)).await
+    }
+
+    /// Those of the player's [`changes`](Self::changes) that wait, or may have failed: all but the ones that were
+    /// [fulfilled](Save::fulfils) and not [amended](Self::amend) since. It costs no more for many of those.
+    pub async fn unsuccessful_changes(&self, player: Uuid) -> Result<Vec<(Change, ChangeStatus)>> {
+        self.some_changes(player, InboxPart::Unsuccessful).await
+    }
+
+    async fn some_changes(&self, player: Uuid, part: InboxPart) -> Result<Vec<(Change, ChangeStatus)>> {
+        let rows = self.answered(self.0.backend.inbox_part(player, part)).await?;
+        rows.iter().map(|row| Change::from_row(player, row)).collect()
+    }
+
+    /// A new id for a change that nobody will send again or take back, such as a line of chat. A day after the id was
+    /// made, [upkeep](Self::start_upkeep) drops the change if it is done. Every other id is kept for good.
+    pub fn temporary_id(&self) -> String {
+        format!("{}-{:016x}", temporary_ids_before(self.now()).end, self.0.tokens.next())
+    }
+
     /// How far a change has come, or `None` if it was never submitted.
     pub async fn change_status(&self, player: Uuid, id: &str) -> Result<Option<ChangeStatus>> {
         Ok(self.changes(player, Some(id)).await?.pop().map(|(_, status)| status))
@@ -211,8 +236,7 @@ impl Storage {
 
     /// The player's changes that are not done, oldest first.
     pub async fn inbox(&self, player: Uuid) -> Result<Vec<(Change, ChangeStatus)>> {
-        let rows = self.answered(self.0.backend.inbox(player, None)).await?;
-        rows.iter().filter(|row| row.state != InboxState::Done).map(|row| Change::from_row(player, row)).collect()
+        self.read_whole(player).await?.inbox.iter().map(|row| Change::from_row(player, row)).collect()
     }
 
     /// Applies the inbox of a player who is offline, in order and in one commit. It takes no lease.
@@ -245,6 +269,12 @@ impl Storage {
             }
         }
     }
+}
+
+/// Temporary ids begin with their time, so those up to a moment are one range of ids.
+pub(super) fn temporary_ids_before(time: Timestamp) -> Range<String> {
+    let start_at = |second: i64| format!("{TEMPORARY_ID}{:012}", second.max(0));
+    start_at(0)..start_at(time.as_second())
 }
 
 fn check_room(pending: usize) -> Result<()> {

@@ -12,7 +12,7 @@ use super::batch::{Batcher, Job, Work};
 use super::{Engine, Storage};
 use crate::backend::{Depth, InboxRow, MAX_BATCH, Stored};
 use crate::format::{HeadState, Held, current_text};
-use crate::{Notice, Origin, Result, Revision, StorageError};
+use crate::{Notice, Origin, Result, Revision, RevisionInfo, StorageError};
 
 /// A player's current state.
 #[derive(Clone, Debug)]
@@ -154,9 +154,10 @@ impl Storage {
     async fn newest_intact(&self, head: &HeadState) -> Result<Option<(Revision, Bytes)>> {
         let history = self.timeline(head.player, Revision::NONE).await?;
         let candidates = history.iter().rev().filter(|info| info.origin != Origin::Refused);
-        let candidates: Vec<_> = candidates.take_while(|info| !info.is_removal()).map(|info| info.revision).collect();
-        for numbers in candidates.chunks(64) {
-            let mut texts = self.texts(head.player, numbers).await?.into_iter();
+        let candidates: Vec<_> = candidates.take_while(|info| !info.is_removal()).cloned().collect();
+        for batch in RevisionInfo::batches(&candidates) {
+            let numbers: Vec<_> = batch.iter().map(|info| info.revision).collect();
+            let mut texts = self.texts(head.player, &numbers).await?.into_iter();
             if let Some(found) = texts.find_map(|(info, text)| Some((info.revision, text?))) {
                 return Ok(Some(found));
             }

@@ -13,6 +13,7 @@ mod outside;
 mod records;
 mod scan;
 mod servers;
+mod upkeep;
 
 use std::fmt;
 use std::sync::Arc;
@@ -38,6 +39,8 @@ pub use self::migrate::Migration;
 pub use self::outside::TakenIn;
 pub use self::records::Record;
 pub use self::servers::Server;
+use self::upkeep::UpkeepState;
+pub use self::upkeep::{Upkeep, UpkeepCounts, UpkeepReport};
 use crate::backend::{Backend, Depth};
 use crate::backends::{self, MemoryBackend};
 use crate::error::current_runtime;
@@ -67,6 +70,7 @@ pub(crate) struct Engine {
     wholes: Batcher<Reads>,
     /// The database's clock when it was last seen.
     database_clock: Mutex<(Timestamp, Instant)>,
+    upkeep: UpkeepState,
     closed: AtomicBool,
 }
 
@@ -92,6 +96,7 @@ impl Storage {
             heads: Batcher::new(Reads(Depth::Head), PARALLEL_READS),
             wholes: Batcher::new(Reads(Depth::Whole), PARALLEL_READS),
             database_clock: Mutex::new((options.clock.now(), Instant::now())),
+            upkeep: UpkeepState::new(&options.clock),
             closed: AtomicBool::new(false),
             backend,
             options,

@@ -11,6 +11,9 @@ use crate::{Result, Revision};
 /// the player keeps no more than this, which leaves out a whole state.
 const MAX_KEPT_BODY_BYTES: usize = 16 << 10;
 
+/// How a [temporary id](crate::Storage::temporary_id) starts.
+pub(crate) const TEMPORARY_ID: &str = "wayhold-temporary-";
+
 /// Something to be done to a player exactly once, by whoever has them. Storage does not look inside `body`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -74,8 +77,14 @@ impl Change {
         })
     }
 
-    /// A row that is done stays for good, so that its id is never applied again.
+    /// Unless its id is temporary, a row that is done stays for good, so that the id is never applied again.
     pub(crate) fn to_row(&self, status: &ChangeStatus) -> InboxRow {
+        self.to_row_of(status, false)
+    }
+
+    /// With `succeeded`, the row ends in a mark that takes it out of every search for failures. A reader that does not
+    /// know the mark passes over it. A row with a temporary id has none, so that upkeep finds it.
+    pub(crate) fn to_row_of(&self, status: &ChangeStatus, succeeded: bool) -> InboxRow {
         let (state, body, answer, revision): (_, &[u8], &[u8], _) = match status {
             ChangeStatus::Queued => (InboxState::Queued, &self.body, &[], None),
             ChangeStatus::Waiting { note } => (InboxState::Waiting, &self.body, note, None),
@@ -84,13 +93,28 @@ impl Change {
             }
             ChangeStatus::Done { outcome, revision } => (InboxState::Done, &self.body, outcome, *revision),
         };
-        let data = Writer::versioned()
-            .bytes(body)
+        let mut data = Writer::versioned();
+        data.bytes(body)
             .bytes(&self.author)
             .bytes(&self.reason)
             .bytes(answer)
-            .optional(revision.map(|revision| revision.0), Writer::number)
-            .finish();
-        InboxRow { id: self.id.clone(), state, data }
+            .optional(revision.map(|revision| revision.0), Writer::number);
+        if succeeded && !self.id.starts_with(TEMPORARY_ID) {
+            data.number(1);
+        }
+        InboxRow { id: self.id.clone(), state, data: data.finish() }
     }
+}
+
+/// Whether a row's data ends in the mark of [`Change::to_row_of`].
+pub(crate) fn is_success(data: &[u8]) -> bool {
+    let mark = Reader::versioned(Uuid::nil(), "a change", data, |data| {
+        // The body, the author, the reason and the answer.
+        for _ in 0..4 {
+            data.bytes()?;
+        }
+        data.optional(Reader::number)?;
+        data.number()
+    });
+    matches!(mark, Ok(1))
 }

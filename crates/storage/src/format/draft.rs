@@ -101,8 +101,12 @@ impl Draft {
     }
 
     pub fn mark(&mut self, change: &Change, status: &ChangeStatus) {
-        self.inbox.retain(|row| row.id != change.id);
-        self.inbox.push(change.to_row(status));
+        self.put_in_inbox(change.to_row(status));
+    }
+
+    pub fn put_in_inbox(&mut self, row: InboxRow) {
+        self.inbox.retain(|other| other.id != row.id);
+        self.inbox.push(row);
     }
 
     /// Drops everything about the player except which numbers are used and when they were erased.

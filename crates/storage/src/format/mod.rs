@@ -11,7 +11,9 @@ mod wire;
 
 pub(crate) use body::{Base, Text, current_text, expand};
 pub use change::{Change, ChangeStatus};
+pub(crate) use change::{TEMPORARY_ID, is_success};
 pub(crate) use draft::{Draft, Held, Label};
 pub(crate) use head::{HeadState, Transfer, name_key};
+pub(crate) use revision::batches;
 pub use revision::{Origin, RevisionInfo};
 pub use summary::Summary;

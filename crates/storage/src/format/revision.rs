@@ -8,6 +8,10 @@ use super::wire::{Reader, Writer};
 use crate::backend::RevisionRow;
 use crate::{Result, Revision};
 
+/// Revisions that are read together are at most this many, and their documents add up to at most so many bytes.
+const MAX_READ_AT_ONCE: usize = 256;
+const MAX_BYTES_READ_AT_ONCE: usize = 4 << 20;
+
 /// How a revision came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,7 +22,7 @@ pub enum Origin {
     Change = 1,
     /// A file that another program wrote. These thin out like saves.
     File = 2,
-    /// An imported backup. It stays.
+    /// An imported backup, which stays. Also a save that was found only in the game's `.bak`, which thins out.
     Import = 3,
     /// A state that was never current: the last save of a session that had lost its player. It stays,
     /// and only its number finds it.
@@ -54,6 +58,12 @@ impl RevisionInfo {
     /// Whether this revision removed the player, and so has no document.
     pub fn is_removal(&self) -> bool {
         self.checksum.is_none()
+    }
+
+    /// Cuts a list into parts that each fit in memory, for [`Storage::revisions`](crate::Storage::revisions): about 4 MiB
+    /// of documents, or one that is larger.
+    pub fn batches(infos: &[Self]) -> Vec<&[Self]> {
+        batches(infos, MAX_READ_AT_ONCE, MAX_BYTES_READ_AT_ONCE)
     }
 
     pub(crate) fn is_whole(&self) -> bool {
@@ -96,4 +106,23 @@ impl RevisionInfo {
             .finish();
         RevisionRow { number: self.revision, pinned: self.pinned, info, body }
     }
+}
+
+/// Cuts `infos` into runs within both limits. A revision that is larger than `max_bytes` is a run by itself.
+pub(crate) fn batches(infos: &[RevisionInfo], max_count: usize, max_bytes: usize) -> Vec<&[RevisionInfo]> {
+    let mut batches = Vec::new();
+    let mut start = 0;
+    let mut bytes = 0usize;
+    for (index, info) in infos.iter().enumerate() {
+        bytes = bytes.saturating_add(info.size);
+        if index > start && (index - start == max_count || bytes > max_bytes) {
+            batches.push(&infos[start..index]);
+            start = index;
+            bytes = info.size;
+        }
+    }
+    if start < infos.len() {
+        batches.push(&infos[start..]);
+    }
+    batches
 }

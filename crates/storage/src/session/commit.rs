@@ -4,9 +4,6 @@
 //! again. Only a different fence in it refuses the save: after any other write, such as a pin, the commit is retried.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use tokio::time::Instant;
 
 use super::queue::{Ending, Participant, Writer};
 use super::run::Shared;
@@ -15,9 +12,6 @@ use crate::format::{Draft, HeadState, Held, Label, Text};
 use crate::ids::token_from;
 use crate::save::Content;
 use crate::{Fence, Origin, Result, Revision, Save, StorageError};
-
-/// However fast a session saves, it reads its history to thin it no more often than this.
-const THIN_AT_MOST_EVERY: Duration = Duration::from_mins(1);
 
 /// A commit that is in flight. It has several participants only after [`Run::save_together`](super::Run::save_together).
 pub(super) struct CommitTask {
@@ -64,17 +58,13 @@ impl CommitTask {
             }
             let mut writes = Vec::new();
             let mut if_stored = Vec::new();
-            for participant in &mut self.participants {
-                let Prepared { mut draft, unstored, error } = prepare(&self.run, participant);
+            for participant in &self.participants {
+                let Prepared { draft, unstored, error } = prepare(&self.run, participant);
                 // A session that goes on can store its other saves, and report this one. A trade or a last save cannot.
                 if let Some(error) = &error
                     && (is_joint || participant.pending.ending.is_some())
                 {
                     return Err(error.clone());
-                }
-                let may_thin = participant.writer.thinned.is_none_or(|time| time.elapsed() > THIN_AT_MOST_EVERY);
-                if may_thin && storage.thin_if_due(&mut draft).await {
-                    participant.writer.thinned = Some(Instant::now());
                 }
                 let (write, held) = draft.finish();
                 writes.push(write);

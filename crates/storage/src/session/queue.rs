@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::signal::Signal;
@@ -59,8 +58,6 @@ pub(super) struct Writer {
     pub refused: bool,
     /// Where history keeps its last refused state.
     pub refused_revision: Option<Revision>,
-    /// When it last thinned the player's history.
-    pub thinned: Option<Instant>,
 }
 
 /// How a session's last commit lets go of the player.
@@ -146,7 +143,7 @@ impl PendingCommit {
 impl SessionState {
     pub fn new(fence: Fence, held: Held, changes: &[Change]) -> Self {
         let status = Status { revision: held.head.current, ..Status::default() };
-        let writer = Writer { fence, held, unstored: None, refused: false, refused_revision: None, thinned: None };
+        let writer = Writer { fence, held, unstored: None, refused: false, refused_revision: None };
         Self {
             status: Arc::new(Signal::new(status)),
             changes_seen: changes.iter().map(|change| change.id.clone()).collect(),

@@ -19,7 +19,7 @@ use super::signal::Signal;
 use super::{Saving, Session};
 use crate::backend::check_key;
 use crate::error::current_runtime;
-use crate::{Result, Revision, RunId, Save, Storage, StorageError};
+use crate::{Result, Revision, RunId, Save, Storage, StorageError, Upkeep};
 
 /// How to start a [`Run`]. A bare name converts into one.
 #[derive(Clone, Debug)]
@@ -62,6 +62,7 @@ pub struct Run {
     pub(super) shared: Arc<Shared>,
     /// Cancels `abandoned` when the last handle is dropped. Commits and the heartbeat hold only `shared`.
     _alive: Arc<DropGuard>,
+    _upkeep: Upkeep,
 }
 
 pub(super) struct Shared {
@@ -110,7 +111,7 @@ impl fmt::Display for Unsaved {
 impl std::error::Error for Unsaved {}
 
 impl Storage {
-    /// Announces a server, and starts its heartbeat.
+    /// Announces a server, and starts its heartbeat and the storage's [upkeep](Self::start_upkeep).
     pub async fn start_run(&self, options: impl Into<RunOptions>) -> Result<Run> {
         let run = self.new_run(RunId(0), options.into())?;
         run.shared.begin().await?;
@@ -139,7 +140,8 @@ impl Storage {
             stopped: CancellationToken::new(),
             runtime: current_runtime()?,
         };
-        Ok(Run { _alive: Arc::new(shared.abandoned.clone().drop_guard()), shared: Arc::new(shared) })
+        let alive = Arc::new(shared.abandoned.clone().drop_guard());
+        Ok(Run { shared: Arc::new(shared), _alive: alive, _upkeep: self.start_upkeep() })
     }
 }
 

@@ -10,6 +10,7 @@ use wayhold_testbed::sample;
 
 use crate::gems::*;
 use crate::store::Store;
+use crate::tap::Tap;
 
 on_every_backend!(
     every_revision_comes_back_byte_for_byte,
@@ -19,6 +20,7 @@ on_every_backend!(
     erasing_clears_everything_and_is_honoured_by_an_import,
     rekeying_moves_history_and_inbox_and_keeps_what_it_replaces,
     thinning_keeps_what_an_operator_will_want,
+    the_end_of_a_long_history_is_read_without_the_rest,
 );
 
 const MINUTE: i64 = 60;
@@ -152,12 +154,13 @@ async fn thinning_keeps_what_an_operator_will_want(store: &Store) {
         session.save(if count == 7 { save.deliberate() } else { save }).await.unwrap();
     }
     storage.pin(P, Revision(3), true).await.unwrap();
-    // Today: an emptied player saves every five seconds, until a save sets thinning off.
+    // Today: an emptied player saves every five seconds.
     for count in 11..=256 {
         set_clock(DAY + (count - 11) * 5);
         session.save(with_gems(-count)).await.unwrap();
     }
 
+    storage.thin().await.unwrap();
     let kept = past_gems(&store.open().await, P).await;
     assert_eq!(kept[..7], [1, 3, 6, 7, 10, -22, -34], "then the last of each minute");
     assert!(kept.ends_with(&(196..=256).map(|count| -count).collect::<Vec<_>>()), "and all of five minutes");
@@ -167,4 +170,31 @@ async fn thinning_keeps_what_an_operator_will_want(store: &Store) {
     set_clock(100 * DAY);
     storage.thin().await.unwrap();
     assert_eq!(past_gems(&storage, P).await, [1, 3, 6, 7, 10, -256]);
+}
+
+async fn the_end_of_a_long_history_is_read_without_the_rest(store: &Store) {
+    let (writer, set_clock) = with_clock(store).await;
+    for count in 1..=150 {
+        set_clock(count * 10);
+        writer.save(P, with_gems(count)).await.unwrap();
+    }
+    // An old backup has the highest number, and one of the earliest places.
+    writer.import(P, with_gems(-1).to_json(), at(15), "backup", "").await.unwrap();
+
+    let tap = Tap::on(store.backend(&Options::default()).await);
+    let storage = Storage::new(tap.clone(), Options::default());
+    let page = storage.history(P, None, 3).await.unwrap();
+    assert_eq!(Vec::from_iter(page.items.iter().map(|info| info.revision.0)), [150, 149, 148]);
+    assert_eq!(storage.revision(P, at(1455)).await.unwrap().unwrap().info.revision, Revision(145));
+    assert!(tap.rows_read() < 50, "{} rows", tap.rows_read());
+
+    let mut paged = Vec::new();
+    let mut after = None;
+    while paged.is_empty() || after.is_some() {
+        let page = storage.history(P, after, 20).await.unwrap();
+        paged.extend(page.items.iter().map(|info| info.revision.0));
+        after = page.next;
+    }
+    assert_eq!(paged, Vec::from_iter((2..=150).rev().chain([151, 1])));
+    assert_eq!(storage.revision(P, at(17)).await.unwrap().unwrap().info.revision, Revision(151));
 }

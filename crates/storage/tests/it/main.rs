@@ -21,3 +21,4 @@ mod outages;
 mod runtime;
 mod spread;
 mod tap;
+mod upkeep;

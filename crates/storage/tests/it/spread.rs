@@ -52,6 +52,8 @@ on_any_node! {
     revisions(player: Uuid, numbers: &[Revision]) -> Vec<RevisionRow>;
     enqueue(player: Uuid, row: &InboxRow) -> ();
     inbox(player: Uuid, id: Option<&str>) -> Vec<InboxRow>;
+    inbox_part(player: Uuid, part: InboxPart) -> Vec<InboxRow>;
+    forget_changes(player: Uuid, ids: &std::ops::Range<String>) -> bool;
     queued(run: RunId) -> Vec<(Uuid, String)>;
     begin_run(run: &RunRow) -> ();
     renew_run(run: RunId, info: &Bytes) -> bool;

@@ -32,6 +32,7 @@ pub struct Tap {
     /// How many commits are parked.
     parked: watch::Sender<usize>,
     commits: AtomicUsize,
+    rows_read: AtomicUsize,
 }
 
 impl Tap {
@@ -41,6 +42,7 @@ impl Tap {
             fault: watch::Sender::new(Fault::None),
             parked: watch::Sender::new(0),
             commits: 0.into(),
+            rows_read: 0.into(),
         })
     }
 
@@ -50,6 +52,15 @@ impl Tap {
 
     pub fn commits(&self) -> usize {
         self.commits.load(Ordering::Relaxed)
+    }
+
+    /// How many rows of history and of inboxes have been read.
+    pub fn rows_read(&self) -> usize {
+        self.rows_read.load(Ordering::Relaxed)
+    }
+
+    fn counted<T>(&self, rows: Result<Vec<T>>) -> Result<Vec<T>> {
+        rows.inspect(|rows| _ = self.rows_read.fetch_add(rows.len(), Ordering::Relaxed))
     }
 
     pub async fn until_a_commit_is_parked(&self) {
@@ -105,11 +116,11 @@ impl Backend for Tap {
     }
 
     async fn history(&self, player: Uuid, from: Revision) -> Result<Vec<RevisionRow>> {
-        self.open().await?.history(player, from).await
+        self.counted(self.open().await?.history(player, from).await)
     }
 
     async fn revisions(&self, player: Uuid, numbers: &[Revision]) -> Result<Vec<RevisionRow>> {
-        self.open().await?.revisions(player, numbers).await
+        self.counted(self.open().await?.revisions(player, numbers).await)
     }
 
     async fn enqueue(&self, player: Uuid, row: &InboxRow) -> Result<()> {
@@ -117,7 +128,11 @@ impl Backend for Tap {
     }
 
     async fn inbox(&self, player: Uuid, id: Option<&str>) -> Result<Vec<InboxRow>> {
-        self.open().await?.inbox(player, id).await
+        self.counted(self.open().await?.inbox(player, id).await)
+    }
+
+    async fn inbox_part(&self, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+        self.counted(self.open().await?.inbox_part(player, part).await)
     }
 
     async fn queued(&self, run: RunId) -> Result<Vec<(Uuid, String)>> {

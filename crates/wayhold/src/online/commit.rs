@@ -3,6 +3,8 @@
 use wayhold_document::{Bytes, Document};
 use wayhold_storage::{Answer, Change as InboxEntry, Revision, Save};
 
+use crate::change::Outcome;
+
 /// Numbers one player's commits, in the order in which they were asked for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CommitId(u64);
@@ -113,6 +115,7 @@ impl From<Commit> for Save {
         }
         for Mark { entry, outcome, is_done } in commit.marks {
             save = match (is_done, has_state) {
+                (true, _) if is_success(&outcome) => save.fulfils(&entry, outcome),
                 (true, _) => save.settles(&entry, outcome),
                 (false, true) => save.advances(&entry, outcome),
                 (false, false) => save.postpones(&entry, outcome),
@@ -120,6 +123,10 @@ impl From<Commit> for Save {
         }
         save
     }
+}
+
+fn is_success(outcome: &[u8]) -> bool {
+    Outcome::decode(outcome).is_ok_and(|outcome| !outcome.status.is_failure())
 }
 
 /// What storage has of one player, and what is on its way there.

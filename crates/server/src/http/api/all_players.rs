@@ -1,4 +1,4 @@
-//! Work on every player: finding, checking, repairing and rolling back.
+//! Work on every player: finding, checking, repairing, rolling back and thinning.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player;
-use wayhold_operator::{CheckReport, Failure, Match, Problem, Report};
+use wayhold_operator::{CheckReport, Failure, Match, Problem, Report, Thinned};
 
 use super::history::Restoring;
 use super::request::{Answer, Author, Limit, Object, WriteOptions, time_of};
@@ -22,6 +22,7 @@ pub(super) fn routes() -> OpenApiRouter<Console> {
         .routes(routes!(repair_all))
         .routes(routes!(restore_all))
         .routes(routes!(undo_all))
+        .routes(routes!(thin))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -178,4 +179,11 @@ async fn undo_all(
 ) -> Answer<Vec<Report>> {
     let _turn = console.sweeps.acquire().await;
     Ok(Json(operator.changes().undo_all(&asked.id, &options.into(), || ()).await?))
+}
+
+/// Thin every player's history by its age now, as upkeep does in the background
+#[utoipa::path(post, path = "/api/thin", tag = "All players", responses((status = OK, body = Thinned, description = "What was deleted.")))]
+async fn thin(State(console): State<Console>, Author(operator): Author) -> Answer<Thinned> {
+    let _turn = console.sweeps.acquire().await;
+    Ok(Json(operator.thin().await?))
 }

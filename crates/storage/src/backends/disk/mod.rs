@@ -5,6 +5,7 @@ mod observe;
 mod record;
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -20,7 +21,9 @@ use uuid::Uuid;
 use self::mirror::Mirror;
 use self::record::Record;
 use super::sqlite::{Database, SqliteBackend, blocking, runs};
-use crate::backend::{Backend, BlockingRead, Depth, Filter, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
+use crate::backend::{
+    Backend, BlockingRead, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write,
+};
 use crate::files::{create_folder, failed, has_settled};
 use crate::folder::PlayersFolder;
 use crate::format::name_key;
@@ -178,6 +181,18 @@ impl Backend for DiskBackend {
 
     async fn inbox(&self, player: Uuid, id: Option<&str>) -> Result<Vec<InboxRow>> {
         self.sqlite.inbox(player, id).await
+    }
+
+    async fn inbox_part(&self, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+        self.sqlite.inbox_part(player, part).await
+    }
+
+    async fn forget_changes(&self, player: Uuid, ids: &Range<String>) -> Result<bool> {
+        self.sqlite.forget_changes(player, ids).await
+    }
+
+    async fn tidy(&self, may_pause: bool) -> Result<u64> {
+        self.sqlite.tidy(may_pause).await
     }
 
     async fn queued(&self, run: RunId) -> Result<Vec<(Uuid, String)>> {

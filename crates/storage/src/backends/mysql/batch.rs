@@ -68,7 +68,7 @@ pub fn batch(writes: &[Arc<Write>], limit: usize) -> Batch {
     }
     others.add(INBOX, rows_of(writes, |write| &write.inbox), |text, (write, row)| {
         let id = Bytes(row.id.as_bytes());
-        let state = Integer(row.state as u64);
+        let state = Integer(row.code().into());
         fill(text, "($1,$2,$3,$4)", &[Player(write.player), id, state, Bytes(&row.data)]);
     });
     let count = writes.iter().map(|write| if write.expected.is_some() { 2 } else { 1 }).sum();

@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS wayhold_revisions (
     PRIMARY KEY (player, number)
 ) ENGINE = InnoDB;
 
+-- A database may lack `in_order`. Reading is then right, only slower for a player who has had many changes.
 CREATE TABLE IF NOT EXISTS wayhold_inbox (
     player BINARY(16),
     place BIGINT NOT NULL AUTO_INCREMENT,
@@ -32,6 +33,7 @@ CREATE TABLE IF NOT EXISTS wayhold_inbox (
     data LONGBLOB NOT NULL,
     PRIMARY KEY (player, id),
     KEY by_place (place),
+    KEY in_order (player, place),
     KEY by_state (state, player)
 ) ENGINE = InnoDB;
 

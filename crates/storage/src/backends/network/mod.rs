@@ -7,6 +7,7 @@ mod pool;
 mod read;
 mod tls;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ pub use self::connection::{Cell, Connection, Failure, PATIENCE_SECONDS, Paramete
 use self::database::Database;
 use self::pool::Queue;
 pub use self::tls::{TlsMode, crypto_provider};
-use crate::backend::{Backend, Depth, Filter, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
+use crate::backend::{Backend, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
 use crate::{DatabaseUrl, Options, Result, Revision, RunId};
 
 /// While one commit waits for the disk or a standby, the server can work on the other.
@@ -81,7 +82,7 @@ impl<C: Connection> Backend for NetworkBackend<C> {
 
     async fn enqueue(&self, player: Uuid, row: &InboxRow) -> Result<()> {
         let sql = "INSERT INTO wayhold_inbox (player, id, state, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        let parameters = [Player(player), text(&row.id), Integer(row.state as u64), Parameter::Bytes(&row.data)];
+        let parameters = [Player(player), text(&row.id), Integer(row.code().into()), Parameter::Bytes(&row.data)];
         self.0.change(sql, &parameters).await.map(drop)
     }
 
@@ -92,6 +93,26 @@ impl<C: Connection> Backend for NetworkBackend<C> {
         };
         let parameters: Vec<_> = [Player(player)].into_iter().chain(id.map(text)).collect();
         Ok(read::in_order(self.0.select(sql, &parameters, read::inbox_row).await?))
+    }
+
+    async fn inbox_part(&self, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+        let rows = match part {
+            InboxPart::Newest(count) => {
+                let sql =
+                    "SELECT place, state, id, data FROM wayhold_inbox WHERE player = $1 ORDER BY place DESC LIMIT $2";
+                self.0.select(sql, &[Player(player), Integer(count.into())], read::inbox_row).await?
+            }
+            InboxPart::Unsuccessful => {
+                let sql = "SELECT place, state, id, data FROM wayhold_inbox WHERE player = $1 AND state IN (0, 1, 2)";
+                self.0.select(sql, &[Player(player)], read::inbox_row).await?
+            }
+        };
+        Ok(read::in_order(rows))
+    }
+
+    async fn forget_changes(&self, player: Uuid, ids: &Range<String>) -> Result<bool> {
+        let sql = "DELETE FROM wayhold_inbox WHERE player = $1 AND id >= $2 AND id < $3 AND state >= 2";
+        self.0.change(sql, &[Player(player), text(&ids.start), text(&ids.end)]).await
     }
 
     async fn queued(&self, run: RunId) -> Result<Vec<(Uuid, String)>> {

@@ -118,7 +118,7 @@ fn steps(writes: &[Arc<Write>]) -> Vec<(&'static str, Vec<Argument<'_>>)> {
     let inbox = vec![
         column(&rows, |(write, _)| write.player),
         column(&rows, |&(_, row)| row.id.as_bytes()),
-        column(&rows, |(_, row)| row.state as i16),
+        column(&rows, |(_, row)| i16::from(row.code())),
         column(&rows, |&(_, row)| &row.data[..]),
     ];
     add(INBOX, rows.len(), inbox);

@@ -36,6 +36,9 @@ CREATE TABLE wayhold_inbox (
 );
 CREATE INDEX wayhold_inbox_queued ON wayhold_inbox (player) WHERE state = 0;
 CREATE INDEX wayhold_inbox_open ON wayhold_inbox (player) WHERE state IN (0, 1);
+-- A database may lack these two. Reading is then right, only slower for a player who has had many changes.
+CREATE INDEX wayhold_inbox_unsuccessful ON wayhold_inbox (player) WHERE state IN (0, 1, 2);
+CREATE INDEX wayhold_inbox_in_order ON wayhold_inbox (player, place);
 
 CREATE TABLE wayhold_runs (
     id bigint PRIMARY KEY,

@@ -246,6 +246,7 @@ pub(super) fn migrate(connection: &Connection) -> Result<()> {
         for step in &MIGRATIONS[version(connection)?..] {
             connection.execute_batch(step)?;
         }
+        connection.execute_batch(super::tidy::OPTIONAL_INDEXES)?;
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
         connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
         Ok(((), true))

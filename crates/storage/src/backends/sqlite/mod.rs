@@ -1,12 +1,15 @@
 //! One SQLite file, which the processes of one machine can share.
 
 mod database;
+mod landmarks;
 pub(super) mod rows;
 pub(super) mod runs;
+mod tidy;
 mod untouched;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,7 +21,8 @@ use rusqlite::{Connection, params};
 use uuid::Uuid;
 
 pub(super) use self::database::Database;
-use crate::backend::{Backend, Depth, Filter, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
+use self::landmarks::Landmarks;
+use crate::backend::{Backend, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
 use crate::files::failed;
 use crate::{Options, Result, Revision, RunId, StorageError};
 
@@ -27,6 +31,7 @@ pub struct SqliteBackend {
     pub(super) database: Arc<Database>,
     /// Held for as long as this process's runs live.
     run_locks: Mutex<BTreeMap<RunId, File>>,
+    landmarks: Arc<Landmarks>,
 }
 
 impl SqliteBackend {
@@ -49,7 +54,7 @@ impl SqliteBackend {
     }
 
     pub(super) fn on(database: Database) -> Self {
-        Self { database: Arc::new(database), run_locks: Mutex::default() }
+        Self { database: Arc::new(database), run_locks: Mutex::default(), landmarks: Arc::default() }
     }
 
     async fn with<T: Send + 'static>(&self, work: impl FnOnce(&Database) -> Result<T> + Send + 'static) -> Result<T> {
@@ -115,7 +120,8 @@ impl Backend for SqliteBackend {
 
     async fn revisions(&self, player: Uuid, numbers: &[Revision]) -> Result<Vec<RevisionRow>> {
         let numbers = numbers.to_vec();
-        self.select(move |connection| rows::revisions(connection, player, &numbers)).await
+        let landmarks = self.landmarks.clone();
+        self.select(move |connection| rows::revisions(connection, &landmarks, player, &numbers)).await
     }
 
     async fn enqueue(&self, player: Uuid, row: &InboxRow) -> Result<()> {
@@ -127,6 +133,19 @@ impl Backend for SqliteBackend {
     async fn inbox(&self, player: Uuid, id: Option<&str>) -> Result<Vec<InboxRow>> {
         let id = id.map(String::from);
         self.select(move |connection| rows::inbox(connection, player, id.as_deref())).await
+    }
+
+    async fn inbox_part(&self, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+        self.select(move |connection| rows::inbox_part(connection, player, part)).await
+    }
+
+    async fn forget_changes(&self, player: Uuid, ids: &Range<String>) -> Result<bool> {
+        let ids = ids.clone();
+        self.with(move |database| database.write(|connection| rows::forget_changes(connection, player, &ids))).await
+    }
+
+    async fn tidy(&self, may_pause: bool) -> Result<u64> {
+        self.with(move |database| tidy::tidy(database, may_pause)).await
     }
 
     async fn queued(&self, run: RunId) -> Result<Vec<(Uuid, String)>> {

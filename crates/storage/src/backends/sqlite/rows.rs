@@ -1,10 +1,15 @@
 //! The statements about players: heads, revisions and inboxes.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use bytes::Bytes;
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql, params};
 use uuid::Uuid;
 
-use crate::backend::{Depth, Filter, HeadRow, InboxRow, InboxState, RevisionRow, Stored, Write};
+use super::landmarks::{Landmark, Landmarks, STEPS_BETWEEN};
+use crate::backend::{Depth, Filter, HeadRow, InboxPart, InboxRow, InboxState, RevisionRow, Stored, Write};
+use crate::checksum::checksum_of;
 use crate::{Result, Revision, RunId, StorageError};
 
 /// What a write must know of the head that it replaces. The default is no head.
@@ -26,6 +31,9 @@ struct Link {
 
 const SELECT_HEAD: &str =
     "SELECT stamp, owner, last_id, current, current_id, base, base_id, name_key, data FROM heads WHERE player = ?";
+
+const NEWEST_CHANGES: &str = "SELECT id, state, data FROM inbox WHERE player = ? ORDER BY place DESC LIMIT ?";
+const UNSUCCESSFUL_CHANGES: &str = "SELECT id, state, data FROM inbox WHERE player = ? AND state < 3 ORDER BY place";
 
 pub(in crate::backends) fn execute(connection: &Connection, sql: &str, params: impl Params) -> Result<usize> {
     Ok(connection.prepare_cached(sql)?.execute(params)?)
@@ -121,15 +129,49 @@ pub(in crate::backends) fn history(connection: &Connection, player: Uuid, from: 
     Ok(links(connection, anchor(connection, player)?.last_id, from)?.into_iter().map(|link| link.row).collect())
 }
 
-pub(in crate::backends) fn revisions(
+pub(super) fn revisions(
     connection: &Connection,
+    landmarks: &Landmarks,
     player: Uuid,
     numbers: &[Revision],
 ) -> Result<Vec<RevisionRow>> {
-    let Some(&oldest) = numbers.iter().min() else { return Ok(Vec::new()) };
-    let links = links(connection, anchor(connection, player)?.last_id, oldest)?;
-    let ids = numbers.iter().filter_map(|number| find(&links, *number));
-    ids.filter_map(|id| revision(connection, id).transpose()).collect()
+    let mut rows = Vec::with_capacity(numbers.len());
+    let mut here = follow(connection, anchor(connection, player)?.last_id, None)?;
+    let mut steps = 0usize;
+    for &wanted in BTreeSet::from_iter(numbers).into_iter().rev() {
+        while let Some(link) = here.take_if(|link| link.row.number > wanted) {
+            steps += 1;
+            if steps.is_multiple_of(STEPS_BETWEEN) {
+                here = jump(connection, landmarks, player, &link, wanted)?;
+            }
+            if here.is_none() {
+                here = follow(connection, link.earlier, Some(&link))?;
+            }
+        }
+        if let Some(link) = here.as_ref().filter(|link| link.row.number == wanted) {
+            rows.extend(revision(connection, link.id)?);
+        }
+    }
+    Ok(rows)
+}
+
+/// A link between `from` and the number `wanted`, if a landmark still leads to one.
+fn jump(
+    connection: &Connection,
+    landmarks: &Landmarks,
+    player: Uuid,
+    from: &Link,
+    wanted: Revision,
+) -> Result<Option<Link>> {
+    let landmark_of =
+        |link: &Link| Landmark { number: link.row.number, id: link.id, checksum: checksum_of(&link.row.info) };
+    while let Some(landmark) = landmarks.pass(player, landmark_of(from), wanted) {
+        match link(connection, landmark.id)? {
+            Some(link) if landmark_of(&link) == landmark => return Ok(Some(link)),
+            _ => landmarks.forget(player, landmark.number),
+        }
+    }
+    Ok(None)
 }
 
 fn revision(connection: &Connection, id: i64) -> Result<Option<RevisionRow>> {
@@ -142,19 +184,29 @@ fn revision_row(row: &Row) -> rusqlite::Result<RevisionRow> {
     Ok(RevisionRow { number: Revision(number(row, 0)?), pinned: row.get(1)?, info: bytes(row, 2)?, body: Bytes::new() })
 }
 
+fn link(connection: &Connection, id: i64) -> Result<Option<Link>> {
+    #[cfg(test)]
+    tests::LINKS_READ.set(tests::LINKS_READ.get() + 1);
+    query_one(connection, "SELECT number, pinned, info, earlier FROM revisions WHERE id = ?", [id], |row| {
+        Ok(Link { id, earlier: row.get(3)?, row: revision_row(row)? })
+    })
+}
+
+/// The link with this `id`, which the head or the link `later` names. `None` at the end of the list.
+fn follow(connection: &Connection, id: i64, later: Option<&Link>) -> Result<Option<Link>> {
+    if id == 0 {
+        return Ok(None);
+    }
+    match link(connection, id)? {
+        Some(link) if later.is_none_or(|later| link.row.number < later.row.number) => Ok(Some(link)),
+        _ => Err(StorageError::rejected("the database is damaged: a player's history is broken")),
+    }
+}
+
 /// Follows a list from the revision with this `id` back to the number `from`.
 fn links(connection: &Connection, mut id: i64, from: Revision) -> Result<Vec<Link>> {
-    let mut select = connection.prepare_cached("SELECT number, pinned, info, earlier FROM revisions WHERE id = ?")?;
     let mut links: Vec<Link> = Vec::new();
-    while id != 0 {
-        let link =
-            select.query_row([id], |row| Ok(Link { id, earlier: row.get(3)?, row: revision_row(row)? })).optional()?;
-        let link = link.filter(|link| links.last().is_none_or(|later| link.row.number < later.row.number));
-        let link =
-            link.ok_or_else(|| StorageError::rejected("the database is damaged: a player's history is broken"))?;
-        if link.row.number < from {
-            break;
-        }
+    while let Some(link) = follow(connection, id, links.last())?.filter(|link| link.row.number >= from) {
         id = link.earlier;
         links.push(link);
     }
@@ -189,7 +241,7 @@ pub(in crate::backends) fn apply(connection: &Connection, mut anchor: Anchor, wr
         }
     }
     if let Some(&oldest) = write.forget.iter().min() {
-        let forget: std::collections::BTreeSet<_> = write.forget.iter().collect();
+        let forget: BTreeSet<_> = write.forget.iter().collect();
         unlink(connection, &mut anchor, oldest, |number| forget.contains(&number))?;
     }
     let id_of = |number| match known.iter().rfind(|(known, _)| *known == number) {
@@ -255,7 +307,7 @@ fn unlink(
 pub(super) fn put_in_inbox(connection: &Connection, player: Uuid, row: &InboxRow, replace: bool) -> Result<()> {
     let sql = "INSERT INTO inbox (player, id, state, data) VALUES (?1, ?2, ?3, ?4)
         ON CONFLICT DO UPDATE SET state = ?3, data = ?4 WHERE ?5";
-    execute(connection, sql, params![player.as_bytes(), row.id, row.state as u8, &row.data[..], replace]).map(drop)
+    execute(connection, sql, params![player.as_bytes(), row.id, row.code(), &row.data[..], replace]).map(drop)
 }
 
 pub(super) fn inbox(connection: &Connection, player: Uuid, id: Option<&str>) -> Result<Vec<InboxRow>> {
@@ -270,6 +322,21 @@ pub(super) fn inbox(connection: &Connection, player: Uuid, id: Option<&str>) -> 
     }
 }
 
+pub(super) fn inbox_part(connection: &Connection, player: Uuid, part: InboxPart) -> Result<Vec<InboxRow>> {
+    let player = player.as_bytes();
+    match part {
+        InboxPart::Newest(count) => {
+            Ok(query(connection, NEWEST_CHANGES, (player, count), inbox_row)?.into_iter().rev().collect())
+        }
+        InboxPart::Unsuccessful => query(connection, UNSUCCESSFUL_CHANGES, [player], inbox_row),
+    }
+}
+
+pub(super) fn forget_changes(connection: &Connection, player: Uuid, ids: &Range<String>) -> Result<bool> {
+    let sql = "DELETE FROM inbox WHERE player = ? AND id >= ? AND id < ? AND state >= 2";
+    Ok(execute(connection, sql, (player.as_bytes(), &ids.start, &ids.end))? > 0)
+}
+
 pub(super) fn queued(connection: &Connection, run: RunId) -> Result<Vec<(Uuid, String)>> {
     let sql = "SELECT player, id FROM inbox INDEXED BY inbox_queued CROSS JOIN heads USING (player) WHERE state = 0 AND owner = ?";
     query(connection, sql, [run.0 as i64], |row| Ok((uuid(row)?, row.get(1)?)))
@@ -277,4 +344,81 @@ pub(super) fn queued(connection: &Connection, run: RunId) -> Result<Vec<(Uuid, S
 
 fn inbox_row(row: &Row) -> rusqlite::Result<InboxRow> {
     Ok(InboxRow { id: row.get(0)?, state: InboxState::from_code(row.get(1)?), data: bytes(row, 2)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use rusqlite::StatementStatus;
+
+    use super::super::database::migrate;
+    use super::*;
+
+    thread_local!(pub static LINKS_READ: Cell<u64> = const { Cell::new(0) });
+
+    const PLAYER: Uuid = Uuid::from_u128(1);
+
+    fn write(connection: &Connection, fill: impl FnOnce(&mut Write)) {
+        let (current, base) = (Revision::NONE, Revision::NONE);
+        let head = HeadRow { stamp: 1, owner: None, name_key: String::new(), current, base, data: Bytes::new() };
+        let (revisions, forget, pins, inbox) = Default::default();
+        let mut write = Write { player: PLAYER, expected: None, purge: false, head, revisions, forget, pins, inbox };
+        fill(&mut write);
+        apply(connection, anchor(connection, PLAYER).unwrap(), &write).unwrap();
+    }
+
+    fn with_revisions(count: u64) -> Connection {
+        let connection = Connection::open_in_memory().unwrap();
+        migrate(&connection).unwrap();
+        let row = |number: u64| {
+            let text = Bytes::from(number.to_string());
+            RevisionRow { number: Revision(number), pinned: false, info: text.clone(), body: text }
+        };
+        write(&connection, |write| write.revisions = (1..=count).map(row).collect());
+        connection
+    }
+
+    fn found(connection: &Connection, landmarks: &Landmarks, numbers: Range<u64>) -> Vec<u64> {
+        let rows = revisions(connection, landmarks, PLAYER, &Vec::from_iter(numbers.map(Revision))).unwrap();
+        rows.iter().rev().map(|row| str::from_utf8(&row.body).unwrap().parse().unwrap()).collect()
+    }
+
+    #[test]
+    fn reading_a_history_in_batches_takes_steps_in_proportion_to_its_length() {
+        let connection = with_revisions(10_000);
+        let landmarks = Landmarks::default();
+        for first in (1..10_000).step_by(200) {
+            assert_eq!(found(&connection, &landmarks, first..first + 200), Vec::from_iter(first..first + 200));
+        }
+        assert!(LINKS_READ.get() < 3 * 10_000, "{} steps", LINKS_READ.get());
+    }
+
+    #[test]
+    fn a_landmark_on_a_revision_that_has_gone_misleads_nobody() {
+        let connection = with_revisions(1000);
+        let landmarks = Landmarks::default();
+        assert_eq!(found(&connection, &landmarks, 1..2), [1]);
+        write(&connection, |write| write.forget = (5..500).map(Revision).collect());
+        // Another player's rows take over the ids and the numbers.
+        for id in 5..500 {
+            execute(&connection, "INSERT INTO revisions VALUES (?1, 0, ?1, 0, x'00', x'30')", [id]).unwrap();
+        }
+        assert_eq!(found(&connection, &landmarks, 3..100), [3, 4]);
+    }
+
+    #[test]
+    fn part_of_an_inbox_is_read_without_going_through_the_rest() {
+        let connection = with_revisions(0);
+        let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+            INSERT INTO inbox SELECT i, ?, i, iif(i = 7, 2, 3), x'' FROM n";
+        execute(&connection, fill, [PLAYER.as_bytes()]).unwrap();
+        let ids = |part| Vec::from_iter(inbox_part(&connection, PLAYER, part).unwrap().into_iter().map(|row| row.id));
+        assert_eq!(ids(InboxPart::Newest(2)), ["4999", "5000"]);
+        assert_eq!(ids(InboxPart::Unsuccessful), ["7"]);
+        for sql in [NEWEST_CHANGES, UNSUCCESSFUL_CHANGES] {
+            let steps = connection.prepare_cached(sql).unwrap().get_status(StatementStatus::VmStep);
+            assert!((1..100).contains(&steps), "{steps} steps for {sql}");
+        }
+    }
 }

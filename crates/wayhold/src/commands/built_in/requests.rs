@@ -1,6 +1,5 @@
 //! `/tpa` and its answers.
 
-use uuid::Uuid;
 use wayhold_world::Message;
 
 use crate::change::{Change, ChangeRequest};
@@ -49,7 +48,7 @@ async fn tell_anywhere(context: &CommandContext, player: &PlayerInfo, message: M
     match network_of(context.host()) {
         Some(storage) if context.host().player(player.uuid()).is_none() => {
             let tell = ChangeRequest::from(Change::Tell { text: context.text(message) });
-            let entry = tell.inbox_entry(&Uuid::new_v4().to_string(), context.player()?.name());
+            let entry = tell.inbox_entry(&storage.temporary_id(), context.player()?.name());
             storage.submit(player.uuid(), &entry).await?;
         }
         _ => context.tell(player, message),
