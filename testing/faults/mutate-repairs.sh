@@ -22,7 +22,7 @@ put_back six-containers wayhold/src/player/containers.rs 'pub fn containers(' \
 put_back state-is-a-loss wayhold/src/player/item.rs 'pub fn stateless_id(' 'id'
 put_back waiting-is-given-again operator/src/changes/plan.rs 'pub fn returning(' 'Vec::new()'
 put_back overwritten-is-delivered operator/src/changes/overwrites.rs 'fn is_without_lease(' 'false'
-put_back undo-takes-earnings operator/src/changes/since.rs ') -> Result<BTreeMap<Item, i64>> {' \
+put_back undo-takes-earnings operator/src/changes/held.rs ') -> Result<BTreeMap<Item, i64>> {' \
     'Ok(situation.present.inventory().totals_by_item())'
 
 lives() (

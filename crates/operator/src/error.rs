@@ -152,6 +152,9 @@ pub enum InvalidRequest {
     /// The span of a restore ends before it begins.
     #[error("the state to compare with is earlier than the one to restore from")]
     UntilIsEarlier,
+    /// A change's id ends as those do that Wayhold gives to a retry or an undo.
+    #[error("an id must not end in +retry or +undo, which are for Wayhold's own")]
+    ReservedId,
     /// The server that has the player did not take the change out of their inbox.
     #[error("their server has not cancelled {0}: it may be applying it; look at their inbox, and try again")]
     NotCancelled(String),

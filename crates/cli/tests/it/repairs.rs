@@ -1,5 +1,7 @@
 //! Restores, undos and imports that must neither double an item nor destroy one.
 
+mod combined;
+
 use std::fs::{self, File};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};

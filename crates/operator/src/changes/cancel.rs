@@ -1,10 +1,7 @@
 //! Taking a change that waits out of the inbox, wherever the player is.
 
-use std::collections::BTreeSet;
-
 use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Subject, answer, cancellation, see_through};
-use wayhold::player::{Differences, Inventory, Part};
 use wayhold_storage::{ChangeStatus, StorageError};
 use wayhold_world::Atlas;
 
@@ -61,25 +58,4 @@ pub(crate) async fn withdraw(
         Some(change) => Err(InvalidRequest::NotCancelled(change.entry.id.clone()).into()),
         None => Ok(()),
     }
-}
-
-/// The open changes that would give back an item which `differences` gives back too. They would then double it.
-pub(crate) async fn superseded_by(differences: &Differences, log: &ChangeLog<'_>) -> Result<Vec<Logged>> {
-    let gained = differences.items.iter().filter(|item| item.after > item.before).map(|item| item.id.as_str());
-    let changed = differences.changed_items().filter_map(|changed| Some(changed.split_once(' ')?.1));
-    returning_any_of(&gained.chain(changed).collect(), log).await
-}
-
-/// The open changes that would give back one of these items.
-pub(super) async fn returning_any_of(items: &BTreeSet<&str>, log: &ChangeLog<'_>) -> Result<Vec<Logged>> {
-    if items.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut open = log.open_changes().await?;
-    open.retain(|logged| {
-        let returning = Inventory::default().with(&logged.returning());
-        let is_unfixed = matches!(logged.change(), Some(Change::Restore { part: Part::LostItems, .. }));
-        returning.totals().keys().any(|id| items.contains(id)) || (is_unfixed && !logged.is_pending())
-    });
-    Ok(open)
 }

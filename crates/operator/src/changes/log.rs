@@ -9,14 +9,21 @@ use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Outcome, Patch, Status};
 use wayhold::player::LooseStack;
 use wayhold_storage::backend::MAX_KEY_BYTES;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Revision};
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Origin, Revision, RevisionInfo};
 
 use super::overwrites::{self, Overwrite};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{InvalidRequest, Result};
+use crate::history::History;
 
 /// How the reason of an undo starts. The reason of what it takes back follows.
 pub(super) const UNDO: &str = "undo ";
+
+/// How the reason starts of the entry that keeps a caller's key for an undo. The id of what it undoes follows.
+const UNDO_OF: &str = "undo the change ";
+
+const RETRY_ENDING: &str = "+retry";
+const UNDO_ENDING: &str = "+undo";
 
 /// One player's changes.
 pub(crate) struct ChangeLog<'a> {
@@ -32,6 +39,13 @@ pub(crate) struct Logged {
     pub entry: InboxEntry,
     pub status: ChangeStatus,
     pub outcome: Outcome,
+}
+
+/// The changes in a state that the player never had, since the game saved over them.
+pub(super) struct Overwritten {
+    pub changes: Vec<Logged>,
+    /// The state that they had instead. `None` if there are no such changes, or history no longer has it.
+    pub before: Option<Revision>,
 }
 
 impl<'a> ChangeLog<'a> {
@@ -104,17 +118,10 @@ impl<'a> ChangeLog<'a> {
     pub async fn last_to_undo(&self) -> Result<Option<Logged>> {
         let all = self.all().await?;
         let by_id = by_id(&all);
-        let undo_of = |change: &Logged| {
-            let mut undo = *by_id.get(&*undo_id(&change.entry.id))?;
-            while undo.may_be_sent_again() {
-                undo = by_id.get(&*retry_id(&undo.entry.id))?;
-            }
-            Some(undo)
-        };
         for change in all.iter().rev().filter(|change| !change.entry.reason.starts_with(UNDO)) {
             let mut newest = change;
             let mut stands = true;
-            while let Some(undo) = undo_of(newest) {
+            while let Some(undo) = undo_of(newest, &by_id) {
                 newest = undo;
                 stands = !stands;
             }
@@ -123,6 +130,52 @@ impl<'a> ChangeLog<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// The id of the change that an undo with the caller's `key` is about. The first time that is the last change, and it
+    /// is recorded, so that a repeat does not go on to the one before. A key that is a change's id means that change.
+    pub async fn to_undo_for(&self, key: &str, dry_run: bool) -> Result<Option<String>> {
+        loop {
+            if let Some(known) = self.find(key).await? {
+                return Ok(Some(known.entry.reason.strip_prefix(UNDO_OF).unwrap_or(key).to_owned()));
+            }
+            check_callers_id(key)?;
+            let Some(Logged { entry: last, .. }) = self.last_to_undo().await? else { return Ok(None) };
+            let entry = InboxEntry::new(key, "").by(&*self.context.author).reason(format!("{UNDO_OF}{}", last.id));
+            let outcome = Outcome::new(Status::Unchanged, "it is the key of an undo").encode();
+            if dry_run || self.context.storage.submit_done(self.player, &entry, outcome).await? {
+                return Ok(Some(last.id));
+            }
+        }
+    }
+
+    /// For the revision of each undo, that of the change which it undid.
+    pub async fn undone_revisions(&self) -> Result<HashMap<Revision, Revision>> {
+        let all = self.all().await?;
+        let by_id = by_id(&all);
+        Ok(all.iter().filter_map(|change| Some((undo_of(change, &by_id)?.revision()?, change.revision()?))).collect())
+    }
+
+    /// The changes that the game has saved over, by the revision that each had made.
+    pub async fn overwritten_revisions(&self) -> Result<HashMap<Revision, Logged>> {
+        let failed = self.all().await?.into_iter().filter(Logged::may_be_sent_again);
+        Ok(failed.filter_map(|failed| Some((failed.revision()?, failed))).collect())
+    }
+
+    pub(super) async fn overwritten_in(&self, state: &RevisionInfo) -> Result<Overwritten> {
+        let mut overwritten = Overwritten { changes: Vec::new(), before: None };
+        if state.origin != Origin::Change {
+            return Ok(overwritten);
+        }
+        let mut by_revision = self.overwritten_revisions().await?;
+        let mut revision = state.revision;
+        while let Some(change) = by_revision.remove(&revision) {
+            overwritten.changes.push(change);
+            overwritten.before =
+                History::new(self.context, self.player).replaced_by(revision).await?.map(|it| it.revision);
+            revision = overwritten.before.unwrap_or(Revision::NONE);
+        }
+        Ok(overwritten)
     }
 
     /// Takes a failed change off the inbox's list. Its id still does not count as delivered.
@@ -190,6 +243,10 @@ impl Logged {
         }
     }
 
+    pub fn is_a_gift(&self) -> bool {
+        self.entry.reason.starts_with("give ")
+    }
+
     pub fn is_a_teleport(&self) -> bool {
         let reason = self.entry.reason.trim_start_matches(UNDO);
         matches!(self.change(), Some(Change::Teleport(_)))
@@ -241,13 +298,27 @@ fn by_id(all: &[Logged]) -> HashMap<&str, &Logged> {
     all.iter().map(|logged| (logged.entry.id.as_str(), logged)).collect()
 }
 
+/// The try of `change`'s undo that has not failed.
+fn undo_of<'a>(change: &Logged, by_id: &HashMap<&str, &'a Logged>) -> Option<&'a Logged> {
+    let mut undo = *by_id.get(&*undo_id(&change.entry.id))?;
+    while undo.may_be_sent_again() {
+        undo = by_id.get(&*retry_id(&undo.entry.id))?;
+    }
+    Some(undo)
+}
+
+/// A caller's id must not be one that follows from another change's.
+pub(super) fn check_callers_id(id: &str) -> Result<(), InvalidRequest> {
+    if id.ends_with(RETRY_ENDING) || id.ends_with(UNDO_ENDING) { Err(InvalidRequest::ReservedId) } else { Ok(()) }
+}
+
 /// The id of the next try of a change that has failed.
 pub(crate) fn retry_id(id: &str) -> String {
-    following_id(id, "+retry")
+    following_id(id, RETRY_ENDING)
 }
 
 pub(super) fn undo_id(id: &str) -> String {
-    following_id(id, "+undo")
+    following_id(id, UNDO_ENDING)
 }
 
 fn following_id(id: &str, ending: &str) -> String {

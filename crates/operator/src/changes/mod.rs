@@ -3,14 +3,17 @@
 mod cancel;
 mod destination;
 mod drain;
+mod held;
 mod item_kinds;
 mod kick;
 mod log;
 mod overwrites;
 mod plan;
+mod reason;
 mod restore;
+mod restored;
 mod sender;
-mod since;
+mod supersede;
 mod undo;
 
 use std::num::NonZeroU32;
@@ -21,13 +24,15 @@ use wayhold::change::{Change, Outcome, Status, conflict};
 use wayhold::player::{Gift, InvalidItemId, ItemKind, Part, check_item_id};
 use wayhold_storage::StorageError;
 
-pub(crate) use self::cancel::{superseded_by, withdraw};
+pub(crate) use self::cancel::withdraw;
 pub use self::destination::{Target, TeleportRequest};
 pub(crate) use self::log::{ChangeLog, Logged, retry_id};
 use self::plan::Intent;
 pub use self::restore::{ItemChoice, Selection};
 use self::restore::{Restore, TAKES_ITEMS, taken_items};
+use self::restored::moment;
 pub(crate) use self::sender::Sender;
+pub(crate) use self::supersede::Gains;
 use crate::consent::{Affected, Consent};
 use crate::context::Context;
 use crate::delivery::Delivery;
@@ -116,13 +121,17 @@ impl<'a> Changes<'a> {
 
     /// Takes back the change with this id, or else the last that still stands, and keeps what has happened since.
     ///
-    /// It happens once, whatever `delivery`'s id is. What still waits of the change is cancelled.
+    /// It happens once. What still waits of the change is cancelled. Without `id`, a repeat goes on to the change before,
+    /// unless the delivery has an id.
     pub async fn undo(self, player: Uuid, id: Option<&str>, delivery: &Delivery) -> Result<Report> {
         let log = ChangeLog::read(self.context, player).await?;
-        let change = match id {
-            Some(id) => log.find(id).await?.ok_or_else(|| NotFound::Change(id.to_owned()))?,
-            None => log.last_to_undo().await?.ok_or(NotFound::ChangeToUndo)?,
+        let id = match (id, &delivery.id) {
+            (Some(id), _) => Some(id.to_owned()),
+            (None, Some(key)) => log.to_undo_for(key, delivery.dry_run).await?,
+            (None, None) => log.last_to_undo().await?.map(|last| last.entry.id),
         };
+        let id = id.ok_or(NotFound::ChangeToUndo)?;
+        let change = log.find(&id).await?.ok_or(NotFound::Change(id))?;
         self.send_undo(&Sender::new(self.context, delivery)?, player, change, &log).await
     }
 
@@ -265,7 +274,7 @@ impl<'a> Changes<'a> {
             Some(until) => Some(history.version_with_state(until).await?),
             None => None,
         };
-        if until.as_ref().is_some_and(|until| (until.0.time, until.0.revision) < (then.0.time, then.0.revision)) {
+        if until.as_ref().is_some_and(|until| moment(&until.0) < moment(&then.0)) {
             return Err(InvalidRequest::UntilIsEarlier.into());
         }
 
@@ -277,10 +286,12 @@ impl<'a> Changes<'a> {
             Ok(None) | Err(StorageError::Damaged { .. }) => false,
             Err(error) => return Err(error.into()),
         };
-        if is_as_then && unchanged.server.is_none() && sender.delivery().based_on.is_none() {
+        // A caller's id must be recorded, or a repeat could change something later.
+        let Delivery { id, based_on, .. } = sender.delivery();
+        if is_as_then && unchanged.server.is_none() && based_on.is_none() && id.is_none() {
             return Ok(unchanged);
         }
-        let restore = Restore { selection: selection.clone(), then, until };
+        let restore = Restore { selection: selection.clone(), at, then, until };
         sender.carry_out(player, &Intent::Restore(Box::new(restore))).await
     }
 

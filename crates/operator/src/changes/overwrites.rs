@@ -2,7 +2,7 @@
 //!
 //! Such a server takes no lease. All that shows is that its next file continues an earlier state than the last one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::SignedDuration;
 use uuid::Uuid;
@@ -78,12 +78,21 @@ fn continued_state(states: &[Document], file: &Document) -> usize {
         items.extend(changed.into_iter().map(|change| change.id));
     }
 
+    // They have played on, so a count agrees with the states that it is nearest to.
+    let count = |totals: &BTreeMap<&str, i64>, id: &str| totals.get(id).copied().unwrap_or(0);
+    let totals: Vec<_> = inventories.iter().map(Inventory::totals).collect();
     let saved = Inventory::of(file);
     let saved = saved.totals();
-    let agreements = |index: &usize| {
-        let totals = inventories[*index].totals();
-        let of_items = items.iter().filter(|id| totals.get(id.as_str()) == saved.get(id.as_str())).count();
-        of_items + paths.iter().filter(|path| states[*index].at(path) == file.at(path)).count()
-    };
-    (0..states.len()).max_by_key(agreements).unwrap_or(0)
+    let mut agreements = vec![0; states.len()];
+    for id in &items {
+        let distances: Vec<_> = totals.iter().map(|state| count(state, id).abs_diff(count(&saved, id))).collect();
+        let nearest = distances.iter().min();
+        for (agreement, distance) in agreements.iter_mut().zip(&distances) {
+            *agreement += usize::from(Some(distance) == nearest);
+        }
+    }
+    for (agreement, state) in agreements.iter_mut().zip(states) {
+        *agreement += paths.iter().filter(|path| state.at(path) == file.at(path)).count();
+    }
+    (0..states.len()).max_by_key(|index| agreements[*index]).unwrap_or(0)
 }

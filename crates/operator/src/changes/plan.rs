@@ -8,7 +8,8 @@ use wayhold_storage::{InboxView, Loaded, StorageError};
 use wayhold_world::Atlas;
 
 use super::log::{ChangeLog, Logged, undo_id};
-use super::restore::{self, Restore};
+use super::reason::RestoreReason;
+use super::restore::Restore;
 use super::undo;
 use crate::context::Context;
 use crate::error::Result;
@@ -118,10 +119,14 @@ impl Intent {
             (Self::Change(Change::Teleport(teleport)), Some(Change::Teleport(earlier))) => {
                 teleport.position().is_none() || earlier.position().is_none() || *teleport == earlier
             }
-            (Self::Change(Change::Restore { part, .. }), _) => reason.starts_with(&restore::reason_start(part)),
+            (Self::Change(Change::Restore { part, .. }), _) => {
+                RestoreReason::parse(reason).is_some_and(|earlier| earlier.part == part.to_string())
+            }
             (Self::Change(change), _) => reason.eq_ignore_ascii_case(&change.to_string()),
             (Self::Take { item, count }, _) => reason.eq_ignore_ascii_case(&reason_of_take(item, *count)),
-            (Self::Restore(restore), _) => reason.starts_with(&restore::reason_start(&restore.selection.part)),
+            (Self::Restore(restore), _) => {
+                RestoreReason::parse(reason).is_some_and(|earlier| restore.repeats(&earlier))
+            }
             (Self::Undo(_), _) => true,
         }
     }

@@ -1,16 +1,17 @@
 //! Working out what a restore brings back.
 
-use std::collections::BTreeMap;
+use std::fmt;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use wayhold::change::{Change, Patch, Place, with_its_server};
 use wayhold::player::{Differences, Inventory, Loss, Part, check_item_id, is_named};
 use wayhold_document::Document;
-use wayhold_storage::{Revision, RevisionInfo};
+use wayhold_storage::{Origin, RevisionInfo};
 
 use super::plan::{Plan, Situation};
-use super::since::{Restored, is_of_a_restore};
+use super::reason::RestoreReason;
+use super::restored::{Restored, Span, moment};
 use crate::error::{InvalidRequest, Result};
 use crate::history::{History, once_current};
 use crate::when::When;
@@ -41,6 +42,7 @@ pub struct ItemChoice {
 /// A restore, with the states that it names.
 pub(super) struct Restore {
     pub selection: Selection,
+    pub at: When,
     /// Empty if that revision removed the player.
     pub then: (RevisionInfo, Document),
     pub until: Option<(RevisionInfo, Document)>,
@@ -78,12 +80,42 @@ impl FromStr for ItemChoice {
     }
 }
 
+impl fmt::Display for ItemChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.count {
+            Some(count) => write!(f, "{}={count}", self.id),
+            None => f.write_str(&self.id),
+        }
+    }
+}
+
 impl Restore {
+    fn reason(&self) -> RestoreReason {
+        let mut items: Vec<_> = self.selection.items.iter().map(ToString::to_string).collect();
+        items.sort();
+        RestoreReason {
+            part: self.selection.part.to_string(),
+            from: self.then.0.revision,
+            until: self.until.as_ref().map(|(until, _)| until.revision),
+            items: items.join(" "),
+        }
+    }
+
+    /// Whether an earlier restore asked for the same. A time such as "2h ago" names another revision at each try.
+    pub fn repeats(&self, earlier: &RestoreReason) -> bool {
+        let asked = self.reason();
+        let is_a_time = |when: Option<When>| matches!(when, Some(When::Time(_)));
+        asked.part == earlier.part
+            && asked.items.eq_ignore_ascii_case(&earlier.items)
+            && (asked.from == earlier.from || is_a_time(Some(self.at)))
+            && (asked.until == earlier.until || (is_a_time(self.selection.until) && earlier.until.is_some()))
+    }
+
     pub async fn plan(&self, situation: &Situation<'_>) -> Result<Plan> {
         let (RevisionInfo { revision, .. }, then) = &self.then;
         let then = &with_its_server(then, situation.present.document());
         let part = &self.selection.part;
-        let mut plan = Plan::new(Change::restore(part.clone(), then.clone(), *revision), reason(part, *revision));
+        let mut plan = Plan::new(Change::restore(part.clone(), then.clone(), *revision), self.reason().to_string());
         match (part, situation.present.document()) {
             _ if self.then.0.is_removal() => plan.change = Change::Remove,
             (Part::LostItems, Some(_)) => plan.change = self.lost_items(situation, &mut plan.warnings).await?.into(),
@@ -101,7 +133,7 @@ impl Restore {
         if !waiting.is_empty() {
             warnings.push("stacks that wait in their inbox already are left out".to_owned());
         }
-        let then = Inventory::of(&self.then.1);
+        let then = self.inventory_then(situation, warnings).await?;
         let mut loss = self.loss(&then, &situation.present.inventory().with(&waiting));
         for (id, count) in loss.changed() {
             warnings.push(format!("{count} {id} changed, and is not given back unless it is named as an item"));
@@ -109,9 +141,13 @@ impl Restore {
         if let Some(until) = &self.until {
             let mut allowed = self.loss(&then, &Inventory::of(&until.1)).lost();
             // The span's loss stays the same however often it is given back, so what restores have given since counts.
-            let mut given = restored_since(&until.0, situation).await?;
+            let mut restored = restored_since(&self.then.0, &until.0, situation).await?;
+            if restored.is_rolled_back {
+                warnings.push("their inventory has been restored to before that since".to_owned());
+                allowed.clear();
+            }
             for (item, count) in &mut allowed {
-                *count -= spend(given.entry(item.id.clone()).or_default(), *count);
+                *count -= spend(restored.gave.entry(item.id.clone()).or_default(), *count);
             }
             loss.limit(|stack, lost| allowed.get_mut(&stack.item()).map_or(0, |allowed| spend(allowed, lost)));
         }
@@ -119,6 +155,18 @@ impl Restore {
             self.keep_chosen(&mut loss, warnings);
         }
         Ok(Patch::giving(loss.stacks()))
+    }
+
+    /// A change that the game overwrote can be sent again, so what it gave is not lost.
+    async fn inventory_then(&self, situation: &Situation<'_>, warnings: &mut Vec<String>) -> Result<Inventory> {
+        let (info, document) = &self.then;
+        let Some(before) = situation.log.overwritten_in(info).await?.before else { return Ok(Inventory::of(document)) };
+        warnings.push(format!(
+            "the game overwrote revision {}, so this goes by revision {before}; retry their inbox for \"{}\"",
+            info.revision, info.reason
+        ));
+        let (_, document) = History::new(situation.context, situation.present.uuid).version(before.into()).await?;
+        Ok(Inventory::of(&document))
     }
 
     fn loss(&self, then: &Inventory, later: &Inventory) -> Loss {
@@ -151,12 +199,14 @@ impl Restore {
     }
 }
 
-/// How many of each item restores have given back since `state`, or are about to.
-async fn restored_since(state: &RevisionInfo, situation: &Situation<'_>) -> Result<BTreeMap<String, i64>> {
+/// What has been given back since of what was lost between two states, or is about to be.
+async fn restored_since(from: &RevisionInfo, until: &RevisionInfo, situation: &Situation<'_>) -> Result<Restored> {
     let states = once_current(History::new(situation.context, situation.present.uuid).states().await?);
-    let first_later = states.partition_point(|info| (info.time, info.revision) <= (state.time, state.revision));
-    let is_restore = |info: &RevisionInfo| is_of_a_restore(&info.reason);
-    Ok(Restored::among(&states[first_later.saturating_sub(1)..], is_restore, situation).await?.gave)
+    let first_after = |state| states.partition_point(|info| moment(info) <= moment(state));
+    let changes = states[first_after(from)..first_after(until)].iter().filter(|info| info.origin == Origin::Change);
+    let reasons = changes.map(|change| change.reason.clone()).collect();
+    let span = Span { after: moment(from), until: moment(until), reasons };
+    Restored::among(&states[first_after(until).saturating_sub(1)..], &span, |_| false, situation).await
 }
 
 /// Takes up to `wanted` out of `budget`, and answers how much that was.
@@ -172,12 +222,4 @@ pub(super) fn taken_items(differences: &Differences) -> Option<String> {
     let mut phrases: Vec<_> = lost.map(|item| format!("{} {}", item.before - item.after, item.id)).collect();
     phrases.extend(differences.changed_items().map(|changed| format!("the metadata of {changed}")));
     if phrases.is_empty() { None } else { Some(phrases.join(", ")) }
-}
-
-fn reason(part: &Part, revision: Revision) -> String {
-    format!("{}{revision}", reason_start(part))
-}
-
-pub(super) fn reason_start(part: &Part) -> String {
-    format!("restore {part} from revision ")
 }

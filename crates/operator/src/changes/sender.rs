@@ -14,16 +14,17 @@ use tokio::sync::OnceCell;
 use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
-use wayhold::player::{Differences, Inventory};
+use wayhold::player::{Differences, Part};
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, Revision, Save};
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, Origin, Revision, Save};
 use wayhold_world::Atlas;
 
-use super::cancel::{returning_any_of, superseded_by, withdraw};
+use super::cancel::withdraw;
 use super::kick::{kick_and_wait, needs_offline};
-use super::log::{ChangeLog, Logged, retry_id};
+use super::log::{ChangeLog, Logged, check_callers_id, retry_id};
 use super::plan::{Intent, Plan, Planned, Present, Situation};
 use super::restore::{TAKES_ITEMS, taken_items};
+use super::supersede::{Gains, settle_gifts_in};
 use crate::consent::Affected;
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
@@ -57,6 +58,16 @@ pub(crate) struct Sender<'a> {
 struct Preview {
     effect: Effect,
     outcome: Outcome,
+}
+
+/// What the tries of one change gather.
+#[derive(Default)]
+struct Progress {
+    warnings: Vec<String>,
+    /// The changes that were taken out of the inbox, since a restore gives back the same.
+    withdrawn: Vec<Logged>,
+    /// What that restore gives, once it is accepted.
+    gains: Gains,
 }
 
 impl<'a> Sender<'a> {
@@ -164,29 +175,51 @@ impl<'a> Sender<'a> {
             warnings.push(format!("this is another try of {given}: {}", earlier.outcome.message));
             id = Some(retry_id(&earlier.entry.id));
         }
+        if intent.own_id().is_none()
+            && let Some(given) = &delivery.id
+        {
+            check_callers_id(given)?;
+        }
         if intent.depends_on_the_present() && !delivery.dry_run {
             self.bring_up_to_date(&present, &log, &report, &mut warnings).await?;
             present = Present::read(context, player).await?;
         }
 
+        let mut progress = Progress { warnings, ..Progress::default() };
+        let sent = self.keep_trying(intent, id.as_deref(), present, &log, &mut report, &mut progress).await;
+        // Also after an error, what was withdrawn goes back.
+        let notes = progress.gains.resume(&progress.withdrawn, &log, self.atlas()).await;
+        sent?;
+        report.outcome.warnings.extend(progress.warnings.into_iter().chain(notes?));
+        Ok(report)
+    }
+
+    async fn keep_trying(
+        &self,
+        intent: &Intent,
+        id: Option<&str>,
+        mut present: Present,
+        log: &ChangeLog<'_>,
+        report: &mut Report,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let context = self.context;
         for _ in 0..MAX_PLANS {
             let is_online = report.server.is_some();
-            let situation = Situation { context, log: &log, present: &present, is_online, atlas: self.atlas() };
-            if self.try_to_send(intent, id.as_deref(), &situation, &mut report, &mut warnings).await? {
-                report.outcome.warnings.append(&mut warnings);
-                return Ok(report);
+            let situation = Situation { context, log, present: &present, is_online, atlas: self.atlas() };
+            if self.try_to_send(intent, id, &situation, report, progress).await? {
+                return Ok(());
             }
             // Somebody else may have sent the same id meanwhile.
-            if let Some(id) = &id
+            if let Some(id) = id
                 && let Some(earlier) = log.find(id).await?
             {
-                self.answer_repeat(intent, &earlier, &mut report).await?;
-                return Ok(report);
+                return self.answer_repeat(intent, &earlier, report).await;
             }
-            present = Present::read(context, player).await?;
+            present = Present::read(context, present.uuid).await?;
         }
         report.outcome = Outcome::new(Status::Conflict, "the player changed each time that this was worked out");
-        Ok(report)
+        Ok(())
     }
 
     /// Tells what happened to the change that had this id first. If that still waits, it is tried again.
@@ -241,9 +274,10 @@ impl<'a> Sender<'a> {
         id: Option<&str>,
         situation: &Situation<'_>,
         report: &mut Report,
-        warnings: &mut Vec<String>,
+        progress: &mut Progress,
     ) -> Result<bool> {
         let Self { context, delivery, .. } = self;
+        let Progress { warnings, withdrawn, gains } = progress;
         let present = situation.present;
         report.based_on = Some(present.inbox.revision);
         let planned = match conflict(delivery.based_on, &present.inbox) {
@@ -275,19 +309,34 @@ impl<'a> Sender<'a> {
         }
 
         self.refuse_stock_server(report).await?;
-        if matches!(intent, Intent::Restore(_))
-            && self.prepare_restore(&plan, &preview, situation, report, warnings).await?
-        {
-            return Ok(false);
+        let mut restored = Gains::default();
+        if matches!(intent, Intent::Restore(_)) {
+            let superseded;
+            (restored, superseded) = self.prepare_restore(&plan, &preview, situation, report).await?;
+            if !superseded.is_empty() {
+                withdrawn.extend(superseded.iter().cloned());
+                withdraw(&superseded, situation.log, delivery, self.atlas()).await?;
+                return Ok(false);
+            }
         }
         let id = id.or(self.shared_id.as_deref()).map_or_else(|| Uuid::new_v4().to_string(), str::to_owned);
         let entry = request.inbox_entry(&id, &context.author).reason(plan.reason);
+        if present.damage.is_none() && !self.accept(intent, &plan.change, &entry, present).await? {
+            return Ok(false);
+        }
+        // From here on it may happen, even if an error hides that.
+        *gains = restored;
         if present.damage.is_some() {
             self.replace_damaged(&entry, preview, report).await?;
-        } else if self.accept(intent, &plan.change, &entry, present).await? {
-            self.see_through(&entry, report).await?;
         } else {
-            return Ok(false);
+            self.see_through(&entry, report).await?;
+        }
+        if report.outcome.status.is_failure() {
+            *gains = Gains::default();
+        } else if let Intent::Restore(restore) = intent
+            && matches!(restore.selection.part, Part::Everything | Part::Inventory)
+        {
+            settle_gifts_in(&restore.then.0, situation.log, delivery, self.atlas()).await?;
         }
         report.id = Some(id);
         warnings.extend(plan.warnings);
@@ -323,57 +372,69 @@ impl<'a> Sender<'a> {
         if report.server.is_none() { self.context.refuse_stock_server(&self.delivery).await } else { Ok(()) }
     }
 
-    /// Asks before a restore takes items away, and withdraws the changes that would give back what it gives back.
-    /// Answers whether there were any.
+    /// Asks before a restore takes items away. Answers what it gives, and the changes that would give the same.
     async fn prepare_restore(
         &self,
         plan: &Plan,
         preview: &Preview,
         situation: &Situation<'_>,
         report: &Report,
-        warnings: &mut Vec<String>,
-    ) -> Result<bool> {
-        let Situation { log, present, .. } = *situation;
-        let superseded = if let Change::Patch { patch, .. } = &plan.change {
+    ) -> Result<(Gains, Vec<Logged>)> {
+        if let Change::Patch { patch, .. } = &plan.change {
             // The stacks that wait were left out of the plan. Those of a failed change were not.
-            let returning = Inventory::default().with(&patch.give);
-            let mut open = returning_any_of(&returning.totals().into_keys().collect(), log).await?;
-            open.retain(|open| !open.is_pending());
-            open
-        } else {
-            let differences = match (&preview.effect, present.document()) {
-                (Effect::Remove, Some(now)) => &Differences::between(now, &Document::new()),
-                _ => &preview.outcome.differences,
-            };
-            let affected = taken_items(differences).map(|message| Affected::of(report, message));
-            self.delivery.consent.require(TAKES_ITEMS, Vec::from_iter(affected))?;
-            superseded_by(differences, log).await?
-        };
-        withdraw(&superseded, log, &self.delivery, self.atlas()).await?;
-        for open in &superseded {
-            warnings.push(format!("\"{}\" is out of their inbox, as it gave back the same items", open.entry.reason));
+            let gains = Gains::of_stacks(&patch.give);
+            let mut superseded = gains.overlapping(situation.log).await?;
+            superseded.retain(|open| !open.is_pending());
+            return Ok((gains, superseded));
         }
-        Ok(!superseded.is_empty())
+        let differences = match (&preview.effect, situation.present.document()) {
+            (Effect::Remove, Some(now)) => &Differences::between(now, &Document::new()),
+            _ => &preview.outcome.differences,
+        };
+        let affected = taken_items(differences).map(|message| Affected::of(report, message));
+        self.delivery.consent.require(TAKES_ITEMS, Vec::from_iter(affected))?;
+        let gains = Gains::of(differences);
+        let superseded = gains.overlapping(situation.log).await?;
+        Ok((gains, superseded))
     }
 
     /// Puts the change into the inbox, unless the player is no longer as it needs them to be.
     async fn accept(&self, intent: &Intent, change: &Change, entry: &InboxEntry, present: &Present) -> Result<bool> {
         let storage = &self.context.storage;
         let based_on = self.delivery.based_on;
-        let needs_the_same_inbox = match intent {
-            Intent::Change(_) => false,
-            Intent::Take { .. } | Intent::Restore(_) => true,
-            // A patch is safe on any later state, and walking through history for it may take longer than a save.
-            Intent::Undo(_) => matches!(change, Change::Restore { .. } | Change::Remove),
-        };
-        let accepted = if needs_the_same_inbox {
-            storage.submit_if(present.uuid, entry, |inbox| *inbox == present.inbox).await
-        } else if based_on.is_some() {
-            storage.submit_if(present.uuid, entry, |inbox| conflict(based_on, inbox).is_none()).await
-        } else {
-            storage.submit(present.uuid, entry).await
+        let accepted = match (intent, change) {
+            (Intent::Undo(_), Change::Patch { .. }) if based_on.is_none() => {
+                return self.accept_unless_changed(entry, present).await;
+            }
+            (Intent::Change(_), _) | (Intent::Undo(_), Change::Teleport(_)) if based_on.is_none() => {
+                storage.submit(present.uuid, entry).await
+            }
+            (Intent::Change(_), _) => {
+                storage.submit_if(present.uuid, entry, |inbox| conflict(based_on, inbox).is_none()).await
+            }
+            _ => storage.submit_if(present.uuid, entry, |inbox| *inbox == present.inbox).await,
         };
         Ok(accepted?)
+    }
+
+    /// Working out an undo may take longer than from one save to the next, and it is safe after a save. After another
+    /// change it is not, since that may have put the same thing right.
+    async fn accept_unless_changed(&self, entry: &InboxEntry, present: &Present) -> Result<bool> {
+        let storage = &self.context.storage;
+        let mut checked = present.inbox.clone();
+        for _ in 0..MAX_PLANS {
+            if storage.submit_if(present.uuid, entry, |inbox| *inbox == checked).await? {
+                return Ok(true);
+            }
+            let (_, now) = storage.load_with_inbox(present.uuid).await?;
+            let since = storage.history_since(present.uuid, Revision(checked.revision.0 + 1)).await?;
+            let is_changed = since.iter().any(|info| matches!(info.origin, Origin::Change | Origin::Import));
+            if is_changed || now.pending != checked.pending || now == checked {
+                break;
+            }
+            checked = now;
+        }
+        Ok(false)
     }
 
     /// The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.

@@ -1,16 +1,19 @@
 //! Working out what takes one change back, and keeps what has happened since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use wayhold::change::{Change, Outcome, Patch, Place, Scope, Status};
 use wayhold::player::{Item, Loss, Part, stateless_id};
 use wayhold_document::Document;
-use wayhold_storage::{Origin, Revision, RevisionInfo};
+use wayhold_storage::{Revision, RevisionInfo};
 
+use super::held::still_held;
 use super::log::{Logged, UNDO};
 use super::plan::{Plan, Planned, Situation};
+use super::reason::RestoreReason;
 use super::restore::spend;
-use super::since::{Restored, is_of_a_restore, still_held};
+use super::restored::{Restored, Span, moment};
 use crate::error::Result;
 use crate::history::{History, once_current};
 
@@ -73,8 +76,7 @@ pub(super) async fn plan(change: &Logged, situation: &Situation<'_>) -> Result<P
 async fn exact_rollback(change: &Logged, situation: &Situation<'_>) -> Result<Option<Change>> {
     let Situation { context, present, is_online, .. } = *situation;
     let is_the_last_event = change.revision() == Some(present.inbox.revision) && present.inbox.pending.is_empty();
-    let has_replaced_slots =
-        ["restore everything ", "restore inventory "].iter().any(|it| change.entry.reason.starts_with(it));
+    let has_replaced_slots = RestoreReason::parse(&change.entry.reason).is_some_and(|it| it.replaces_containers());
     if is_online || !is_the_last_event || !has_replaced_slots {
         return Ok(None);
     }
@@ -113,13 +115,12 @@ async fn limit_to_what_is_left(patch: &mut Patch, change: &Logged, situation: &S
     let Some(start) = start.filter(|_| !patch.take.is_empty() || !patch.give.is_empty()) else { return Ok(warnings) };
     let states = once_current(situation.context.storage.history_since(situation.present.uuid, start).await?);
 
-    // A restore or an import may have undone some of the change already.
-    let own_revision = change.revision().unwrap_or(start);
-    let counts = |info: &RevisionInfo| {
-        let is_own = info.revision <= own_revision && info.reason == change.entry.reason;
-        !is_own && (is_of_a_restore(&info.reason) || info.origin == Origin::Import)
-    };
-    let mut restored = Restored::among(&states, counts, situation).await?;
+    let mut restored = restored_since(change, start, &states, situation).await?;
+    if restored.is_rolled_back {
+        patch.take.clear();
+        patch.give.clear();
+        return Ok(vec!["their items stay as they are, since their inventory was restored to before it".to_owned()]);
+    }
 
     let mut held = still_held(&patch.take, change, &states, situation).await?;
     let mut not_taken = BTreeMap::<String, i64>::new();
@@ -160,4 +161,24 @@ async fn limit_to_what_is_left(patch: &mut Patch, change: &Logged, situation: &S
         warnings.push(format!("not given back: {count} {id}, which they have had again since"));
     }
     Ok(warnings)
+}
+
+/// A restore or an import may have undone some of `change` already. `start` is its revision, or the one before its first.
+async fn restored_since(
+    change: &Logged,
+    start: Revision,
+    states: &[RevisionInfo],
+    situation: &Situation<'_>,
+) -> Result<Restored> {
+    let last = states.iter().find(|info| Some(info.revision) == change.revision());
+    let is_own =
+        |info: &RevisionInfo| info.revision <= change.revision().unwrap_or(start) && info.reason == change.entry.reason;
+    let first = states.iter().find(|info| info.revision > start || Some(info.revision) == change.revision());
+    let span = Span {
+        after: first.map_or((Timestamp::MIN, start), |first| (first.time, Revision(first.revision.0 - 1))),
+        until: last.map_or((Timestamp::MAX, start), moment),
+        // Another change's undo, even with the same reason, is about other items.
+        reasons: BTreeSet::new(),
+    };
+    Restored::among(states, &span, is_own, situation).await
 }

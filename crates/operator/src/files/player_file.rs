@@ -66,7 +66,7 @@ fn stated_identity(path: &Path, document: &Document) -> Option<Uuid> {
 /// Plugins keep files named `players/{uuid}.json` too, so only the content shows that one is a player.
 pub(super) fn read_player(file: impl Read, size: u64) -> Result<(Bytes, Document), UnreadableFile> {
     let (bytes, document) = read_document(file, size)?;
-    if document.get_document("Components").is_none() {
+    if document.get_document("Components").is_none_or(Document::is_empty) {
         return Err(UnreadableFile::NoPlayer);
     }
     Ok((bytes, document))

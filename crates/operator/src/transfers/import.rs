@@ -14,7 +14,7 @@ use wayhold::player::Differences;
 use wayhold_document::{Bytes, Document};
 use wayhold_storage::{ImportOutcome, Revision, StorageError};
 
-use crate::changes::{ChangeLog, superseded_by, withdraw};
+use crate::changes::{ChangeLog, Gains, withdraw};
 use crate::consent::{Affected, Consent};
 use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
@@ -196,7 +196,7 @@ impl Importer<'_> {
             return Ok((outcome, None));
         }
 
-        let (differences, affected) = match self.replacement(player, &bytes, current_since.is_some()).await? {
+        let (differences, mut affected) = match self.replacement(player, &bytes, current_since.is_some()).await? {
             Replacement::OfItself => return Ok((ImportOutcome::Known(Revision::NONE), None)),
             Replacement::OfNobody => (Differences::default(), None),
             Replacement::Of(differences, message) => {
@@ -208,11 +208,16 @@ impl Importer<'_> {
         }
         self.no_stock_server.get_or_try_init(|| context.refuse_stock_server(delivery)).await?;
         let outcome = storage.import(player, bytes, time, reason, author).await?;
-        if matches!(outcome, ImportOutcome::Current(_)) && affected.is_some() {
+        if let (ImportOutcome::Current(_), Some(affected)) = (outcome, &mut affected) {
             let log = ChangeLog::read(context, player).await?;
-            let superseded = superseded_by(&differences, &log).await?;
+            let gains = Gains::of(&differences);
+            let superseded = gains.overlapping(&log).await?;
             if !superseded.is_empty() {
-                withdraw(&superseded, &log, delivery, &*context.atlas()?).await?;
+                let atlas = context.atlas()?;
+                withdraw(&superseded, &log, delivery, &*atlas).await?;
+                for note in gains.resume(&superseded, &log, &*atlas).await? {
+                    affected.message += &format!("; {note}");
+                }
             }
         }
         Ok((outcome, affected))

@@ -56,6 +56,22 @@ async fn lost_items_reach_an_online_player_as_they_make_room_and_an_undo_cancels
     assert_eq!(gems_of(&operator, 0).await, 0);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn an_undo_and_a_restore_at_the_same_moment_give_a_loss_back_once() {
+    const PLAYERS: u64 = 20;
+    let server = sample::server(PLAYERS);
+    let (first, second) = (operator(&server).await, operator(&server).await);
+    for index in 0..PLAYERS {
+        let rich = send(&first, index, gems(10), Delivery::default()).await.revision.unwrap();
+        let taken = send(&first, index, take("Gem", 10), Delivery::default()).await;
+        let delivery = Delivery::default();
+        let restore = second.changes().restore(taken.uuid, rich.into(), Part::LostItems, &delivery);
+        let (_, restored) = tokio::join!(undo(&first, &taken), restore);
+        restored.unwrap();
+        assert_eq!(gems_of(&first, index).await, 10, "player {index}");
+    }
+}
+
 #[tokio::test]
 async fn a_live_teleport_is_undone_by_a_live_teleport() {
     let server = sample::server(1);

@@ -134,6 +134,25 @@ impl Storage {
         &self,
         player: Uuid,
         change: &Change,
+        is_acceptable: impl FnMut(&InboxView) -> bool,
+    ) -> Result<bool> {
+        let is_accepted = self.add_if(player, change, &ChangeStatus::Queued, is_acceptable).await?;
+        if is_accepted {
+            self.0.change_submitted.notify_waiters();
+        }
+        Ok(is_accepted)
+    }
+
+    /// Adds a change that is done without anybody applying it, unless its id has been there before. Answers whether it is new.
+    pub async fn submit_done(&self, player: Uuid, change: &Change, outcome: Bytes) -> Result<bool> {
+        self.add_if(player, change, &ChangeStatus::Done { outcome, revision: None }, |_| true).await
+    }
+
+    async fn add_if(
+        &self,
+        player: Uuid,
+        change: &Change,
+        status: &ChangeStatus,
         mut is_acceptable: impl FnMut(&InboxView) -> bool,
     ) -> Result<bool> {
         self.check_change(change)?;
@@ -149,9 +168,8 @@ impl Storage {
                 return Ok(false);
             }
             let mut draft = self.draft(opened.held);
-            draft.mark(change, &ChangeStatus::Queued);
+            draft.mark(change, status);
             if self.commit([draft]).await? {
-                self.0.change_submitted.notify_waiters();
                 return Ok(true);
             }
         }

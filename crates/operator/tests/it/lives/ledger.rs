@@ -1,6 +1,6 @@
 //! What the player must own, and what each change has done to that.
 
-use super::game::{Counts, Item};
+use super::game::Counts;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -18,6 +18,16 @@ pub struct Entry {
     pub waiting: Counts,
     /// Of what it gave, how many the player has held without a break.
     pub unspent: Counts,
+    /// The same, where a change that was undone is no break.
+    pub unspent_but_for_undone: Counts,
+    /// What it took of that from each other change, by index.
+    pub took_unspent: Vec<(usize, Counts)>,
+    /// For an undo, the index of its change.
+    pub undoes: Option<usize>,
+    /// For a restore, how many changes there had been when the state that it goes by was saved.
+    pub changes_before_state: usize,
+    /// What a restore or an import has given in its place.
+    pub superseded: Counts,
     /// Whether it was cancelled or undone.
     pub is_withdrawn: bool,
     pub is_undone: bool,
@@ -37,8 +47,9 @@ impl Ledger {
     /// The player's items have become `held`, by no change of an operator's.
     pub fn played(&mut self, held: Counts) {
         self.held = held;
-        for (item, unspent) in self.changes.iter_mut().flat_map(|change| &mut change.unspent) {
-            *unspent = of(&self.held, item).min(*unspent);
+        for change in &mut self.changes {
+            change.unspent = least(&change.unspent, &self.held);
+            change.unspent_but_for_undone = least(&change.unspent_but_for_undone, &self.held);
         }
     }
 
@@ -48,7 +59,19 @@ impl Ledger {
         change.gave = sum(&change.gave, &gains(difference));
         change.unspent = sum(&change.unspent, &gains(difference));
         change.took = sum(&change.took, &losses(difference));
-        self.played(sum(&self.held, difference));
+        change.unspent_but_for_undone = sum(&change.unspent_but_for_undone, &gains(difference));
+        if let Some(undone) = change.undoes {
+            for (other, taken) in self.changes[undone].took_unspent.clone() {
+                let other = &mut self.changes[other].unspent_but_for_undone;
+                *other = sum(other, &least(&taken, &gains(difference)));
+            }
+        }
+
+        let held = sum(&self.held, difference);
+        let taken = self.changes.iter().map(|other| gains(&less(&other.unspent_but_for_undone, &held)));
+        let taken: Vec<_> = taken.enumerate().collect();
+        self.changes[index].took_unspent.extend(taken);
+        self.played(held);
     }
 
     /// What waits to be given back. A gift gives nothing back.
@@ -56,10 +79,6 @@ impl Ledger {
         let returns = self.changes.iter().filter(|change| change.kind != Kind::Gift);
         returns.fold(Counts::new(), |all, change| sum(&all, &change.waiting))
     }
-}
-
-pub fn of(counts: &Counts, item: &Item) -> i64 {
-    counts.get(item).copied().unwrap_or(0)
 }
 
 /// Whatever their metadata.
@@ -78,6 +97,10 @@ pub fn sum(first: &Counts, second: &Counts) -> Counts {
 
 pub fn less(first: &Counts, second: &Counts) -> Counts {
     sum(first, &second.iter().map(|(item, count)| (item.clone(), -count)).collect())
+}
+
+pub fn least(first: &Counts, second: &Counts) -> Counts {
+    less(first, &gains(&less(first, second)))
 }
 
 pub fn gains(difference: &Counts) -> Counts {

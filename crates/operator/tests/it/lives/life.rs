@@ -33,8 +33,8 @@ pub struct Life<'a> {
     ledger: Ledger,
     /// The player as they are stored.
     player: Document,
-    /// Each save of the game.
-    saves: Vec<(Revision, Document)>,
+    /// Each save of the game, with how many changes there had been by then.
+    saves: Vec<(Revision, Document, usize)>,
 }
 
 impl<'a> Life<'a> {
@@ -77,7 +77,7 @@ impl<'a> Life<'a> {
 
     async fn save(&mut self) {
         let revision = self.operator.storage().save(PLAYER, self.player.clone()).await.unwrap();
-        self.saves.push((revision, self.player.clone()));
+        self.saves.push((revision, self.player.clone(), self.ledger.changes.len()));
         self.ledger.played(game::count(&self.player));
     }
 
@@ -111,13 +111,13 @@ impl<'a> Life<'a> {
     }
 
     async fn restore_lost_items(&mut self) {
-        let (revision, then) = self.some_save();
+        let (revision, then, changes_before_state) = self.some_save();
         let owned = sum(&self.ledger.held, &self.ledger.returning());
         let missing = gains(&less(&game::count(&then), &owned));
         let named = if self.rng.u8(..4) == 0 { Some(IDS[self.rng.usize(..IDS.len())]) } else { None };
         let items = named.iter().map(|id| id.parse().unwrap()).collect();
 
-        let delivery = self.begin(Kind::Restore);
+        let delivery = self.begin_with(Entry { kind: Kind::Restore, changes_before_state, ..Entry::default() });
         let what = Selection { part: Part::LostItems, until: None, items };
         let report = self.operator.changes().restore(PLAYER, revision.into(), what, &delivery).await.unwrap();
         if self.perhaps_overwrite(&report).await {
@@ -137,10 +137,11 @@ impl<'a> Life<'a> {
     }
 
     async fn restore_whole(&mut self) {
-        let (revision, then) = self.some_save();
+        let (revision, then, changes_before_state) = self.some_save();
         let part = if self.rng.bool() { Part::Everything } else { Part::Inventory };
         let expected = less(&game::count(&then), &self.ledger.held);
-        let mut delivery = self.begin(Kind::Restore);
+        let returning = self.ledger.returning();
+        let mut delivery = self.begin_with(Entry { kind: Kind::Restore, changes_before_state, ..Entry::default() });
         let changes = self.operator.changes();
         let unasked = changes.restore(PLAYER, revision.into(), part.clone(), &delivery).await;
         assert_eq!(unasked.is_err(), !losses(&expected).is_empty(), "it asks if it takes {expected:?}: {unasked:?}");
@@ -148,12 +149,11 @@ impl<'a> Life<'a> {
             delivery.consent = question.consent();
             changes.restore(PLAYER, revision.into(), part, &delivery).await.unwrap();
         }
-        assert_eq!(self.end(&delivery).await.0, expected);
-        self.assert_nothing_waits_to_double(&expected);
+        self.end_whole_restore(&delivery, &expected, &returning).await;
     }
 
     async fn import(&mut self) {
-        let (_, mut then) = self.some_save();
+        let (_, mut then, _) = self.some_save();
         game::walk(&mut then);
         let path = self.scratch.path().join(format!("{PLAYER}.json"));
         std::fs::write(&path, then.to_json()).unwrap();
@@ -163,11 +163,11 @@ impl<'a> Life<'a> {
         let may_replace = !history_only && matches!(consent, Consent::Given);
         let expected = if may_replace { less(&game::count(&then), &self.ledger.held) } else { Counts::new() };
 
+        let returning = self.ledger.returning();
         let delivery = Delivery { consent, ..self.begin(Kind::Import) };
         let imported = self.operator.transfers().import(&request, &delivery, || ()).await;
         assert!(matches!(imported, Ok(_) | Err(OperatorError::NeedsConsent(_))), "{imported:?}");
-        assert_eq!(self.end(&delivery).await.0, expected);
-        self.assert_nothing_waits_to_double(&expected);
+        self.end_whole_restore(&delivery, &expected, &returning).await;
     }
 
     async fn undo(&mut self) {
@@ -180,12 +180,14 @@ impl<'a> Life<'a> {
         let Entry { id, gave, took, unspent, is_undone, .. } = &self.ledger.changes[index];
         let (id, gave, took, unspent, is_repeat) =
             (id.clone(), gave.clone(), took.clone(), unspent.clone(), *is_undone);
+        let not_earned = self.ledger.changes[index].unspent_but_for_undone.clone();
 
         // What restores and imports have put right since must not be put right twice.
         let is_restore = |change: &&Entry| matches!(change.kind, Kind::Restore | Kind::Import) && change.id != id;
         let is_exact = !self.ledger.changes.iter().any(|change| is_restore(&change));
         let (mut given_back, mut taken_back) = (Counts::new(), Counts::new());
-        for later in self.ledger.changes[index + 1..].iter().filter(is_restore).filter(|later| !later.is_withdrawn) {
+        let goes_back_before_it = |later: &&Entry| !later.is_withdrawn && later.changes_before_state <= index;
+        for later in self.ledger.changes[index + 1..].iter().filter(is_restore).filter(goes_back_before_it) {
             let net = less(&sum(&later.gave, &later.waiting), &later.took);
             given_back = sum(&given_back, &gains(&net));
             taken_back = sum(&taken_back, &losses(&net));
@@ -196,14 +198,19 @@ impl<'a> Life<'a> {
             return assert_eq!(self.settle(None).await, Counts::new(), "an undo happens once");
         }
         let undo_id = report.id.clone().unwrap_or_default();
-        self.ledger.changes.push(Entry { id: undo_id.clone(), kind: Kind::Undo, ..Entry::default() });
+        self.ledger.changes.push(Entry {
+            id: undo_id.clone(),
+            kind: Kind::Undo,
+            undoes: Some(index),
+            ..Entry::default()
+        });
         let (difference, waiting) = self.end(&keyed(&undo_id)).await;
         let undone = &mut self.ledger.changes[index];
         assert_eq!(undone.waiting, Counts::new(), "what waited is cancelled");
         (undone.is_undone, undone.is_withdrawn) = (true, true);
 
         let (taken, given) = (losses(&difference), sum(&gains(&difference), &waiting));
-        assert!(is_within(&taken, &unspent), "it took {taken:?}, and only {unspent:?} were not earned since");
+        assert!(is_within(&taken, &not_earned), "it took {taken:?}, and only {not_earned:?} were not earned since");
         assert!(is_within(&given, &took), "it gave {given:?}, and the change took {took:?}");
         // The ledger goes by metadata and a restore's amends by id, so they agree where an id has only one kind.
         for id in IDS.into_iter().filter(|id| *id != "Crate") {
@@ -212,9 +219,9 @@ impl<'a> Life<'a> {
         }
         let has_full_bag = report.outcome.warnings.iter().any(|warning| warning.contains("holds other items"));
         if is_exact && !has_full_bag {
-            assert_eq!(taken, sum(&unspent, &Counts::new()));
+            assert!(is_within(&unspent, &taken), "it took {taken:?} of {unspent:?}");
             for id in IDS {
-                let not_taken = of_id(&gave, id) - of_id(&unspent, id);
+                let not_taken = of_id(&gave, id) - of_id(&taken, id);
                 assert_eq!(of_id(&given, id), (of_id(&took, id) - not_taken).max(0), "{id}");
             }
         }
@@ -231,20 +238,32 @@ impl<'a> Life<'a> {
         true
     }
 
-    fn assert_nothing_waits_to_double(&self, restored: &Counts) {
-        let returning = self.ledger.returning();
-        for (id, _) in gains(restored).keys().filter(|item| item.0 != "Crate") {
-            assert_eq!(of_id(&returning, id), 0, "{id} is back, and still waits");
+    /// Of what was `returning` before, the restore gives `expected`, and the rest must still come.
+    async fn end_whole_restore(&mut self, delivery: &Delivery, expected: &Counts, returning: &Counts) {
+        let returned = |ledger: &Ledger| {
+            let others = ledger.changes[..ledger.changes.len() - 1].iter().filter(|change| change.kind != Kind::Gift);
+            others.fold(Counts::new(), |all, change| sum(&all, &change.gave))
+        };
+        let returned_before = returned(&self.ledger);
+        assert_eq!(self.end(delivery).await.0, *expected);
+        let still_to_come = sum(&less(&returned(&self.ledger), &returned_before), &self.ledger.returning());
+        for id in IDS.into_iter().filter(|id| *id != "Crate") {
+            let beyond_the_restore = (of_id(returning, id) - of_id(&gains(expected), id)).max(0);
+            assert_eq!(of_id(&still_to_come, id), beyond_the_restore, "{id} that waited");
         }
     }
 
-    fn some_save(&mut self) -> (Revision, Document) {
+    fn some_save(&mut self) -> (Revision, Document, usize) {
         self.saves[self.rng.usize(..self.saves.len())].clone()
     }
 
     fn begin(&mut self, kind: Kind) -> Delivery {
+        self.begin_with(Entry { kind, ..Entry::default() })
+    }
+
+    fn begin_with(&mut self, entry: Entry) -> Delivery {
         let id = format!("change {}.", self.ledger.changes.len());
-        self.ledger.changes.push(Entry { id: id.clone(), kind, ..Entry::default() });
+        self.ledger.changes.push(Entry { id: id.clone(), ..entry });
         keyed(&id)
     }
 
@@ -268,8 +287,11 @@ impl<'a> Life<'a> {
                 continue;
             }
             let (waiting, is_cancelled) = self.waiting_of(&self.ledger.changes[index].id).await;
+            let superseded = self.superseded_of(&self.ledger.changes[index].id).await;
             let change = &mut self.ledger.changes[index];
-            let arrived = if is_cancelled { Counts::new() } else { less(&change.waiting, &waiting) };
+            let gone = less(&less(&change.waiting, &waiting), &less(&superseded, &change.superseded));
+            let arrived = if is_cancelled { Counts::new() } else { gone };
+            change.superseded = superseded;
             assert!(losses(&arrived).is_empty(), "what waits has grown from {:?} to {waiting:?}", change.waiting);
             change.waiting = waiting;
             change.is_withdrawn |= is_cancelled;
@@ -283,6 +305,22 @@ impl<'a> Life<'a> {
             self.ledger.applied(index, &arrived);
         }
         difference
+    }
+
+    /// The stacks that restores and imports have taken out of the earlier tries of a change.
+    async fn superseded_of(&self, id: &str) -> Counts {
+        let mut superseded = Counts::new();
+        for (entry, status) in self.operator.storage().changes(PLAYER, None).await.unwrap() {
+            if entry.id.trim_end_matches("+retry") == id
+                && Outcome::from(&status).message.contains("gave back these stacks")
+                && let Change::Patch { patch, .. } = ChangeRequest::decode(&entry.body).unwrap().change
+            {
+                for loose in &patch.give {
+                    game::count_stack(&loose.stack, &mut superseded);
+                }
+            }
+        }
+        superseded
     }
 
     /// What the inbox has of the latest try of a change, and whether that was cancelled.
