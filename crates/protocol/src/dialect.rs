@@ -20,7 +20,7 @@ pub enum Identity {
 /// The protocol as one build of the game speaks it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dialect {
-    /// Its name in Wayhold: `launch`, `b51`, `b100` or `b101`.
+    /// Its name in Wayhold: `launch`, `b51`, `b100`, `b101` or `b258`.
     pub name: &'static str,
     /// The TLS application protocol. Several builds share one, so it does not identify a dialect.
     pub alpn: &'static str,
@@ -29,6 +29,7 @@ pub struct Dialect {
     /// The most bytes in a chat line.
     pub longest_chat: usize,
     pub(crate) largest_connect: usize,
+    pub(crate) longest_language: usize,
     pub(crate) ping_id: i32,
     pub(crate) pong_id: i32,
     /// ClientDisconnect and ServerDisconnect in place of Disconnect.
@@ -55,6 +56,20 @@ pub struct Dialect {
     pub(crate) strict: bool,
     /// The independent bot client claims this dialect but moves in the launch layout.
     pub(crate) takes_launch_movement: bool,
+    /// A structure's plain booleans share bytes.
+    pub(crate) packed_flags: bool,
+    /// Variable data must follow in the order of its fields, with no gaps.
+    pub(crate) ordered_data: bool,
+    /// Ping and Pong always have a time.
+    pub(crate) required_ping_time: bool,
+    /// JoinWorld tells each world's lowest and highest section, in place of one height in WorldSettings.
+    pub(crate) section_range: bool,
+    /// ClientTeleport always has a transform, and masks that say how its parts count.
+    pub(crate) teleport_masks: bool,
+    /// The movement states count jumps in the air.
+    pub(crate) extra_jumps: bool,
+    /// A formatted message can be struck through.
+    pub(crate) strikethrough: bool,
 }
 
 impl Dialect {
@@ -65,6 +80,7 @@ impl Dialect {
         identity: Identity::Hash("6708f121966c1c443f4b0eb525b2f81d0a8dc61f5003a692a8fa157e5e02cea9"),
         longest_chat: 4_096_000,
         largest_connect: 38_161,
+        longest_language: 128,
         ping_id: 2,
         pong_id: 3,
         separate_goodbyes: false,
@@ -79,6 +95,13 @@ impl Dialect {
         tagged_components: false,
         strict: false,
         takes_launch_movement: false,
+        packed_flags: false,
+        ordered_data: false,
+        required_ping_time: false,
+        section_range: false,
+        teleport_masks: false,
+        extra_jumps: false,
+        strikethrough: false,
     };
 
     /// Build 51, of April 2026.
@@ -88,6 +111,7 @@ impl Dialect {
         identity: Identity::Crc { crc: 1_080_406_952, build: 51 },
         longest_chat: 255,
         largest_connect: 38_013,
+        longest_language: 16,
         ping_id: 3,
         pong_id: 4,
         separate_goodbyes: true,
@@ -122,8 +146,24 @@ impl Dialect {
         ..Self::B100
     };
 
+    /// Build 258, the releases of game version 0.7.
+    pub const B258: Self = Self {
+        name: "b258",
+        identity: Identity::Crc { crc: -386_561_135, build: 258 },
+        largest_connect: 38_056,
+        longest_language: 100,
+        packed_flags: true,
+        ordered_data: true,
+        required_ping_time: true,
+        section_range: true,
+        teleport_masks: true,
+        extra_jumps: true,
+        strikethrough: true,
+        ..Self::B101
+    };
+
     /// Every known dialect, oldest first.
-    pub const ALL: [Self; 4] = [Self::LAUNCH, Self::B51, Self::B100, Self::B101];
+    pub const ALL: [Self; 5] = [Self::LAUNCH, Self::B51, Self::B100, Self::B101, Self::B258];
 
     /// The newest known dialect.
     pub const NEWEST: Self = Self::ALL[Self::ALL.len() - 1];

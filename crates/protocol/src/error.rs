@@ -43,6 +43,9 @@ pub enum WireProblem {
     /// Offsets point at the same bytes over and over, which would make a small packet decode to a huge one.
     #[error("the fields overlap")]
     Overlapping,
+    /// Variable data does not follow in the order of its fields, which build 258 demands.
+    #[error("its data is not in the order of its fields")]
+    OutOfOrder,
     /// Text for a field that only takes ASCII.
     #[error("only ASCII is allowed")]
     NotAscii,

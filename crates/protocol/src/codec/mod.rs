@@ -10,7 +10,7 @@ mod values;
 pub use cursor::MAX_DEPTH;
 pub(crate) use cursor::{Reader, Writer};
 pub(crate) use structure::{FieldReader, FieldWriter, Shape, Structure, layout, structure};
-pub(crate) use values::{Ascii, Blob, List, Map, OPTIONAL, Optional, Padded, Plain, Required, TEXT, Text, enumeration};
+pub(crate) use values::{Ascii, Blob, Flag, List, Map, OPTIONAL, Optional, Padded, Plain, Required, TEXT, Text, enumeration};
 
 use crate::{Dialect, Error};
 
@@ -18,6 +18,9 @@ use crate::{Dialect, Error};
 pub(crate) trait Codec<T> {
     /// Whether the field has a presence bit.
     const HAS_BIT: bool = false;
+
+    /// Whether it spells one byte, 0 or 1, which the structure may pack into a bit.
+    const IS_FLAG: bool = false;
 
     /// The size of every value, if they all have the same.
     fn fixed_size(&self, _dialect: &Dialect) -> Option<usize> {

@@ -3,7 +3,7 @@
 //! | Part | Holds |
 //! |---|---|
 //! | Presence bits | One for each optional field, lowest bit first, padded to whole bytes |
-//! | Fixed fields | Each in its place. An absent one is zeros |
+//! | Fixed fields | Each in its place. An absent one is zeros. Where flags are packed, eight share the byte of the first |
 //! | Offsets | One `i32` for each variable field, from the start of the data, or -1 if absent. Left out if there is only one |
 //! | Data | The variable fields that are present |
 
@@ -80,6 +80,7 @@ pub(crate) use structure;
 #[derive(Default, Clone, Copy)]
 pub(crate) struct Shape {
     bits: usize,
+    packed_flags: usize,
     fixed_bytes: usize,
     variable_fields: usize,
 }
@@ -87,6 +88,10 @@ pub(crate) struct Shape {
 impl Shape {
     /// `_field` only tells the compiler which type the codec is for.
     pub fn add<S, T, C: Codec<T>>(&mut self, dialect: &Dialect, codec: C, _field: fn(&S) -> &T) {
+        if C::IS_FLAG && dialect.packed_flags {
+            self.packed_flags += 1;
+            return;
+        }
         self.bits += usize::from(C::HAS_BIT);
         match codec.fixed_size(dialect) {
             Some(size) => {
@@ -107,7 +112,7 @@ impl Shape {
     }
 
     fn header_bytes(self) -> usize {
-        self.bit_bytes() + self.fixed_bytes + self.table_bytes()
+        self.bit_bytes() + self.packed_flags.div_ceil(8) + self.fixed_bytes + self.table_bytes()
     }
 }
 
@@ -127,7 +132,7 @@ impl<S: Structure> Codec<S> for Plain {
         let shape = S::shape(out.dialect);
         let start = out.bytes.len();
         out.bytes.put_bytes(0, shape.bit_bytes());
-        value.write_fields(&mut FieldWriter { out, shape, start, next_bit: 0, next_offset: 0 })?;
+        value.write_fields(&mut FieldWriter { out, shape, start, next_bit: 0, next_flag: 0, next_offset: 0 })?;
         out.depth -= 1;
         Ok(())
     }
@@ -140,7 +145,7 @@ impl<S: Structure> Codec<S> for Plain {
         }
         let data = input.at + shape.header_bytes();
         let bits = input.take(shape.bit_bytes())?;
-        let mut fields = FieldReader { input, shape, bits, next_bit: 0, data, end: data };
+        let mut fields = FieldReader { input, shape, bits, next_bit: 0, next_flag: 0, flags: 0, data, end: data };
         let value = S::read_fields(&mut fields)?;
         input.at = fields.end;
         input.depth -= 1;
@@ -153,6 +158,7 @@ pub(crate) struct FieldWriter<'a, 'b> {
     shape: Shape,
     start: usize,
     next_bit: usize,
+    next_flag: usize,
     next_offset: usize,
 }
 
@@ -172,7 +178,23 @@ impl<'b> FieldWriter<'_, 'b> {
             None if self.shape.table_bytes() > 0 => self.write_offset(present),
             _ => {}
         }
-        codec.write(value, self.out)
+        codec.write(value, self.out)?;
+        if C::IS_FLAG && self.out.dialect.packed_flags {
+            self.pack_flag();
+        }
+        Ok(())
+    }
+
+    /// Folds the byte that was just written into the one before it, unless it begins a new eight. Flags are declared
+    /// next to each other.
+    fn pack_flag(&mut self) {
+        let bit = self.next_flag % 8;
+        self.next_flag += 1;
+        if bit > 0 {
+            let last = self.out.bytes.len() - 1;
+            self.out.bytes[last - 1] |= self.out.bytes[last] << bit;
+            self.out.bytes.truncate(last);
+        }
     }
 
     /// Writes the offset of the variable field that comes next. The first one makes room for the whole table.
@@ -193,6 +215,9 @@ pub(crate) struct FieldReader<'a, 'b> {
     shape: Shape,
     bits: &'b [u8],
     next_bit: usize,
+    next_flag: usize,
+    /// The byte that the next packed flag is in, unless that begins a new one.
+    flags: u8,
     /// Where offsets count from.
     data: usize,
     /// The end of the furthest field so far: the next item of a list starts there.
@@ -206,11 +231,19 @@ impl<'b> FieldReader<'_, 'b> {
 
     /// Leaves `value` alone if the field is absent.
     pub fn read<T, C: Codec<T>>(&mut self, codec: C, value: &mut T) -> Result<(), Error> {
+        if C::IS_FLAG && self.input.dialect.packed_flags {
+            let unpacked = [self.unpack_flag()?];
+            *value = codec.read(&mut Reader::new(self.input.dialect, &unpacked))?;
+            return Ok(());
+        }
         let present = !C::HAS_BIT || self.bits[self.next_bit / 8] >> (self.next_bit % 8) & 1 == 1;
         self.next_bit += usize::from(C::HAS_BIT);
         let fixed_size = codec.fixed_size(self.input.dialect);
         let has_offset = fixed_size.is_none() && self.shape.table_bytes() > 0;
         let next_field = self.input.at + if has_offset { OFFSET_SIZE } else { fixed_size.unwrap_or(0) };
+        if has_offset && self.input.dialect.ordered_data {
+            self.check_order(present)?;
+        }
         if present {
             if has_offset {
                 let offset = Error::check_sign(i32::from_le_bytes(self.input.array()?))?;
@@ -221,5 +254,22 @@ impl<'b> FieldReader<'_, 'b> {
         }
         self.input.at = next_field;
         Ok(())
+    }
+
+    fn unpack_flag(&mut self) -> Result<u8, Error> {
+        let bit = self.next_flag % 8;
+        self.next_flag += 1;
+        if bit == 0 {
+            [self.flags] = self.input.array()?;
+        }
+        Ok(self.flags >> bit & 1)
+    }
+
+    /// The next offset must name where the field before it ended, or be -1 for a field that is absent.
+    fn check_order(&mut self, present: bool) -> Result<(), Error> {
+        let offset = i32::from_le_bytes(self.input.array()?);
+        self.input.at -= OFFSET_SIZE;
+        let expected = if present { (self.end - self.data) as i64 } else { -1 };
+        if i64::from(offset) == expected { Ok(()) } else { Err(WireProblem::OutOfOrder.into()) }
     }
 }

@@ -14,6 +14,9 @@ const MAX_COUNT: usize = 4_096_000;
 /// The type's only spelling: numbers, enums and structures.
 pub(crate) struct Plain;
 
+/// A plain boolean beside others in its structure: a byte, or in some dialects a bit of one.
+pub(crate) struct Flag;
+
 /// A presence bit, then the value if there is one.
 pub(crate) struct Optional<C>(pub C);
 
@@ -71,6 +74,22 @@ fixed! {
     f32: 4, f32::to_le_bytes, f32::from_le_bytes;
     f64: 8, f64::to_le_bytes, f64::from_le_bytes;
     Uuid: 16, Uuid::into_bytes, Uuid::from_bytes;
+}
+
+impl Codec<bool> for Flag {
+    const IS_FLAG: bool = true;
+
+    fn fixed_size(&self, _: &Dialect) -> Option<usize> {
+        Some(1)
+    }
+
+    fn write(&self, value: &bool, out: &mut Writer<'_>) -> Result<(), Error> {
+        Plain.write(value, out)
+    }
+
+    fn read(&self, input: &mut Reader<'_>) -> Result<bool, Error> {
+        Plain.read(input)
+    }
 }
 
 /// Declares enums of one byte, numbered from 0. The first value is the default.

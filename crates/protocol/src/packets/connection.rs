@@ -50,11 +50,11 @@ layout!(Connect, dialect, {
     client_version: Padded(20); if !dialect.has_hash(),
     client_type: Plain,
     uuid: Plain; if dialect.player_in_connect,
-    language: Optional(Ascii(128)); if dialect.has_hash(),
+    language: Optional(Ascii(dialect.longest_language)); if dialect.has_hash(),
     username: Ascii(MAX_NAME); if !dialect.has_hash() && dialect.player_in_connect,
     identity_token: Optional(Text(8192)),
     username: Ascii(MAX_NAME); if dialect.has_hash(),
-    language: Required(Ascii(16)); if !dialect.has_hash(),
+    language: Required(Ascii(dialect.longest_language)); if !dialect.has_hash(),
     referral_data: Optional(Blob(MAX_REFERRAL_DATA)),
     referral_source: OPTIONAL,
 });
@@ -150,32 +150,6 @@ structure! {
         reason: Option<FormattedMessage> = OPTIONAL,
     }
 
-    /// Sent by the server every second.
-    pub struct Ping {
-        /// Comes back in three [`Pong`]s.
-        id: i32 = Plain,
-        /// When it was sent.
-        time: Option<UnixTime> = OPTIONAL,
-        /// The last round trip of this [`PongType`], in microseconds.
-        last_ping_value_raw: i32 = Plain,
-        /// The last round trip of this [`PongType`], in microseconds.
-        last_ping_value_direct: i32 = Plain,
-        /// The last round trip of this [`PongType`], in microseconds.
-        last_ping_value_tick: i32 = Plain,
-    }
-
-    /// One of the client's three answers to a [`Ping`].
-    pub struct Pong {
-        /// The ping's id.
-        id: i32 = Plain,
-        /// When it was sent.
-        time: Option<UnixTime> = OPTIONAL,
-        /// Which of the three it is.
-        kind: PongType = Plain,
-        /// How many packets the client has yet to handle.
-        packet_queue_size: i16 = Plain,
-    }
-
     /// The server sends the client to another server.
     pub struct ClientReferral {
         /// Where to.
@@ -184,6 +158,51 @@ structure! {
         data: Option<Vec<u8>> = Optional(Blob(MAX_REFERRAL_DATA)),
     }
 }
+
+/// Sent by the server every second.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Ping {
+    /// Comes back in three [`Pong`]s.
+    pub id: i32,
+    /// When it was sent. From build 258 it is never absent.
+    pub time: Option<UnixTime>,
+    /// The last round trip of this [`PongType`], in microseconds.
+    pub last_ping_value_raw: i32,
+    /// The last round trip of this [`PongType`], in microseconds.
+    pub last_ping_value_direct: i32,
+    /// The last round trip of this [`PongType`], in microseconds.
+    pub last_ping_value_tick: i32,
+}
+
+layout!(Ping, dialect, {
+    id: Plain,
+    time: OPTIONAL; if !dialect.required_ping_time,
+    time: Required(Plain); if dialect.required_ping_time,
+    last_ping_value_raw: Plain,
+    last_ping_value_direct: Plain,
+    last_ping_value_tick: Plain,
+});
+
+/// One of the client's three answers to a [`Ping`].
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Pong {
+    /// The ping's id.
+    pub id: i32,
+    /// When it was sent. From build 258 it is never absent.
+    pub time: Option<UnixTime>,
+    /// Which of the three it is.
+    pub kind: PongType,
+    /// How many packets the client has yet to handle.
+    pub packet_queue_size: i16,
+}
+
+layout!(Pong, dialect, {
+    id: Plain,
+    time: OPTIONAL; if !dialect.required_ping_time,
+    time: Required(Plain); if dialect.required_ping_time,
+    kind: Plain,
+    packet_queue_size: Plain,
+});
 
 impl From<SocketAddr> for HostAddress {
     fn from(address: SocketAddr) -> Self {

@@ -16,6 +16,8 @@ pub struct FormattedMessage {
     pub monospace: Option<bool>,
     /// `None` inherits from the parent.
     pub underlined: Option<bool>,
+    /// `None` inherits from the parent. From build 258.
+    pub strikethrough: Option<bool>,
     /// Whether tags in the text are interpreted.
     pub markup_enabled: bool,
     /// The text itself. A server that sends no translations must use this.
@@ -46,6 +48,7 @@ layout!(FormattedMessage, dialect, {
     italic: OPTIONAL; if dialect.optional_styles,
     monospace: OPTIONAL; if dialect.optional_styles,
     underlined: OPTIONAL; if dialect.optional_styles,
+    strikethrough: OPTIONAL; if dialect.strikethrough,
     markup_enabled: Plain,
     raw_text: Optional(TEXT),
     message_id: Optional(TEXT),

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::FormattedMessage;
-use crate::codec::{OPTIONAL, Optional, Plain, Text, enumeration, structure};
+use crate::codec::{Flag, OPTIONAL, Optional, Plain, Text, enumeration, structure};
 
 enumeration! {
     /// Where the client shows a [`ServerMessage`].
@@ -21,20 +21,24 @@ structure! {
     #[derive(Copy)]
     pub struct JoinWorld {
         /// Whether there is a previous world to forget.
-        clear_world: bool = Plain,
+        clear_world: bool = Flag,
         /// Whether to fade the screen.
-        fade_in_out: bool = Plain,
+        fade_in_out: bool = Flag,
         /// The world. Its name is never sent.
         world_uuid: Uuid = Plain,
+        /// The lowest of the world's sections of 32 blocks, from build 258.
+        min_section_y: Option<i32> = OPTIONAL; if dialect.section_range,
+        /// The highest.
+        max_section_y: Option<i32> = OPTIONAL; if dialect.section_range,
     }
 
     /// Sent twice after each [`JoinWorld`]: for chunks only, and once in the world, for gameplay.
     #[derive(Copy)]
     pub struct ClientReady {
         /// The client can take the world.
-        ready_for_chunks: bool = Plain,
+        ready_for_chunks: bool = Flag,
         /// The client's movement counts from now on.
-        ready_for_gameplay: bool = Plain,
+        ready_for_gameplay: bool = Flag,
     }
 
     /// Tells the client which entity it is.

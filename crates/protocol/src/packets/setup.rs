@@ -32,8 +32,8 @@ structure! {
 
     /// Opens the setup.
     pub struct WorldSettings {
-        /// In blocks.
-        world_height: i32 = Plain,
+        /// In blocks, before build 258.
+        world_height: i32 = Plain; if !dialect.section_range,
         /// What the client must have.
         required_assets: Option<Vec<Asset>> = Optional(List(Plain)),
     }

@@ -203,6 +203,7 @@ impl ClientSession {
                 return Ok(Some(FromServer::Entered(self.place)));
             }
             Packet::ClientTeleport(teleport) => {
+                let teleport = teleport.resolved(self.place.position, self.place.body, self.place.look);
                 self.place.apply(teleport.model_transform.unwrap_or_default());
                 if self.acknowledge == Acknowledge::AtOnce {
                     self.acknowledge(&teleport);

@@ -97,7 +97,8 @@ fn spare_bytes_unused_bits_padded_varints_and_bad_utf8_are_accepted_as_in_the_ga
         let odd = framed(211, &[0xff, 0x82, 0x80, 0x00, b'a', 0xff, 1, 2, 3]);
         assert_eq!(decode(&odd, &dialect), Ok(ChatMessage { message: Some("a\u{fffd}".into()) }.into()));
         let ready = ClientReady { ready_for_chunks: true, ready_for_gameplay: false };
-        assert_eq!(decode(&framed(105, &[7, 0]), &dialect), Ok(ready.into()));
+        let flags: &[u8] = if dialect == Dialect::B258 { &[0b1111_1101] } else { &[7, 0] };
+        assert_eq!(decode(&framed(105, flags), &dialect), Ok(ready.into()));
     }
 }
 

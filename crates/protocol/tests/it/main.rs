@@ -1,6 +1,7 @@
 //! Tests of the protocol through its public API.
 
 mod bad_input;
+mod build_258;
 mod properties;
 mod samples;
 mod sessions;

@@ -3,6 +3,7 @@
 use bytes::BytesMut;
 use fastrand::Rng;
 use proptest::prelude::*;
+use wayhold_protocol::packets::ClientTeleport;
 use wayhold_protocol::{Dialect, Frame, Packet, SizeLimits, WireProblem};
 
 use crate::samples::one_of_each_packet;
@@ -31,8 +32,11 @@ proptest! {
     fn decoding_undoes_encoding(dialect in any_dialect(), seed: u64) {
         for (packet, bytes) in frames(&dialect, &mut Rng::with_seed(seed)) {
             let decoded = decode(&bytes, &dialect).unwrap();
-            // The newest dialect has every field, except those that left Connect.
-            if dialect == Dialect::NEWEST && !matches!(packet, Packet::Connect(_)) {
+            // Between them these two have every field, except those that left Connect.
+            let is_as_in_b101 = matches!(packet, Packet::Ping(_) | Packet::Pong(_) | Packet::WorldSettings(_));
+            let has_no_transform = matches!(packet, Packet::ClientTeleport(ClientTeleport { model_transform: None, .. }));
+            let fullest = if is_as_in_b101 { Dialect::B101 } else { Dialect::B258 };
+            if dialect == fullest && !has_no_transform && !matches!(packet, Packet::Connect(_)) {
                 prop_assert_eq!(exactly(&decoded), exactly(&packet));
             }
             prop_assert_eq!(encode(decoded, &dialect), bytes);

@@ -149,12 +149,13 @@ structs! {
     ModelTransform { position body_orientation look_orientation }
     EntityUpdate { network_id removed updates }
     FormattedMessage {
-        bold italic monospace underlined markup_enabled raw_text message_id children params message_params color link
-        image
+        bold italic monospace underlined strikethrough markup_enabled raw_text message_id children params message_params
+        color link image
     }
     MovementStates {
         idle horizontal_idle jumping flying walking running sprinting crouching forced_crouching falling falling_far
         climbing in_fluid swimming swim_jumping on_ground mantling sliding mounting rolling sitting gliding sleeping
+        extra_jumps_used
     }
     PlayerSkin {
         body_characteristic underwear face eyes ears mouth facial_hair haircut eyebrows pants overpants undertop overtop
@@ -200,13 +201,13 @@ packets! {
     PlayerOptions { skin }
     SetupFinalize {}
     SetClientId { client_id }
-    JoinWorld { clear_world fade_in_out world_uuid }
+    JoinWorld { clear_world fade_in_out world_uuid min_section_y max_section_y }
     ClientReady { ready_for_chunks ready_for_gameplay }
     ClientMovement {
         movement_states relative_position absolute_position body_orientation look_orientation teleport_ack
         wish_movement velocity mounted_to rider_movement_states
     }
-    ClientTeleport { teleport_id model_transform reset_velocity }
+    ClientTeleport { teleport_id ignored_transform_fields relative_transform_fields model_transform reset_velocity }
     EntityUpdates { removed updates }
     ServerMessage { kind message }
     ChatMessage { message }

@@ -125,7 +125,7 @@ fn a_name_that_is_empty_or_could_drive_a_terminal_is_refused() {
 #[test]
 fn referral_data_needs_a_source_after_launch() {
     let accepted = |dialect| Pair::new(Hello { referral_data: Some(vec![1]), ..hello(dialect) }).exchange().is_ok();
-    assert_eq!(Dialect::ALL.map(accepted), [true, false, false, false]);
+    assert_eq!(Dialect::ALL.map(accepted), [true, false, false, false, false]);
 }
 
 #[test]

@@ -249,12 +249,14 @@ impl<'a> Connection<'a> {
                 clear_world: replaces_world,
                 fade_in_out: replaces_world,
                 world_uuid: uuid,
+                ..JoinWorld::default()
             }),
             ServerEvent::Entered { entity_id, pose } => self.session.send_entered(entity_id, pose.into()),
             ServerEvent::Teleport { id, pose, reset_velocity } => self.session.send(ClientTeleport {
                 teleport_id: id.0.cast_signed(),
                 model_transform: Some(pose.into()),
                 reset_velocity,
+                ..ClientTeleport::default()
             }),
             ServerEvent::Message(message) => self.show(message.to_string()),
             ServerEvent::Referral { host, port, ticket } => {

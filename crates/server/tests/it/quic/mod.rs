@@ -39,13 +39,13 @@ struct Server {
 }
 
 impl Server {
-    /// With four sample players, and every permission for everyone.
+    /// With a sample player for each dialect, and every permission for everyone.
     async fn start() -> Self {
         Self::with(ListenOptions::default()).await
     }
 
     async fn with(options: impl Into<ListenOptions>) -> Self {
-        Self::on(sample::server(4), options).await
+        Self::on(sample::server(Dialect::ALL.len() as u64), options).await
     }
 
     async fn on(folder: TempDir, options: impl Into<ListenOptions>) -> Self {
