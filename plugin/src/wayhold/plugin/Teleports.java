@@ -7,6 +7,7 @@ import com.hypixel.hytale.math.vector.Transform;
 import com.hypixel.hytale.server.core.modules.entity.teleport.Teleport;
 import com.hypixel.hytale.server.core.universe.world.World;
 import com.hypixel.hytale.server.core.universe.world.storage.EntityStore;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Moves a player within this server. As with the game's own teleports, the pitch is lost between worlds. */
@@ -38,16 +39,29 @@ final class Teleports {
     }
 
     String perform() throws Exception {
-        // A client that drops while the target world waits for its chunk leaves a ghost there.
-        int height = Math.max(0, Math.min(Game.SECTIONS - 1, section(y)));
-        target.getChunkStore().getChunkSectionReferenceAsync(section(x), height, section(z)).get(LOAD_SECONDS, SECONDS);
-        World origin = action.whenReady(this::depart);
+        World origin = departOnceLoaded();
         if (origin != target) {
             long patience = action.outcome == null ? START_SECONDS : ARRIVAL_SECONDS;
             action.onWorld(patience, live -> live.world() == origin ? null : arrive(live));
         }
         saved.get();
         return action.outcome;
+    }
+
+    /** A client that drops while the target world waits for its chunk leaves a ghost there. */
+    private World departOnceLoaded() throws Exception {
+        int height = Math.max(0, Math.min(Game.SECTIONS - 1, section(y)));
+        CompletableFuture<?> chunk = target.getChunkStore().getChunkSectionReferenceAsync(section(x), height, section(z));
+        // For a chunk that is in memory, that ends just before this task, so that both share one tick.
+        Optional<World> origin = action.whenReady(live -> {
+            boolean isLoaded = chunk.isDone() && !chunk.isCompletedExceptionally();
+            return Optional.ofNullable(isLoaded ? depart(live) : null);
+        });
+        if (origin.isPresent()) {
+            return origin.get();
+        }
+        chunk.get(LOAD_SECONDS, SECONDS);
+        return action.whenReady(this::depart);
     }
 
     private World depart(LivePlayer live) throws Exception {
