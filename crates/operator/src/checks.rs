@@ -1,17 +1,20 @@
 //! Finding what would stop players from playing, and repairing what is safe to repair.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::{TryFutureExt, TryStreamExt};
+use parking_lot::Mutex;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::blocking;
 use wayhold::change::{self, Change, Outcome, Status};
 use wayhold::folder::FileError;
+use wayhold::player::{DeadEnd, dead_ends, newer_version};
+use wayhold_document::join_path;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Notice, StorageError};
 use wayhold_world::Atlas;
@@ -21,6 +24,7 @@ use crate::context::Context;
 use crate::delivery::Delivery;
 use crate::error::Result;
 use crate::files::uuid_at_start;
+use crate::folder_checks;
 use crate::report::Report;
 
 /// One thing that is wrong.
@@ -65,25 +69,34 @@ impl<'a> Checks<'a> {
         Self { context }
     }
 
-    /// Looks at every player, world and warp, and changes nothing. `progress` is called for each, from any thread.
+    /// Looks at every player, world, warp and settings file, and changes nothing. `progress` is called for each, from any thread.
     pub async fn run(self, progress: impl Fn() + Send + Sync + 'static) -> Result<CheckReport> {
         let (atlas, unreadable_worlds) = self.worlds()?;
         let checked = Arc::new(AtomicUsize::new(0));
         let counter = checked.clone();
+        // After a game's update this holds for everybody, so it is said once.
+        let newer = Arc::new(Mutex::new(BTreeMap::<String, usize>::new()));
+        let counted_newer = newer.clone();
+        let worlds = atlas.clone();
         let of_players = self.context.scan(move |head, loaded| {
             counter.fetch_add(1, Ordering::Relaxed);
             progress();
-            let problems = problems_of(&head, &loaded, &*atlas);
+            if let Some(version) = loaded.as_ref().ok().and_then(|loaded| newer_version(&loaded.document)) {
+                *counted_newer.lock().entry(version).or_default() += 1;
+            }
+            let problems = problems_of(&head, &loaded, &*worlds);
             if problems.is_empty() { None } else { Some(problems) }
         });
         let (mut problems, strays) = tokio::try_join!(of_players.try_concat().err_into(), self.strays())?;
 
         problems.extend(strays.iter().map(|path| Problem::of_stray(path)));
         problems.extend(unreadable_worlds.iter().map(Problem::of_settings_file));
-        if self.context.only_player().is_none()
-            && let Err(error) = self.context.warps().list().await
-        {
-            problems.push(Problem::of_settings_file(error));
+        for (version, count) in std::mem::take(&mut *newer.lock()) {
+            let problem = format!("{count} of the players' files are of a newer game than Wayhold knows: {version}");
+            problems.push(Problem::new(problem, folder_checks::NEWER_GAME_ADVICE));
+        }
+        if self.context.only_player().is_none() {
+            problems.extend(folder_checks::problems(self.context, &*atlas).await);
         }
         Ok(CheckReport { checked: checked.load(Ordering::Relaxed), problems, repairs: Vec::new() })
     }
@@ -199,12 +212,21 @@ fn problems_of(head: &Head, loaded: &Result<Loaded, StorageError>, atlas: &dyn A
             None => Problem::of_player(head, problem, "`set` or `unset` that value, or `restore` it with --only"),
         });
     }
+    for DeadEnd { is_a_bed, name, world } in dead_ends(document, atlas) {
+        let (kind, removal) = if is_a_bed {
+            ("bed", format!("`unset` {}.RespawnPoints", join_path("Player.PlayerData.PerWorldData", &world)))
+        } else {
+            ("home", "`homes PLAYER remove` it".to_owned())
+        };
+        let problem = format!("their {kind} {name} is in the missing world {world}");
+        problems.push(Problem::of_player(head, problem, &format!("bring the world back, or {removal}")));
+    }
     problems
 }
 
 impl Problem {
     /// One that no repair mends. `advice` is what the operator can do.
-    fn new(problem: impl Display, advice: &str) -> Self {
+    pub(crate) fn new(problem: impl Display, advice: &str) -> Self {
         Self {
             uuid: None,
             name: None,
@@ -231,7 +253,7 @@ impl Problem {
         Self { uuid: uuid_at_start(&name), ..Self::new(problem, advice) }
     }
 
-    fn of_settings_file(error: impl Display) -> Self {
+    pub(crate) fn of_settings_file(error: impl Display) -> Self {
         Self::new(error, "correct the file, or put its .bak in its place")
     }
 }

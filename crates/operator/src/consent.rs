@@ -13,7 +13,7 @@ use crate::report::Report;
 /// An error's message names this many players. [`Question::players`] has them all.
 const MAX_NAMED: usize = 20;
 
-/// What the operator has agreed to, of what a restore takes away and what an import replaces.
+/// What the operator has agreed to, of what a restore takes away, what an import replaces, and a teleporter's warp.
 #[derive(Debug, Clone, Default)]
 pub enum Consent {
     /// Nothing. Such a request fails with [`OperatorError::NeedsConsent`].
@@ -38,7 +38,7 @@ pub struct Question {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Affected {
-    /// Who.
+    /// Who. It is nil where the question is about a warp.
     pub uuid: Uuid,
     /// Their name.
     pub name: Option<String>,

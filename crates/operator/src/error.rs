@@ -167,6 +167,9 @@ pub enum InvalidRequest {
     /// The player whose place was asked for is to start at a spawn that only the game knows.
     #[error("player {0} has no position; nothing was changed")]
     PlayerWithoutPosition(Uuid),
+    /// The player's file marks no death.
+    #[error("the game remembers no death of theirs there; nothing was changed")]
+    NoDeath,
     /// A warp cannot lead to "the world's spawn".
     #[error("a warp needs a position")]
     WarpWithoutPosition,

@@ -5,10 +5,11 @@ use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::homes_of;
 use wayhold::destinations::{self, find_world};
-use wayhold::player::StoredPosition;
+use wayhold::player::{StoredPosition, beds_of};
 use wayhold::warps::{Warp, Warps};
 use wayhold_world::{Angle, Waypoint};
 
+use crate::consent::Affected;
 use crate::context::Context;
 use crate::delivery::Delivery;
 use crate::error::{InvalidRequest, Result};
@@ -31,6 +32,9 @@ pub struct NamedPlace {
     pub pitch: Option<f32>,
     /// The server whose world it is, where several share players.
     pub server: Option<String>,
+    /// What in the game's world owns it, if anything does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<PlaceOwner>,
     /// Who made a warp.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub creator: Option<String>,
@@ -40,10 +44,22 @@ pub struct NamedPlace {
     pub created: Option<Timestamp>,
 }
 
+/// The block that a place belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum PlaceOwner {
+    /// Among a player's homes.
+    Bed,
+    /// Among the warps.
+    Teleporter,
+}
+
 impl NamedPlace {
     fn of_warp(warp: Warp) -> Self {
         let [pitch, yaw, _roll] = warp.angles;
         Self {
+            owner: if warp.is_of_a_teleporter() { Some(PlaceOwner::Teleporter) } else { None },
             name: warp.name,
             world: warp.world,
             position: Some(warp.position.to_array().into()),
@@ -63,6 +79,7 @@ impl NamedPlace {
             yaw: Some(place.rotation.yaw.degrees()),
             pitch: Some(place.rotation.pitch.degrees()),
             server: place.server,
+            owner: None,
             creator: None,
             created: None,
         }
@@ -87,10 +104,13 @@ impl<'a> Places<'a> {
         Ok(place.ok_or(InvalidRequest::PlayerWithoutPosition(player))?)
     }
 
-    /// The player's named homes, oldest first. A [`Change`](wayhold::change::Change) sets and removes them.
+    /// The player's named homes, oldest first, and then their beds. A [`Change`](wayhold::change::Change) sets and removes
+    /// homes.
     pub async fn homes(self, player: Uuid) -> Result<Vec<NamedPlace>> {
         let state = Players::new(self.context).state(player, None).await?;
-        Ok(homes_of(&state.document)?.into_iter().map(|(name, place)| NamedPlace::of_home(name, place)).collect())
+        let homes = homes_of(&state.document)?.into_iter().map(|(name, place)| NamedPlace::of_home(name, place));
+        let of_bed = |(name, place)| NamedPlace { owner: Some(PlaceOwner::Bed), ..NamedPlace::of_home(name, place) };
+        Ok(homes.chain(beds_of(&state.document)?.into_iter().map(of_bed)).collect())
     }
 
     /// Every warp, newest first.
@@ -111,6 +131,9 @@ impl<'a> Places<'a> {
             Some(server) => warp.server = Some(server),
             None => warp.world = find_world(&place.world, &*context.atlas()?).map_err(InvalidRequest::WarpWorld)?,
         }
+        if let Ok(replaced) = context.warps().get(name).await {
+            spare_a_teleporter(&replaced, delivery)?;
+        }
         // A stock server rewrites `warps.json` from memory, whichever storage holds the players.
         delivery.refuse_stock_server(context.folder())?;
         if delivery.dry_run {
@@ -122,14 +145,24 @@ impl<'a> Places<'a> {
         Ok(NamedPlace::of_warp(warp))
     }
 
-    /// Removes a warp, and tells where it led.
+    /// Removes a warp, and tells where it led. That of a teleporter block needs the delivery's [`Consent`](crate::Consent).
     pub async fn remove_warp(self, name: &str, delivery: &Delivery) -> Result<NamedPlace> {
         let warps = self.context.warps();
         let warp = warps.get(name).await?;
+        spare_a_teleporter(&warp, delivery)?;
         delivery.refuse_stock_server(self.context.folder())?;
         if !delivery.dry_run {
             warps.remove(name).await?;
         }
         Ok(NamedPlace::of_warp(warp))
     }
+}
+
+fn spare_a_teleporter(warp: &Warp, delivery: &Delivery) -> Result<()> {
+    if delivery.dry_run || !warp.is_of_a_teleporter() {
+        return Ok(());
+    }
+    let message = "a teleporter block made it, and others lead to it".to_owned();
+    let affected = Affected { uuid: Uuid::nil(), name: Some(warp.name.clone()), server: None, message };
+    delivery.consent.require("break a teleporter", vec![affected])
 }

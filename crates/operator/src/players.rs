@@ -8,7 +8,7 @@ use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::problems;
 use wayhold::player::{Inventory, PlayerQuery, PlayerSummary, Search, StoredPosition, find_stored, parse_uuid};
-use wayhold_storage::{Head, Revision};
+use wayhold_storage::{Head, Revision, Summary};
 use wayhold_world::Name;
 
 use crate::context::Context;
@@ -29,7 +29,7 @@ const HEADS_AT_A_TIME: usize = 8192;
 pub struct PlayerEntry {
     /// Who.
     pub uuid: Uuid,
-    /// The name above their head. It need not be unique.
+    /// Their name. It need not be unique.
     pub name: Option<String>,
     /// Their world.
     pub world: Option<String>,
@@ -143,6 +143,9 @@ impl<'a> Players<'a> {
         let mut players: Vec<_> =
             find_stored(&self.context.storage, text).await?.iter().map(|head| head.uuid).collect();
         if players.is_empty() {
+            players = self.find_by_nameplate(text).await?;
+        }
+        if players.is_empty() {
             players = self.find_removed(text).await?;
         }
         let name = text.to_owned();
@@ -169,6 +172,28 @@ impl<'a> Players<'a> {
             // A damaged file has no name to compare.
             _ => Ok(player),
         }
+    }
+
+    /// The players above whose heads is exactly `text`, which a mod has made of their name.
+    async fn find_by_nameplate(self, text: &str) -> Result<Vec<Uuid>> {
+        const MAX_WORDS: usize = 8;
+        let storage = &self.context.storage;
+        let mut found = Vec::new();
+        if parse_uuid(text).is_some() {
+            return Ok(found);
+        }
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        for word in words.filter(|word| !word.is_empty() && *word != text).take(MAX_WORDS) {
+            for head in storage.named(word).await? {
+                if let Ok(Some(loaded)) = storage.load(head.uuid).await
+                    && Summary::nameplate_in(&loaded.document).is_some_and(|shown| Name::same(shown, text))
+                    && !found.contains(&head.uuid)
+                {
+                    found.push(head.uuid);
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// The removed players with this UUID, or who last had this name.
@@ -240,12 +265,16 @@ impl<'a> Players<'a> {
     pub async fn show(self, player: Uuid, at: Option<When>) -> Result<Profile> {
         let State { document, revision, time, notices } = self.state(player, at).await?;
         let summary = PlayerSummary::of(&document);
+        let head = self.context.storage.head(player).await?;
+        // Only storage remembers a name that a mod has decorated since.
+        let known_as =
+            head.as_ref().filter(|head| head.revision == revision).and_then(|head| head.summary.name.clone());
         let entry = PlayerEntry {
             uuid: player,
-            name: summary.name,
+            name: known_as.or(summary.name),
             world: summary.place.world,
             position: summary.place.position,
-            server: self.context.storage.head(player).await?.and_then(|head| head.server),
+            server: head.and_then(|head| head.server),
             revision,
             time,
             unreadable: None,
@@ -299,7 +328,11 @@ fn suggestions(wanted: &str, everybody: &[PlayerEntry]) -> Vec<String> {
     let mut unreadable = Vec::new();
     for player in everybody {
         if let Some(name) = &player.name {
-            let similarity = strsim::jaro_winkler(&Name::fold(name), &wanted);
+            // A mod may have decorated a name that was never seen plain.
+            let folded = Name::fold(name);
+            let has_as_word =
+                folded.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|it| it == wanted);
+            let similarity = if has_as_word { 1.0 } else { strsim::jaro_winkler(&folded, &wanted) };
             if similarity >= MIN_SIMILARITY {
                 similar.push((similarity, name));
             }

@@ -3,7 +3,7 @@
 type Position = { x: number | null; y: number | null; z: number | null };
 type Point = { x: number; y: number; z: number };
 type Place = { world: string | null; position: Position | null };
-type NamedPlace = Place & { name: string; world: string; server: string | null };
+type NamedPlace = Place & { name: string; world: string; server: string | null; owner?: "bed" | "teleporter" };
 type World = { name: string; default: boolean; here: boolean; spawns: Point[] };
 
 type Entry = Place & {

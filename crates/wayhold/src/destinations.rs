@@ -60,6 +60,7 @@ fn label(destination: &Destination, world: Option<&str>) -> Option<String> {
         (Destination::Spawn(_), Some(world)) => format!("World {world}'s spawn"),
         (Destination::Spawn(_), None) => "Spawn".to_owned(),
         (Destination::Home(name), _) => format!("Home {}", name.as_deref().unwrap_or(Homes::DEFAULT_NAME)),
+        (Destination::LastPlace, Some(world)) => format!("World {world}"),
         (Destination::Respawn, _) => "Bed".to_owned(),
         (Destination::Top, _) => "Top".to_owned(),
         (Destination::Random { .. }, _) => "Random place".to_owned(),

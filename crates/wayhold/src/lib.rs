@@ -44,6 +44,7 @@
 //! The feature `sqlite`, on by default, gives the game's files a history and leases. `postgres` and `mysql` add those
 //! databases. With none, no database driver is compiled.
 
+pub mod admission;
 #[doc(alias = "BsonUtil")]
 pub mod bson_util;
 pub mod change;

@@ -12,7 +12,6 @@ use crate::teleport::completion::Completion;
 use crate::teleport::landing::{Landing, check_position};
 use crate::{
     Holder, PlayerRef, Reply, SpawnProvider, Store, TaskError, TeleportError, TeleportHandle, Transform, WorldConfig,
-    is_in_bounds,
 };
 
 /// How many tasks may wait for one world. One more fails with [`TaskError::QueueFull`].
@@ -111,14 +110,15 @@ impl World {
             if !to.rotation.is_finite() {
                 return Err(TeleportError::NotFinite);
             }
-            check_position(to.position)?;
+            check_position(to.position, &self.config())?;
         }
         if !self.is_running() {
             return Err(TeleportError::WorldStopped(self.name().to_owned()));
         }
         let entity = player.take_detached()?;
         let holder = &entity.holder;
-        let was_here = holder.world() == Some(self.name()) && holder.position().is_some_and(is_in_bounds);
+        let was_here =
+            holder.world() == Some(self.name()) && holder.position().is_some_and(|at| self.config().contains(at));
         let mut landing = match transform {
             Some(to) => Landing::at(self.config(), to),
             None if was_here => return Ok(Arrival::new(entity)),

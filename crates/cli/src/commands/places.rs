@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use wayhold::change::Change;
-use wayhold_operator::{Delivery, NamedPlace, OpenMode};
+use wayhold_operator::{Delivery, NamedPlace, OpenMode, PlaceOwner};
 use wayhold_world::{Rotation, Transform, Waypoint};
 
 use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
@@ -75,11 +75,12 @@ fn open_mode(action: Option<&Action>, write: &WriteOptions) -> OpenMode {
 fn list(context: &Context<'_>, places: &[NamedPlace], if_none: &str) -> CommandResult {
     let row = |place: &NamedPlace| {
         let yaw = or_dash(place.yaw.map(|yaw| format!("{yaw:.0}")));
-        [place.name.clone(), place.world.clone(), or_dash(place.position), yaw, or_dash(place.server.as_ref())]
+        let owner = or_dash(place.owner.map(|owner| if owner == PlaceOwner::Bed { "bed" } else { "teleporter" }));
+        [place.name.clone(), place.world.clone(), or_dash(place.position), yaw, or_dash(place.server.as_ref()), owner]
     };
     context.print(places, || match places {
         [] => line(if_none),
-        _ => table(["name", "world", "position", "yaw", "server"], places.iter().map(row)),
+        _ => table(["name", "world", "position", "yaw", "server", "owner"], places.iter().map(row)),
     })?;
     exit_code(true)
 }

@@ -7,16 +7,16 @@ use wayhold_world::{Coordinate, Destination, InvalidNumber, Turn};
 use crate::context::{CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
 
-const TARGETS: [&str; 7] = ["point", "spawn", "warp", "home", "to", "back", "forward"];
+const TARGETS: [&str; 8] = ["point", "spawn", "warp", "home", "death", "to", "back", "forward"];
 
 /// Teleport a player, online or offline
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
     group = ArgGroup::new("target").args(TARGETS),
-    group = ArgGroup::new("somewhere").args(TARGETS).arg("server").multiple(true).required(true),
+    group = ArgGroup::new("somewhere").args(TARGETS).args(["server", "world"]).multiple(true).required(true),
     override_usage = "wayhold tp <PLAYER> <X> <Y> <Z> [OPTIONS]\n       \
-        wayhold tp <PLAYER> <--spawn|--warp <NAME>|--home [NAME]|--to <PLAYER>|--back [N]|--forward [N]> [OPTIONS]",
+        wayhold tp <PLAYER> <--spawn|--warp <NAME>|--home [NAME]|--death|--world <WORLD>|--to <PLAYER>|--back [N]|--forward [N]> [OPTIONS]",
     after_help = "Examples:\n  wayhold tp Ada 10 80 -5 --world hub\n  wayhold tp Ada '~' '~20' '~'\n  \
         wayhold tp Ada --spawn\n  wayhold tp Ada --back"
 )]
@@ -32,9 +32,12 @@ pub struct Tp {
     /// To a warp
     #[arg(long, value_name = "NAME")]
     warp: Option<String>,
-    /// To one of their homes, or their bed
+    /// To one of their homes or beds
     #[arg(long, value_name = "NAME")]
     home: Option<Option<String>>,
+    /// To where they last died
+    #[arg(long)]
+    death: bool,
     /// To another player
     #[arg(long, value_name = "PLAYER")]
     to: Option<String>,
@@ -44,7 +47,7 @@ pub struct Tp {
     /// Undo --back
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
     forward: Option<u32>,
-    /// In this world, for coordinates or --spawn
+    /// In this world, for coordinates, --spawn or --death. By itself: to where they last stood there
     #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["warp", "home", "to", "back", "forward"])]
     world: Option<String>,
     /// Which way to face, in degrees: 0 is -Z and 90 is -X
@@ -66,7 +69,7 @@ fn coordinate(text: &str) -> Result<Coordinate, InvalidNumber> {
 }
 
 impl Tp {
-    /// The argument parser lets at most one of these through, but for `--world` beside coordinates or `--spawn`.
+    /// The argument parser lets at most one of these through, but for `--world` beside coordinates, `--spawn` or `--death`.
     fn target(&self) -> Target {
         if let Some(&[x, y, z]) = self.point.as_deref() {
             Destination::Point([x, y, z]).into()
@@ -74,13 +77,15 @@ impl Tp {
             Target::Warp(warp.clone())
         } else if let Some(home) = &self.home {
             Destination::Home(home.clone()).into()
+        } else if self.death {
+            Target::Death
         } else if let Some(other) = &self.to {
             Target::Player(other.clone())
         } else if let Some(count) = self.back {
             Destination::Back(count as usize).into()
         } else if let Some(count) = self.forward {
             Destination::Forward(count as usize).into()
-        } else if self.spawn || self.world.is_some() {
+        } else if self.spawn || (self.world.is_some() && self.server.is_some()) {
             Destination::Spawn(None).into()
         } else {
             Destination::LastPlace.into()

@@ -1,7 +1,9 @@
 //! Reasons not to serve a folder.
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 use uuid::Uuid;
+use wayhold::admission::{Admission, Refusal};
 use wayhold::folder::ServerFolder;
 use wayhold::storage::Location;
 use wayhold::storage::folder::PlayersFolder;
@@ -16,7 +18,13 @@ pub fn before_opening(folder: &ServerFolder, storage: Option<Location>, with_bot
     if let Some(file) = folder.player_file() {
         bail!("{} is a file; serve needs a server's folder, or a new one", file.display());
     }
+    if folder.is_new() {
+        is_empty(folder)?;
+    }
     no_stock_server(folder, is_sure)?;
+    if let Err(Refusal::Unreadable(error)) = Admission::of(folder).admits(Uuid::nil(), Timestamp::now()) {
+        bail!("nobody could join: {error}");
+    }
     if folder.settings().has_password {
         let refusal = ListenError::PasswordNotChecked;
         bail!(
@@ -28,6 +36,23 @@ pub fn before_opening(folder: &ServerFolder, storage: Option<Location>, with_bot
         no_stock_server(&ServerFolder::open(&players)?, is_sure)?;
         if with_bots {
             only_bots(&PlayersFolder::new(players).list()?.players)?;
+        }
+    }
+    Ok(())
+}
+
+/// A mistyped `--dir` must not scatter a new server among somebody's files.
+fn is_empty(folder: &ServerFolder) -> Result<()> {
+    let root = folder.root();
+    for entry in root.read_dir().into_iter().flatten() {
+        let name = entry?.file_name();
+        // A system makes these by itself in a new folder or volume.
+        if !name.as_encoded_bytes().starts_with(b".") && name != "lost+found" {
+            bail!(
+                "{} has no server, and is not empty ({} is in it); give --dir a server's folder, or a new one",
+                root.display(),
+                name.display()
+            );
         }
     }
     Ok(())

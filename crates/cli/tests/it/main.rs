@@ -3,6 +3,7 @@
 mod backups;
 mod binary;
 mod copies;
+mod current_game;
 mod edits;
 #[cfg(unix)]
 mod gateway;

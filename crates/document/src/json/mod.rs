@@ -49,22 +49,8 @@ impl Document {
 
     /// As [`parse`](Self::parse), and tells what was odd about the text.
     pub fn read(text: impl Into<Bytes>) -> Result<(Self, Oddities), DocumentError> {
-        let mut text = text.into();
-        if text.len() > MAX_DOCUMENT_BYTES {
-            return Err(DocumentError::TooLarge);
-        }
-        let mut oddities = Oddities::default();
-        if let Some((encoding, mark)) = Encoding::for_bom(&text) {
-            oddities.byte_order_mark = true;
-            oddities.utf16 = encoding != UTF_8;
-            let decoded = encoding.decode_without_bom_handling_and_without_replacement(&text[mark..]);
-            let invalid = || read::syntax_error(&text, 0, format!("the text is not valid {}", encoding.name()));
-            text = decoded.ok_or_else(invalid)?.into_owned().into();
-        }
-        let (value, end) = read::read(&text, true)?;
-        oddities.extra_bytes = text[end..].trim_ascii_end().len();
-        match value {
-            Value::Document(document) => Ok((document, oddities)),
+        match read_file(text.into(), true)? {
+            (Value::Document(document), oddities) => Ok((document, oddities)),
             _ => unreachable!("the reader was asked for an object"),
         }
     }
@@ -109,6 +95,30 @@ impl Document {
     pub fn laid_out_at(&self, depth: usize) -> Self {
         write::lay_out(self, depth)
     }
+}
+
+impl Value {
+    /// As [`Document::read`], for a file that may hold any value, such as a list.
+    pub fn read(text: impl Into<Bytes>) -> Result<(Self, Oddities), DocumentError> {
+        read_file(text.into(), false)
+    }
+}
+
+fn read_file(mut text: Bytes, must_be_object: bool) -> Result<(Value, Oddities), DocumentError> {
+    if text.len() > MAX_DOCUMENT_BYTES {
+        return Err(DocumentError::TooLarge);
+    }
+    let mut oddities = Oddities::default();
+    if let Some((encoding, mark)) = Encoding::for_bom(&text) {
+        oddities.byte_order_mark = true;
+        oddities.utf16 = encoding != UTF_8;
+        let decoded = encoding.decode_without_bom_handling_and_without_replacement(&text[mark..]);
+        let invalid = || read::syntax_error(&text, 0, format!("the text is not valid {}", encoding.name()));
+        text = decoded.ok_or_else(invalid)?.into_owned().into();
+    }
+    let (value, end) = read::read(&text, must_be_object)?;
+    oddities.extra_bytes = text[end..].trim_ascii_end().len();
+    Ok((value, oddities))
 }
 
 /// Any one value in the game's JSON, with nothing after it.

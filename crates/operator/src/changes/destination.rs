@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 use wayhold::destinations;
+use wayhold::player::last_death;
 use wayhold::servers::RunningServers;
 use wayhold_world::{Coordinate, Destination, Teleport, Turn};
 
@@ -20,6 +21,8 @@ pub enum Target {
     Warp(String),
     /// Where this other player was last saved.
     Player(String),
+    /// Where they last died, as of their last save.
+    Death,
 }
 
 impl From<Destination> for Target {
@@ -33,7 +36,7 @@ impl From<Destination> for Target {
 pub struct TeleportRequest {
     /// Where to.
     pub target: Target,
-    /// For a point or a spawn. The default is the player's own.
+    /// For a point, a spawn, a last place or a death. The default is the player's own.
     pub world: Option<String>,
     /// Another server that shares the storage.
     pub server: Option<String>,
@@ -65,6 +68,11 @@ impl TeleportRequest {
                 let other = Players::new(context).resolve(name).await?;
                 destinations::to_player(name, Places::new(context).of_player(other).await?)
             }
+            Target::Death => {
+                let state = Players::new(context).state(player, None).await?;
+                let place = last_death(&state.document, self.world.as_deref(), &*context.atlas()?)?;
+                Teleport::to(place.ok_or(InvalidRequest::NoDeath)?).recorded_as("Last death")
+            }
         };
         if self.pitch.is_some() || self.yaw.is_some() {
             let [pitch, yaw, roll] = target_angles;
@@ -78,7 +86,10 @@ impl TeleportRequest {
     }
 
     fn validate(&self) -> Result<(), InvalidRequest> {
-        let takes_a_world = matches!(self.target, Target::Destination(Destination::Point(_) | Destination::Spawn(_)));
+        let takes_a_world = matches!(
+            self.target,
+            Target::Destination(Destination::Point(_) | Destination::Spawn(_) | Destination::LastPlace) | Target::Death
+        );
         if self.world.is_some() && !takes_a_world {
             return Err(InvalidRequest::WorldForNamedPlace);
         }

@@ -10,7 +10,9 @@ mod values;
 pub use cursor::MAX_DEPTH;
 pub(crate) use cursor::{Reader, Writer};
 pub(crate) use structure::{FieldReader, FieldWriter, Shape, Structure, layout, structure};
-pub(crate) use values::{Ascii, Blob, Flag, List, Map, OPTIONAL, Optional, Padded, Plain, Required, TEXT, Text, enumeration};
+pub(crate) use values::{
+    Ascii, Blob, Flag, List, Map, OPTIONAL, Optional, Padded, Plain, Required, TEXT, Text, enumeration,
+};
 
 use crate::{Dialect, Error};
 

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 use wayhold::document::DocumentError;
 use wayhold::online::{self, CommitId, Departure, Input, Lease, OnlinePlayer, PushedSave};
-use wayhold::storage::{Event, Result, Revision, Saving, Session};
+use wayhold::storage::{Event, Result, Revision, Saving, Session, Summary};
 use wayhold::{
     ComponentRegistry, Document, HeadRotation, Holder, Message, Place, Player, StorageError, TeleportHistory,
     TransformComponent, Waypoint,
@@ -135,11 +135,15 @@ impl Visit {
     /// same save again, and its number makes that harmless.
     pub async fn save(self: &Arc<Self>, save: PluginSave) -> Result<(Revision, Document)> {
         let PluginSave { mut document, sequence, based_on, receipts } = save;
+        let name = self.presence.borrow().as_ref().map(|seen| seen.name.clone());
         let saving = self.commit(|state| {
             let is_new = sequence > state.sequence;
             if is_new {
                 state.sequence = sequence;
                 record_teleports(&mut state.latest, &receipts);
+                if let (Some(name), Some(shown_as)) = (&name, Summary::nameplate_in(&document)) {
+                    Summary::note_account(&mut state.latest, name, shown_as);
+                }
             }
             lay_over(&mut document, &state.latest);
             if is_new && based_on.is_none() {

@@ -217,6 +217,7 @@ impl<'a> Connection<'a> {
             let verdict = verdict.unwrap_or_else(|_| Err("Timed out: the login could not be checked".into()));
             verdict.map_err(|reason| Goodbye::new(reason).with_code(CloseCode::AuthFailed))?;
         }
+        universe.admits(hello.uuid).map_err(|refusal| Ending::dropped(refusal.to_string()))?;
         let origin = self.shared.origins.claim(hello.uuid, self.address.ip());
         self.origin = Some(origin.ok_or_else(|| Ending::dropped("You are already logged in from another address"))?);
         let settings = universe.settings();

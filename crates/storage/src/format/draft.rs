@@ -56,7 +56,8 @@ impl Draft {
             let stored_size = self.revisions.last().map_or(0, |row| row.body.len());
             self.base = text.as_ref().map(|text| Base::new(info.revision, text.bytes.clone(), stored_size));
         }
-        self.point_at(&info, text.map(|text| text.summary).unwrap_or_default());
+        let summary = text.map(|text| text.summary.following(&self.head.summary));
+        self.point_at(&info, summary.unwrap_or_default());
         info.revision
     }
 

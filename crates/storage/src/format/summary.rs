@@ -5,10 +5,13 @@ use wayhold_document::{Document, Value};
 /// A head is rewritten with every save, so a name that a mod has made huge is cut to this many bytes in lists.
 const MAX_TEXT_BYTES: usize = 1024;
 
+/// The component in which [`Summary::note_account`] keeps a name.
+const ACCOUNT: &str = "Wayhold_Account";
+
 /// What a list shows of a document.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
-    /// The name above the player's head. Mods can change it, and two players can share one.
+    /// See [`name_in`](Self::name_in). A name that storage has seen stays while a mod decorates it. Two players can share one.
     pub name: Option<String>,
     /// The name of the player's world.
     pub world: Option<String>,
@@ -27,10 +30,49 @@ impl Summary {
         }
     }
 
-    /// The name above the player's head.
+    /// The name above the player's head, unless the document shows that a mod has made that of another.
     pub fn name_in(player: &Document) -> Option<&str> {
         let text = |path| component(player, path)?.as_str();
-        text(&["Nameplate", "Text"]).or_else(|| text(&["DisplayName", "DisplayName", "RawText"]))
+        let displayed = || text(&["DisplayName", "DisplayName", "RawText"]);
+        let Some(shown) = Self::nameplate_in(player) else { return displayed() };
+        // An account can be renamed, so the name from a login counts only while the nameplate bears it out.
+        if let Some(told) = text(&[ACCOUNT, "Name"])
+            && (text(&[ACCOUNT, "ShownAs"]) == Some(shown) || decorates(shown, told))
+        {
+            return Some(told);
+        }
+        if is_account_name(shown) {
+            return Some(shown);
+        }
+        Some(displayed().filter(|displayed| decorates(shown, displayed)).unwrap_or(shown))
+    }
+
+    /// The text above the player's head, which mods can change.
+    pub fn nameplate_in(player: &Document) -> Option<&str> {
+        component(player, &["Nameplate", "Text"])?.as_str()
+    }
+
+    /// Notes in `player` the name that they logged in with, if their nameplate shows another text.
+    #[doc(hidden)]
+    pub fn note_account(player: &mut Document, name: &str, shown_as: &str) {
+        if name != shown_as {
+            let account = Document::new().with("Version", 1).with("Name", name).with("ShownAs", shown_as);
+            if component(player, &[ACCOUNT]).and_then(Value::as_document) != Some(&account) {
+                player.ensure_document("Components").insert(ACCOUNT, account);
+            }
+        } else if component(player, &[ACCOUNT]).is_some() {
+            player.ensure_document("Components").remove(ACCOUNT);
+        }
+    }
+
+    /// Keeps the name of the `earlier` state, if this one's only decorates it.
+    pub(crate) fn following(mut self, earlier: &Self) -> Self {
+        if let (Some(shown), Some(known)) = (&self.name, &earlier.name)
+            && decorates(shown, known)
+        {
+            self.name = Some(known.clone());
+        }
+        self
     }
 
     /// The name of the player's world.
@@ -43,6 +85,16 @@ impl Summary {
         let point = component(player, &["Transform", "Position"])?.as_document()?;
         Some(["X", "Y", "Z"].map(|axis| point.get(axis).and_then(Value::as_f64).unwrap_or(f64::NAN)))
     }
+}
+
+/// As the game's accounts have them.
+fn is_account_name(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Such as `Lv. 12 Ada` for `Ada`.
+fn decorates(shown: &str, name: &str) -> bool {
+    !is_account_name(shown) && is_account_name(name) && shown.contains(name)
 }
 
 fn component<'a>(player: &'a Document, path: &[&str]) -> Option<&'a Value> {

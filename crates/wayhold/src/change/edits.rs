@@ -75,7 +75,11 @@ pub(super) fn check_edit(
             after.set_at(&full_path("Player.PlayerData.World"), spelling.as_str())?;
         }
     }
-    let is_possible = |place: &StoredPlace| place.position.is_none_or(|at| is_in_bounds(<[f64; 3]>::from(at).into()));
+    let is_possible = |place: &StoredPlace| {
+        let Some(position) = place.position.map(|at| <[f64; 3]>::from(at).into()) else { return true };
+        let world = atlas.find(place.world.as_deref().unwrap_or(atlas.default_world()));
+        world.map_or(is_in_bounds(position), |world| world.contains(position))
+    };
     if is_possible(&was) && !is_possible(&is) {
         let is_finite = is.position.is_some_and(|at| at.is_finite());
         return Err(if is_finite { TeleportError::OutOfBounds } else { TeleportError::NotFinite }.into());

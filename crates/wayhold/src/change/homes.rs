@@ -94,8 +94,9 @@ fn reachable(mut place: Waypoint, own_server: Option<&str>, atlas: &dyn Atlas) -
         place.server = own_server.map(str::to_owned);
         place.world = lasting_world(&place.world, atlas)?;
     }
+    let world = atlas.find(&place.world).filter(|_| is_here);
     match place.position {
-        Some(position) if is_in_bounds(position) => Ok(place),
+        Some(position) if world.map_or(is_in_bounds(position), |world| world.contains(position)) => Ok(place),
         Some(_) => Err(TeleportError::OutOfBounds),
         None => Err(TeleportError::NoPosition),
     }

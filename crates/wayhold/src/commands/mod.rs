@@ -55,6 +55,7 @@ pub use self::host::{CommandHost, Landing, PlayerInfo, PlayerState, WorldInfo};
 pub use self::names::{CommandNames, ROOT_COMMAND};
 pub use self::permissions::Permissions;
 use self::permissions::PermissionsSource;
+pub(crate) use self::permissions::{PERMISSIONS_FILE, with_user_moved};
 use self::requests::Requests;
 pub use self::settings::CommandSettings;
 pub use self::table::Command;

@@ -8,6 +8,7 @@ use wayhold_world::Message;
 
 use super::names::check_name;
 use super::{CommandNames, Texts};
+use crate::bson_util::read_file;
 use crate::folder::keys::{object_in, read_in, spelling};
 use crate::folder::{FileError, ServerFolder, parse_settings};
 
@@ -57,6 +58,15 @@ impl CommandSettings {
     pub(super) fn read(folder: &ServerFolder) -> Result<Self, FileError> {
         let settings = Self::from_block(&folder.settings().commands).map_err(|error| error.inside("Wayhold"));
         settings.map_err(FileError::invalid(&folder.root().join("config.json")))
+    }
+
+    /// What is wrong with these settings in `config.json`, and in the file that the plugin has them in.
+    #[doc(hidden)]
+    pub fn problems_in(folder: &ServerFolder) -> Vec<FileError> {
+        let path = folder.root().join("mods/Wayhold_Storage/commands.json");
+        let of_plugin =
+            read_file(&path).and_then(|file| Self::parse(&file.unwrap_or_default()).map_err(FileError::invalid(&path)));
+        [Self::read(folder), of_plugin].into_iter().filter_map(Result::err).collect()
     }
 
     /// Reads a file that holds only these settings. An empty one gives the defaults.

@@ -16,7 +16,7 @@ pub(super) struct FolderLayout {
 }
 
 impl FolderLayout {
-    /// `folder` is a server's, a universe, a universe's `players/`, a loose folder of players, or a server yet to be.
+    /// `folder` is a server's or the one above, a universe, a universe's `players/`, a loose folder of players, or a server yet to be.
     pub fn around(folder: &Path) -> Result<Self, FileError> {
         if has_folder(folder, "universe")? {
             return Ok(Self::of_root(folder));
@@ -35,7 +35,7 @@ impl FolderLayout {
         }
         // Before this counts as a new server, refuse one whose universe is only spelled in another letter case.
         metadata_of(&folder.join("universe"))?;
-        Ok(Self::of_root(folder))
+        Ok(Self::of_root(&server_below(folder)?.unwrap_or_else(|| folder.to_owned())))
     }
 
     fn of_root(root: &Path) -> Self {
@@ -52,6 +52,25 @@ impl FolderLayout {
     }
 }
 
+/// The game's download has the server in `Server/`, beside `Assets.zip`.
+fn server_below(folder: &Path) -> Result<Option<PathBuf>, FileError> {
+    if has_config(folder)? {
+        return Ok(None);
+    }
+    for name in ["Server", "server"] {
+        let below = folder.join(name);
+        if has_folder(folder, name)? && (has_folder(&below, "universe")? || has_config(&below)?) {
+            return Ok(Some(below));
+        }
+    }
+    Ok(None)
+}
+
+fn has_config(folder: &Path) -> Result<bool, FileError> {
+    let config = folder.join("config.json");
+    Ok(if_present(&config, config.metadata())?.is_some())
+}
+
 fn is_named(path: &Path, name: &str) -> bool {
     path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name))
 }
@@ -62,8 +81,7 @@ fn has_folder(parent: &Path, name: &str) -> Result<bool, FileError> {
 }
 
 fn holds_players(folder: &Path) -> Result<bool, FileError> {
-    let config = folder.join("config.json");
-    if if_present(&config, config.metadata())?.is_some() {
+    if has_config(folder)? {
         return Ok(false);
     }
     let is_player = |name: &str| name.split_once('.').is_some_and(|(stem, _)| Uuid::try_parse(stem).is_ok());

@@ -12,6 +12,8 @@ mod worlds;
 pub use self::error::FolderError;
 pub use self::server_folder::ServerFolder;
 pub use self::settings::Settings;
-pub(crate) use self::settings_file::{LiveFile, parse_settings, read_newest_settings, read_settings};
+pub(crate) use self::settings_file::{
+    LiveFile, parse_settings, read_newest_settings, read_settings, read_settings_value,
+};
 pub use self::storage_config::{STORAGE_TYPES, StorageConfig};
 pub use crate::bson_util::FileError;

@@ -25,7 +25,8 @@ pub struct ServerFolder {
 }
 
 impl ServerFolder {
-    /// Opens a server's folder, or its `universe/` or `players/`, or a folder of players, or one player's file.
+    /// Opens a server's folder, or its `universe/` or `players/`, or a folder of players, or one player's file. Where
+    /// the path only has a server in `Server/`, as the game's download does, it opens that.
     ///
     /// Any other path is taken for a server that is yet to be [set up](Self::set_up).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FolderError> {

@@ -28,6 +28,12 @@ pub struct Settings {
     pub default_game_mode: Option<String>,
     /// Where the game puts its backups.
     pub backups: Option<PathBuf>,
+    /// Whether only those with the permission `hytale.server.join` may join. It is the whitelist from game 0.6.
+    pub requires_join_permission: bool,
+    /// The file of bans, if it is not `bans.json`.
+    pub(crate) bans: Option<PathBuf>,
+    /// The kind of storage that has the bans, if that is a mod's.
+    pub(crate) other_ban_storage: Option<String>,
     /// Where players are kept.
     pub storage: StorageConfig,
     /// The `Wayhold` block, which sets up the teleport commands.
@@ -44,6 +50,9 @@ impl Default for Settings {
             default_world: "default".to_owned(),
             default_game_mode: None,
             backups: None,
+            requires_join_permission: false,
+            bans: None,
+            other_ban_storage: None,
             storage: StorageConfig::new(Document::new(), ""),
             commands: Document::new(),
         }
@@ -91,7 +100,7 @@ impl Settings {
     fn from_config(config: &Document, root: &Path) -> Result<Self, DocumentError> {
         let count = |most: &Value| u32::try_from(most.as_i64()?).ok();
         let default = Self::default();
-        refuse_typos(config, &["Password", "Defaults", "Wayhold"])?;
+        refuse_typos(config, &["Password", "Defaults", "Wayhold", "RequireJoinPermission"])?;
         Ok(Self {
             server_name: text_in(config, "ServerName")?.unwrap_or(default.server_name),
             motd: text_in(config, "MOTD")?.unwrap_or_default(),
@@ -102,6 +111,11 @@ impl Settings {
                 .map_or(default.default_world, |name| name.trim().to_owned()),
             default_game_mode: nested_text_in(config, "Defaults", "GameMode")?,
             backups: nested_text_in(config, "Backup", "Directory")?.map(|folder| path_from(root, &folder)),
+            requires_join_permission: read_in(config, "RequireJoinPermission", "true or false", Value::as_bool)?
+                == Some(true),
+            bans: nested_text_in(config, "BanStorage", "Path")?.map(|file| path_from(root, &file)),
+            other_ban_storage: nested_text_in(config, "BanStorage", "Type")?
+                .filter(|kind| !["Hytale", "Disk"].iter().any(|own| own.eq_ignore_ascii_case(kind.trim()))),
             commands: object_in(config, "Wayhold")?,
             ..default
         })

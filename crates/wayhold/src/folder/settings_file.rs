@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use wayhold_document::{Bytes, Document, DocumentError};
+use wayhold_document::{Bytes, Document, DocumentError, Oddities, Value};
 use wayhold_storage::files::has_settled;
 
 use crate::bson_util::{FileError, if_present, read_file};
@@ -34,23 +34,35 @@ pub(crate) fn read_newest_settings(path: &Path) -> Result<Option<Document>, File
     Ok(document)
 }
 
+/// Reads a settings file that may hold a list, and never its `.bak`.
+pub(crate) fn read_settings_value(path: &Path) -> Result<Option<Value>, FileError> {
+    read_with(path, |text| nothing_follows(Value::read(text)?))
+}
+
 fn read_strictly(path: &Path) -> Result<Option<Document>, FileError> {
+    read_with(path, parse_settings)
+}
+
+fn read_with<T>(path: &Path, parse: fn(Vec<u8>) -> Result<T, DocumentError>) -> Result<Option<T>, FileError> {
     let Some(text) = read_file(path)? else {
         refuse_other_case(path)?;
         return Ok(None);
     };
-    parse_settings(text).map(Some).map_err(FileError::invalid(path))
+    parse(text).map(Some).map_err(FileError::invalid(path))
 }
 
 /// Reads the bytes of a settings file.
 pub(crate) fn parse_settings(text: impl Into<Bytes>) -> Result<Document, DocumentError> {
-    let (document, oddities) = Document::read(text.into())?;
-    // One brace too many would otherwise drop every setting after it.
+    nothing_follows(Document::read(text.into())?)
+}
+
+/// One brace too many would otherwise drop every setting after it.
+fn nothing_follows<T>((read, oddities): (T, Oddities)) -> Result<T, DocumentError> {
     if oddities.extra_bytes > 0 {
         let cause = format!("{} bytes follow the closing brace; is there one brace too many?", oddities.extra_bytes);
         return Err(DocumentError::field("", cause));
     }
-    Ok(document)
+    Ok(read)
 }
 
 /// What is at a path in a server's folder. `None` only if nothing is there, in any letter case.

@@ -11,7 +11,8 @@ use super::settings_file::{metadata_of, read_settings};
 use crate::bson_util::{FileError, if_present, write_document};
 
 const SPAWN_KEY: &str = "SpawnProvider";
-const KEYS: [&str; 6] = ["UUID", "GameMode", "IsSavingPlayers", "DeleteOnUniverseStart", "DeleteOnRemove", SPAWN_KEY];
+const KEYS: [&str; 7] =
+    ["UUID", "GameMode", "ChunkStorage", "IsSavingPlayers", "DeleteOnUniverseStart", "DeleteOnRemove", SPAWN_KEY];
 const SPAWN_KEYS: [&str; 10] = [SPAWN_KEY, "Id", "SpawnPoint", "SpawnPoints", "X", "Y", "Z", "Pitch", "Yaw", "Roll"];
 
 /// `universe/worlds`, in which each world has a folder of its name, with a `config.json`.

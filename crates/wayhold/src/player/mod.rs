@@ -12,6 +12,7 @@ mod item;
 mod lookup;
 mod loss;
 mod paths;
+mod places;
 mod query;
 mod restore;
 mod slots;
@@ -25,6 +26,7 @@ pub use self::inventory::{ContainerSize, Inventory, LooseStack, Stack};
 pub use self::item::{InvalidItemId, Item, MAX_ITEM_ID_BYTES, check_item_id, is_named, stateless_id};
 pub use self::lookup::{SHORTEST_UUID, find_stored};
 pub use self::loss::Loss;
+pub use self::places::{beds_of, last_death};
 pub use self::query::{Condition, ConditionError, PlayerQuery};
 pub use self::restore::{Part, RestoreError};
 pub use self::summary::{PlayerSummary, StoredPlace, StoredPosition, name};
@@ -41,5 +43,6 @@ pub use self::{
     identity::{other_identity, set_identity},
     lookup::{Search, parse_uuid},
     paths::{full_path, value_at},
-    validate::{Fault, faults, faults_of_edit},
+    places::{DeadEnd, dead_ends},
+    validate::{Fault, faults, faults_of_edit, newer_version},
 };

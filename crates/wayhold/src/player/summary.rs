@@ -128,12 +128,13 @@ impl PlayerSummary {
             health: health.iter().find_map(|path| value_at(player, path)?.as_f64()),
             game_mode: value_at(player, "Player.GameMode").and_then(Value::as_str).map(str::to_owned),
             dead: value_at(player, "Death").is_some(),
-            has_return_point: value_at(player, "Instance.ReturnPoint").is_some_and(|point| !point.is_null()),
+            has_return_point: value_at(player, "Instance.ReturnPoint").is_some_and(|point| !point.is_null())
+                || value_at(player, "Instance.ReturnStack.0").is_some(),
         }
     }
 }
 
-/// The name above the player's head.
+/// The player's name, as far as their document tells: see [`Summary::name_in`].
 pub fn name(player: &Document) -> Option<&str> {
     Summary::name_in(player)
 }

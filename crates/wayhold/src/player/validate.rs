@@ -110,6 +110,18 @@ const KNOWN_COMPONENTS: Shape = Object(&[
 /// The game refuses a version above its own. Its own is not on disk, but it wrote the one that is there.
 const VERSIONS: [&str; 3] = ["Player.Version", "Player.Inventory.Version", "EntityStats.Version"];
 
+/// Each of [`VERSIONS`] as game 0.7 writes it.
+const KNOWN_VERSIONS: [i64; 3] = [5, 4, 5];
+
+/// What shows that a newer game than Wayhold knows has written the player, if anything does.
+#[doc(hidden)]
+pub fn newer_version(player: &Document) -> Option<String> {
+    VERSIONS.into_iter().zip(KNOWN_VERSIONS).find_map(|(path, known)| {
+        let found = value_at(player, path)?.as_i64().filter(|found| *found > known)?;
+        Some(format!("{path} is {found}, not {known}"))
+    })
+}
+
 /// A value that the game would refuse, or an item that it would drop.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Fault {

@@ -15,6 +15,7 @@ use super::player_task::Request;
 use super::roster::Roster;
 use super::scheduler::{OwnLoop, Scheduler};
 use super::{Shared, Universe};
+use crate::admission::Admission;
 use crate::commands::{Command, CommandSettings, Commands, Permissions};
 use crate::folder::{FolderError, ServerFolder};
 use crate::servers::name_in_use;
@@ -313,6 +314,7 @@ impl UniverseBuilder {
             run,
             server_name,
             address: Default::default(),
+            admission: folder.as_ref().map(Admission::of),
             folder,
             trusts_world_names,
             settings,

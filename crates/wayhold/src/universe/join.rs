@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
@@ -16,6 +17,7 @@ use super::Universe;
 use super::player_task::PlayerTask;
 use super::roster::{Handle, Registration};
 use super::writer::{SaveQueue, Writer};
+use crate::admission::Refusal;
 use crate::commands::MAX_WAITING_COMMANDS;
 use crate::online::{Admitted, Host, OnlinePlayer, admit};
 use crate::servers::refuse_if_drained;
@@ -62,6 +64,16 @@ struct Loaded {
 }
 
 impl Universe {
+    /// Whether the folder's bans and whitelist let this player join. With no folder, everybody may.
+    pub fn admits(&self, player: Uuid) -> Result<(), Refusal> {
+        let Some(admission) = &self.0.admission else { return Ok(()) };
+        let answer = admission.admits(player, Timestamp::now());
+        if let Err(Refusal::Unreadable(error)) = &answer {
+            tracing::error!("nobody can join until this is mended: {error}");
+        }
+        answer
+    }
+
     /// Loads a player and puts them in their world. `client` is sent `JoinWorld` next.
     ///
     /// If they are connected here already, that connection is ended and saved first. If another server has them, this

@@ -45,6 +45,7 @@ pub use self::shutdown::NotSaved;
 use self::stats::Counters;
 pub use self::stats::{Histogram, Stats};
 pub use self::trade::TradeError;
+use crate::admission::Admission;
 use crate::commands::Commands;
 use crate::folder::{ServerFolder, Settings};
 use crate::warps::Warps;
@@ -72,6 +73,7 @@ struct Shared {
     server_name: Option<String>,
     address: Mutex<Option<(String, u16)>>,
     folder: Option<ServerFolder>,
+    admission: Option<Admission>,
     /// The folder has no `worlds/`, so a player's world is taken to exist.
     trusts_world_names: bool,
     settings: Settings,

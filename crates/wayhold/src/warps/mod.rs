@@ -64,6 +64,11 @@ impl Warp {
         }
     }
 
+    /// Whether a teleporter block made it. Other such blocks lead to it by its name.
+    pub fn is_of_a_teleporter(&self) -> bool {
+        self.creator == "*Teleporter"
+    }
+
     /// The teleport that leads there, and is recorded in the history.
     pub fn teleport(&self) -> Teleport {
         let [pitch, yaw, roll] = self.angles.map(|angle| angle.map(Turn::To));

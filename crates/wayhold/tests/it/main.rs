@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod access;
 mod change;
 mod chat_commands;
 mod components;

@@ -242,9 +242,16 @@ pub struct ReturnPoint {
 }
 
 impl ReturnPoint {
-    /// Reads it from the game's `Instance` component. The game uses the key `ReturnPoint` at two levels.
-    pub(crate) fn read(instance: &Value) -> Option<Self> {
-        let point = instance.get("ReturnPoint")?;
+    /// Those in the game's `Instance` component, the newest first.
+    ///
+    /// Game 0.7 has a `ReturnStack`, which has only been seen empty. An entry of another shape than the earlier
+    /// `ReturnPoint` is passed over. Should the newest be at the other end, the player leaves several instances at once.
+    pub(crate) fn all_in(instance: &Value) -> impl Iterator<Item = Self> {
+        let stack = instance.get("ReturnStack").and_then(Value::as_array).unwrap_or_default();
+        instance.get("ReturnPoint").into_iter().chain(stack.iter().rev()).filter_map(Self::read)
+    }
+
+    fn read(point: &Value) -> Option<Self> {
         Some(Self {
             world: point.get("World")?.as_uuid()?,
             transform: Transform::from_flat(point.get("ReturnPoint")?.as_document()?, AngleUnit::Radians).ok()?,
@@ -295,7 +302,7 @@ impl Holder {
 
     /// A player's return point, if they have one that can be read.
     pub fn return_point(&self) -> Option<ReturnPoint> {
-        ReturnPoint::read(self.stored_component("Instance")?)
+        ReturnPoint::all_in(self.stored_component("Instance")?).next()
     }
 
     /// Replaces a player's return point, such as with a place beside a portal in place of the one inside it.
@@ -304,10 +311,28 @@ impl Holder {
     }
 
     pub(crate) fn remove_return_point(&mut self) {
-        if self.stored_component("Instance").is_some_and(|instance| instance.get("ReturnPoint").is_some())
-            && let Some(stored) = &mut self.stored
-        {
+        let Some(instance) = self.stored_component("Instance") else { return };
+        let has_point = instance.get("ReturnPoint").is_some();
+        // The game writes an empty list for a player who is in no instance.
+        if instance.get("ReturnStack").and_then(Value::as_array).is_some_and(|stack| !stack.is_empty()) {
+            self.set_stored("Instance.ReturnStack", Vec::<Value>::new());
+        }
+        if has_point && let Some(stored) = &mut self.stored {
             stored.remove_at("Components.Instance.ReturnPoint");
         }
+    }
+
+    /// A player's beds in all worlds, each with its name. One that has none is called `bed`.
+    pub fn beds(&self) -> Vec<(String, Waypoint)> {
+        let mut beds = Vec::new();
+        let Some(player) = self.get_component::<Player>() else { return beds };
+        for world in player.visited_worlds() {
+            for bed in player.per_world_data(world).respawn_points() {
+                let name = if bed.name.trim().is_empty() { "bed" } else { bed.name.trim() };
+                let place = Waypoint::new(world, Transform::new(bed.position, Rotation::ZERO), "");
+                beds.push((name.to_owned(), Waypoint { server: self.server().map(str::to_owned), ..place }));
+            }
+        }
+        beds
     }
 }

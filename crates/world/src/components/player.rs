@@ -98,6 +98,11 @@ impl Player {
         PerWorldData(stored.cloned().unwrap_or_default())
     }
 
+    /// The names of the worlds for which something is remembered.
+    pub fn visited_worlds(&self) -> impl Iterator<Item = &str> {
+        self.data().and_then(|data| data.get_document("PerWorldData")).into_iter().flat_map(Document::keys)
+    }
+
     /// Changes what is remembered for `world`.
     pub fn change_per_world_data(&mut self, world: &str, change: impl FnOnce(&mut PerWorldData)) {
         let mut remembered = self.per_world_data(world);
@@ -201,6 +206,13 @@ impl PerWorldData {
                 position: vector("RespawnPosition")?,
             })
         })
+    }
+
+    /// Where the player last died, and on which of the world's days.
+    pub fn last_death(&self) -> Option<(Transform, i64)> {
+        let marker = elements(Some(&self.0), "DeathPositions").last()?;
+        let place = Transform::from_flat(marker.get("Transform")?.as_document()?, AngleUnit::Radians).ok()?;
+        Some((place, marker.get("Day").and_then(Value::as_i64).unwrap_or(0)))
     }
 
     /// Adds a bed.

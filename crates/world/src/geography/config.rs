@@ -4,7 +4,8 @@ use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value};
 
 use crate::components::encoding::{read_part, read_string};
-use crate::{SpawnProvider, Terrain};
+use crate::math::is_possible;
+use crate::{SpawnProvider, Terrain, Vector3d, is_in_bounds};
 
 /// A world's settings.
 #[derive(Debug, Clone)]
@@ -23,6 +24,8 @@ pub struct WorldConfig {
     /// Whether it will be deleted. A player who enters it gets a [`ReturnPoint`](crate::ReturnPoint), and no offline
     /// player may be sent here.
     pub is_temporary: bool,
+    /// Whether it can have blocks below zero, as one that the game keeps in RocksDB can. No height is then too low.
+    pub is_cubic: bool,
     /// What the embedding game knows about the ground.
     pub terrain: Option<Arc<dyn Terrain>>,
 }
@@ -37,6 +40,7 @@ impl WorldConfig {
             game_mode: None,
             is_saving_players: true,
             is_temporary: false,
+            is_cubic: false,
             terrain: None,
         }
     }
@@ -59,6 +63,17 @@ impl WorldConfig {
         Self { terrain: Some(Arc::new(terrain)), ..self }
     }
 
+    /// Whether an entity can be at `position` here: see [`is_in_bounds`].
+    #[inline]
+    pub fn contains(&self, position: Vector3d) -> bool {
+        is_in_bounds(position) || (self.is_cubic && is_possible(position))
+    }
+
+    /// Whether there can be a block under `position`. A player who logs in anywhere else falls to their death.
+    pub fn has_ground_for(&self, position: Vector3d) -> bool {
+        self.contains(position) && (self.is_cubic || position.y >= 0.0)
+    }
+
     /// Reads a world's `config.json`, in which every key is optional.
     pub fn from_document(name: &str, config: &Document) -> Result<Self, DocumentError> {
         let flag = |key: &str| match config.get(key) {
@@ -78,12 +93,14 @@ impl WorldConfig {
         let spawn = read_part(config, "SpawnProvider", |provider| {
             if provider.is_empty() { Ok(None) } else { SpawnProvider::from_document(provider).map(Some) }
         })?;
+        let chunk_storage = config.get("ChunkStorage").and_then(|storage| storage.get("Type")?.as_str());
         Ok(Self {
             uuid,
             spawn,
             game_mode: read_string(config, "GameMode")?.filter(|mode| !mode.is_empty()).map(str::to_owned),
             is_saving_players: flag("IsSavingPlayers")? != Some(false),
             is_temporary: flag("DeleteOnUniverseStart")? == Some(true) || flag("DeleteOnRemove")? == Some(true),
+            is_cubic: chunk_storage.is_some_and(|kind| kind.eq_ignore_ascii_case("RocksDb")),
             ..plain
         })
     }

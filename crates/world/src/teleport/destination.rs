@@ -20,7 +20,8 @@ pub enum Destination {
     Back(usize),
     /// This many steps forward.
     Forward(usize),
-    /// One of the player's [`Homes`](crate::Homes). With no name: `home`, else their only one, else their bed.
+    /// One of the player's [`Homes`](crate::Homes). A name can also be a bed's. With none: `home`, else their only one,
+    /// else their bed.
     Home(Option<String>),
     /// The nearest usable bed in the world, else its spawn.
     Respawn,
@@ -33,7 +34,8 @@ pub enum Destination {
         /// Decides the place.
         seed: u64,
     },
-    /// Where the player last stood on the server, else its default spawn.
+    /// Where the player last stood on the server, else its default spawn. With another world than their own, where
+    /// they left that, else its spawn.
     LastPlace,
 }
 

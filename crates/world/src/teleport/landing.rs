@@ -70,7 +70,7 @@ impl Landing {
     pub fn at_spawn(world: Arc<WorldConfig>, holder: &Holder) -> Self {
         // Nothing holds the entity but the caller, so a terrain's panic would lose it.
         let spawn = match catch_panic(|| world.spawn_point(holder.uuid(), None)) {
-            Ok(Ok(Some(spawn))) if is_in_bounds(spawn.position) => spawn,
+            Ok(Ok(Some(spawn))) if world.contains(spawn.position) => spawn,
             _ => FALLBACK_SPAWN,
         };
         Self::at(world, spawn)
@@ -85,7 +85,7 @@ impl Landing {
             && let Some(from) = atlas.find(from)
             && !from.is_temporary
             && let Some(transform) = holder.view()
-            && is_in_bounds(transform.position)
+            && from.contains(transform.position)
         {
             self.return_point = Some(Box::new(ReturnPoint { world: from.uuid, transform, on_reconnect: false }));
         }
@@ -143,8 +143,8 @@ fn move_player(holder: &mut Holder, from: &str, to: Option<&WorldConfig>, return
 }
 
 /// Fails unless an entity can be at `position`.
-pub(crate) fn check_position(position: Vector3d) -> Result<(), TeleportError> {
-    if is_in_bounds(position) {
+pub(crate) fn check_position(position: Vector3d, world: &WorldConfig) -> Result<(), TeleportError> {
+    if world.contains(position) {
         Ok(())
     } else if position.is_finite() {
         Err(TeleportError::OutOfBounds)

@@ -36,6 +36,11 @@ impl Teleport {
                 if let Some(world) = landing.world.as_ref().filter(|world| world.is_temporary) {
                     return Err(TeleportError::TemporaryWorld(world.name.to_string()));
                 }
+                if let (Some(world), Some(position)) = (&landing.world, landing.position)
+                    && !world.has_ground_for(position)
+                {
+                    return Err(TeleportError::BelowWorld);
+                }
                 landing.apply(&mut holder, &leaving.world);
             }
         }

@@ -100,6 +100,9 @@ pub enum TeleportError {
         /// How many there are.
         count: usize,
     },
+    /// A stored player would log in [where there is no ground](crate::WorldConfig::has_ground_for).
+    #[error("the destination is below the world, which starts at Y 0")]
+    BelowWorld,
     /// The player has no such home.
     #[error("no home is named {}{}", Printable(.name), listing("the homes are", .known))]
     HomeNotFound {

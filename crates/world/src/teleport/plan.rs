@@ -7,7 +7,8 @@ use super::landing::{HistoryStep, Landing, check_position};
 use crate::geography::terrain::{ground_at, middle_of, nearest_safe, random_safe, require_loaded};
 use crate::{
     Atlas, Coordinate, Destination, FALLBACK_SPAWN, Holder, Homes, Name, Player, RespawnPoint, Rotation,
-    SAFE_LANDING_REACH, Teleport, TeleportError, TeleportHistory, Terrain, Vector3d, Vector3i, Waypoint, WorldConfig,
+    SAFE_LANDING_REACH, Teleport, TeleportError, TeleportHistory, Terrain, Transform, Vector3d, Vector3i, Waypoint,
+    WorldConfig,
 };
 
 /// How far around a blocked bed the game looks, at the bed's height.
@@ -62,7 +63,7 @@ impl Planner<'_> {
         if teleport.extras().lands_safely {
             let terrain = terrain_of(&world)?;
             let wanted = target.position.unwrap_or(FALLBACK_SPAWN.position);
-            check_position(wanted)?;
+            check_position(wanted, &world)?;
             require_loaded(terrain, wanted)?;
             let safe = nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)?;
             target.position = Some(safe);
@@ -92,20 +93,26 @@ impl Planner<'_> {
         }
     }
 
-    /// `None` stands for the player's bed.
+    /// `None` stands for the nearest bed in the player's own world.
     fn home(&self, name: Option<&str>) -> Result<Option<Waypoint>, TeleportError> {
         let homes = self.holder.get_component::<Homes>().cloned().unwrap_or_default();
-        let known: Vec<_> = homes.names().map(str::to_owned).collect();
-        let name = match (name, known.as_slice()) {
-            (Some(name), _) => name,
-            (None, []) if !self.beds(self.world).is_empty() => return Ok(None),
-            (None, [only]) => only,
-            (None, _) => Homes::DEFAULT_NAME,
+        let mut known: Vec<_> = homes.names().map(str::to_owned).collect();
+        let mut beds = self.holder.beds();
+        // Of several with one name, that in their own world comes first, and one whose world is gone last.
+        beds.sort_by_key(|(_, bed)| (bed.world != self.world, self.atlas.find(&bed.world).is_none()));
+        let name = match (name, known.as_slice(), beds.first()) {
+            (Some(name), ..) => name,
+            (None, [], Some((_, bed))) if bed.world == self.world => return Ok(None),
+            (None, [], Some((name, _))) | (None, [name], _) => name,
+            (None, ..) => Homes::DEFAULT_NAME,
         };
-        match homes.get(name) {
-            Some(home) => Ok(Some(home)),
-            None => Err(TeleportError::HomeNotFound { name: name.to_owned(), known: known.clone() }),
+        let bed = beds.iter().find(|(bed, _)| Name::same(bed, name)).map(|(_, place)| place.clone());
+        if let Some(place) = homes.get(name).or(bed) {
+            return Ok(Some(place));
         }
+        let name = name.to_owned();
+        known.extend(beds.into_iter().map(|(name, _)| name));
+        Err(TeleportError::HomeNotFound { name, known })
     }
 
     /// For a destination that is no remembered place.
@@ -123,7 +130,8 @@ impl Planner<'_> {
             }
             Destination::LastPlace => match self.holder.position() {
                 Some(position) if *world.name == *self.world => Ok(Target::at(position)),
-                _ => self.spawn(world, None),
+                _ if *world.name == *self.world => self.spawn(world, None),
+                _ => self.last_place_in(world),
             },
             // `Respawn`, or `Home` for a player who has only a bed.
             _ => self.respawn(world),
@@ -143,7 +151,7 @@ impl Planner<'_> {
                 },
                 Coordinate::AboveGround(blocks) if axis == Y => {
                     let terrain = terrain_of(world)?;
-                    check_position(point)?;
+                    check_position(point, world)?;
                     ground_at(terrain, point)? + blocks
                 }
                 Coordinate::AboveGround(_) => return Err(TeleportError::GroundOnlyForY),
@@ -158,6 +166,17 @@ impl Planner<'_> {
             position: spawn.map(|spawn| spawn.position),
             rotations: spawn.map(|spawn| (spawn.rotation.upright(), spawn.rotation)),
         })
+    }
+
+    /// Where the player left another world than their own, else its spawn.
+    fn last_place_in(&self, world: &WorldConfig) -> Result<Target, TeleportError> {
+        let last = self.holder.get_component::<Player>().and_then(|it| it.per_world_data(&world.name).last_position());
+        match last {
+            Some(Transform { position, rotation }) if world.has_ground_for(position) && rotation.is_finite() => {
+                Ok(Target { position: Some(position), rotations: Some((rotation.upright(), rotation)) })
+            }
+            _ => self.spawn(world, None),
+        }
     }
 
     /// The game's rule: the nearest bed that has room at it or beside it, else the spawn, and always facing level.
@@ -199,7 +218,7 @@ impl Planner<'_> {
             return Err(TeleportError::NotFinite);
         }
         if let Some(position) = target.position {
-            check_position(position)?;
+            check_position(position, &world)?;
         }
         let mut landing = Landing {
             world: Some(world),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wayhold_document::{Document, Value};
 
 use super::landing::Landing;
-use crate::{Atlas, Holder, LOWEST_Y, Message, ReturnPoint, Teleport, Transform, Vector3d, WorldConfig, is_in_bounds};
+use crate::{Atlas, Holder, Message, ReturnPoint, Teleport, Transform, Vector3d, WorldConfig};
 
 /// Why a player cannot be where they were saved.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,33 +45,30 @@ pub struct Rescue {
 
 /// Which places count as usable.
 #[derive(Clone, Copy)]
-struct Usable {
-    lowest_y: f64,
-    temporary_worlds: bool,
+enum Usable {
+    /// For a player who is put there now: wherever a teleport may lead.
+    Live,
+    /// For a player who logs in later, perhaps on a stock server. A temporary world will be gone by then, and the game
+    /// would let them fall where there is no ground.
+    Offline,
 }
 
 impl Usable {
-    /// For a player who is put there now: wherever a teleport may lead.
-    const LIVE: Self = Self { lowest_y: LOWEST_Y, temporary_worlds: true };
-
-    /// For a player who logs in later, perhaps on a stock server. A temporary world will be gone by then. And there are
-    /// no blocks below zero, so the game would let them fall to their death.
-    const OFFLINE: Self = Self { lowest_y: 0.0, temporary_worlds: false };
-
-    fn position(self, position: Vector3d) -> bool {
-        is_in_bounds(position) && position.y >= self.lowest_y
+    fn position(self, position: Vector3d, world: &WorldConfig) -> bool {
+        match self {
+            Self::Live => world.contains(position),
+            Self::Offline => world.has_ground_for(position),
+        }
     }
 
     fn world(self, world: &WorldConfig) -> bool {
-        self.temporary_worlds || !world.is_temporary
+        matches!(self, Self::Live) || !world.is_temporary
     }
 
     /// The world that a return point leads to, if the player can go there.
     fn world_of(self, point: &ReturnPoint, atlas: &dyn Atlas) -> Option<Arc<WorldConfig>> {
-        if !self.position(point.transform.position) {
-            return None;
-        }
-        atlas.all().into_iter().find(|world| world.uuid == point.world && self.world(world))
+        let world = atlas.all().into_iter().find(|world| world.uuid == point.world && self.world(world))?;
+        if self.position(point.transform.position, &world) { Some(world) } else { None }
     }
 }
 
@@ -79,7 +76,8 @@ impl Usable {
 struct SavedPlace<'a> {
     world: &'a str,
     position: Option<Vector3d>,
-    return_point: Option<ReturnPoint>,
+    /// The game's `Instance` component, which has their return points.
+    instance: Option<&'a Value>,
     /// Whether the world may be another server's, and so is not gone merely because the atlas lacks it.
     may_be_elsewhere: bool,
 }
@@ -92,15 +90,15 @@ impl Rescue {
         let saved = SavedPlace {
             world: player.world().unwrap_or(atlas.default_world()),
             position: player.position(),
-            return_point: player.return_point(),
+            instance: player.stored_component("Instance"),
             may_be_elsewhere: false,
         };
-        Self::decide(saved, Usable::LIVE, atlas)
+        Self::decide(saved, Usable::Live, atlas)
     }
 
     /// The rescue of a stored player, or `None` if they need none. It reads only their place, so the rest may be damaged.
     ///
-    /// It is stricter than [`live`](Self::live): a position below zero is unusable, and nobody is sent to a temporary
+    /// It is stricter than [`live`](Self::live): a position must [have ground](WorldConfig::has_ground_for), and nobody is sent to a temporary
     /// world. The world of a player whom several servers share never counts as gone, since it may be another server's.
     pub fn offline(player: &Document, atlas: &dyn Atlas) -> Option<Self> {
         let components = player.get("Components")?;
@@ -109,23 +107,27 @@ impl Rescue {
         let saved = SavedPlace {
             world: components.at("Player.PlayerData.World").and_then(Value::as_str).unwrap_or(atlas.default_world()),
             position: position.map(|position| ["X", "Y", "Z"].map(|axis| coordinate(position, axis)).into()),
-            return_point: components.get("Instance").and_then(ReturnPoint::read),
+            instance: components.get("Instance"),
             may_be_elsewhere: components.at("Wayhold_Servers.Current").is_some(),
         };
-        Self::decide(saved, Usable::OFFLINE, atlas)
+        Self::decide(saved, Usable::Offline, atlas)
     }
 
     fn decide(saved: SavedPlace<'_>, usable: Usable, atlas: &dyn Atlas) -> Option<Self> {
         let own_world = atlas.find(saved.world);
+        let is_usable = |position| match &own_world {
+            Some(world) => usable.position(position, world),
+            None => usable.position(position, &WorldConfig::new(saved.world)),
+        };
         let cause = match saved.position {
             _ if own_world.is_none() && !saved.may_be_elsewhere => Stranded::WorldGone(saved.world.to_owned()),
-            Some(position) if !usable.position(position) => Stranded::BadPosition(position),
+            Some(position) if !is_usable(position) => Stranded::BadPosition(position),
             _ => return None,
         };
-        if let Some(point) = saved.return_point
-            && let Some(world) = usable.world_of(&point, atlas)
-        {
-            return Some(Self { cause, world, return_point: Some(point.transform) });
+        for point in saved.instance.into_iter().flat_map(ReturnPoint::all_in) {
+            if let Some(world) = usable.world_of(&point, atlas) {
+                return Some(Self { cause, world, return_point: Some(point.transform) });
+            }
         }
         let world = match own_world {
             Some(world) if usable.world(&world) => world,
@@ -200,7 +202,7 @@ impl Placement {
         if let Some(point) = player.return_point()
             && point.on_reconnect
             && Rescue::live(player, atlas).is_none()
-            && let Some(world) = Usable::LIVE.world_of(&point, atlas)
+            && let Some(world) = Usable::Live.world_of(&point, atlas)
         {
             return Some(Self { landing: Some(Landing::at(world.clone(), point.transform)), world, notice: None });
         }

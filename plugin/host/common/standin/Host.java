@@ -73,6 +73,7 @@ import org.bson.BsonDocument;
  * Playing
  *   earn, reward, coins                the game notices earning, but not a plugin's reward
  *   save, saved, confirm               a save; whether the last one is stored; waits until it is
+ *   nameplate:TEXT                     a mod changes the text above the player
  *   note:WORD, save-here               adds to Deeds.Notes; a save of this connection, which is waited for
  *   write-last-save:FILE
  *   time-saves:ROUNDS                  "PLUGIN DISK": the median nanoseconds for which a save holds the world's thread

@@ -70,6 +70,10 @@ final class LiveSteps {
                 playing.note(argument);
                 return "";
             });
+            case "nameplate" -> onWorld(playing, () -> {
+                Json.set(playing.components, "Nameplate.Text", '"' + argument + '"');
+                return "";
+            });
             case "save-here" -> ((CompletableFuture<?>) onWorld(playing, playing::save)).get();
             case "hurt" -> onWorld(playing, () -> {
                 playing.lastDamage = Instant.now();

@@ -80,3 +80,19 @@ fn editing_every_player_at_once_takes_no_thread_for_each() {
     assert!(threads.parse::<usize>().unwrap() < 100, "{threads} threads");
     assert!(players.into_iter().all(|player| gateway.coins(player) == 1));
 }
+
+#[needs(java, postgres)]
+#[test]
+fn a_player_keeps_the_name_of_their_login_whatever_a_mod_shows_above_them() {
+    let gateway = Gateway::start();
+    let (ada, mut host) = (gateway.add_player(0), Host::start(&gateway, "lobby"));
+    host.does(ada, "name:Ada login nameplate:Dragon");
+    let is_found = || gateway.with_storage(async |storage| storage.named("ada").await).len() == 1;
+    wait_until("a save has the name", || {
+        host.does(ada, "earn save confirm");
+        is_found()
+    });
+    host.does(ada, "quit");
+    gateway.await_release(ada);
+    assert!(is_found());
+}

@@ -101,18 +101,18 @@ function homesCard(homes, player, mayChange) {
       "li",
       {},
       icon("home"),
-      h("span", "words", h("bdi", {}, name), h("small", "muted", place(home))),
+      h("span", "words", h("bdi", {}, name), h("small", "muted", `${home.owner ? "Bed, " : ""}${place(home)}`)),
       mayChange && [
         button(`Send them to ${name}`, () => actions.send(player, `their home ${name}`, { to: { home: name } }), {
           kind: "bare",
           icon: "pin",
         }),
-        button(`Remove ${name}`, () => actions.removeHome(player, name), { kind: "bare", icon: "trash" }),
+        !home.owner && button(`Remove ${name}`, () => actions.removeHome(player, name), { kind: "bare", icon: "trash" }),
       ],
     );
   return card(
     "Homes",
-    homes.length ? h("ul", "lines", homes.map(row)) : h("p", "muted", "They have no named homes."),
+    homes.length ? h("ul", "lines", homes.map(row)) : h("p", "muted", "They have no named homes or beds."),
     mayChange && button("Set a home here", () => actions.addHome(player), { icon: "plus" }),
   );
 }

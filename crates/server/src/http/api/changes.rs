@@ -52,15 +52,17 @@ enum JsonTarget {
     /// The world's spawn, or the default world's if theirs is gone.
     Spawn,
     Warp(String),
-    /// With `null`: `home`, else their only one, else their bed.
+    /// A home or a bed. With `null`: `home`, else their only one, else their bed.
     Home(Option<String>),
     /// Where this other player was last saved.
     Player(String),
     /// This many teleports back.
     Back(u32),
     Forward(u32),
-    /// Where they last stood on the server.
+    /// Where they last stood on the server, or in the world.
     LastPlace,
+    /// Where they last died.
+    Death,
 }
 
 impl From<JsonTarget> for Target {
@@ -75,6 +77,7 @@ impl From<JsonTarget> for Target {
             JsonTarget::Back(count) => Destination::Back(count as usize).into(),
             JsonTarget::Forward(count) => Destination::Forward(count as usize).into(),
             JsonTarget::LastPlace => Destination::LastPlace.into(),
+            JsonTarget::Death => Self::Death,
         }
     }
 }
@@ -84,7 +87,7 @@ impl From<JsonTarget> for Target {
 #[schema(examples(json!({"to": {"point": [10, 80, -5]}, "world": "hub"}), json!({"to": "spawn"})))]
 struct Teleporting {
     to: JsonTarget,
-    /// For a point or a spawn. The default is the player's own.
+    /// For a point, a spawn, a last place or a death. The default is the player's own.
     world: Option<String>,
     /// Another server that shares the storage.
     server: Option<String>,

@@ -190,7 +190,7 @@ pub(super) struct WriteOptions {
     pub dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: go ahead beside the stock server that runs on this folder.
     pub assume_offline: Option<bool>,
-    /// The answer to 409 `confirm`: a restore may take items away, and an import may replace players.
+    /// The answer to 409 `confirm`: a restore may take items away, an import replace players, and a teleporter's warp go.
     pub confirm: Option<bool>,
 }
 

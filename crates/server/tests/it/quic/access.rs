@@ -136,3 +136,16 @@ async fn a_damaged_player_is_refused_with_a_reason_that_names_no_path() {
     assert_eq!(std::fs::read_to_string(file).unwrap(), "{\"Components\": {");
     server.join(1, Dialect::B101).await;
 }
+
+#[tokio::test]
+async fn a_banned_player_is_told_why_and_joins_once_the_ban_is_lifted() {
+    let server = Server::start().await;
+    let bans = server.folder.path().join("bans.json");
+    std::fs::write(&bans, format!(r#"[{{"target": "{}", "reason": "Lava"}}]"#, wayhold_testbed::sample::uuid(0)))
+        .unwrap();
+    let refusal = soon(Client::connect(server.address(), hello(0, Dialect::B258))).await.unwrap_err().to_string();
+    assert!(refusal.contains("You are banned: Lava"), "{refusal}");
+    server.join(1, Dialect::B258).await;
+    std::fs::write(&bans, "[]").unwrap();
+    server.join(0, Dialect::B258).await;
+}

@@ -114,6 +114,9 @@ async fn set_operator(context: CommandContext, is_operator: bool) -> CommandResu
         }
     };
     context.commands().permissions.set_operator(uuid, is_operator).await?;
+    if !is_operator && context.commands().permissions.get().await.decide(uuid, "*") == Some(true) {
+        return Err(CommandError(texts::OPERATOR_STILL.param("player", name)));
+    }
     let done = if is_operator { texts::OPERATOR_ADDED } else { texts::OPERATOR_REMOVED };
     context.reply(done.param("player", name));
     Ok(())

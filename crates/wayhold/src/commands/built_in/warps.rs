@@ -19,7 +19,7 @@ pub(super) fn commands() -> Vec<Command> {
             .permission(game("warp.set")),
         Command::new("warp list [number] [--page N]", "Lists the warps, newest first", list)
             .permission(game("warp.list")),
-        Command::new("warp remove <name>", "Deletes a warp", remove).permission(game("warp.remove")),
+        Command::new("warp remove <name> [--confirm]", "Deletes a warp", remove).permission(game("warp.remove")),
         Command::new("warp reload", "Reads the warps again", reload).permission(game("warp.reload")),
     ]
 }
@@ -75,6 +75,9 @@ async fn list(context: CommandContext) -> CommandResult {
 
 async fn remove(context: CommandContext) -> CommandResult {
     let name = context.required("name");
+    if context.host().warps().get(name).await.map_err(refusal)?.is_of_a_teleporter() && !context.has("confirm") {
+        return Err(CommandError(texts::WARP_OF_TELEPORTER.param("name", name)));
+    }
     context.host().warps().remove(name).await.map_err(refusal)?;
     context.reply(texts::WARP_REMOVED.param("name", name));
     Ok(())

@@ -5,35 +5,65 @@ use std::collections::{BTreeMap, BTreeSet};
 use uuid::Uuid;
 use wayhold_document::{Array, Document, DocumentError, Value, join_path};
 
-use super::{DEFAULT_GROUP, Nodes, OPERATORS, Permissions, User};
-use crate::folder::keys::{given_twice, object_in, refuse_typos, spelling, value_in};
+use super::groups::{Form, Group, Groups, Nodes, is_built_in, is_old_name};
+use super::{Permissions, User};
+use crate::folder::keys::{given_twice, object_in, refuse_typos, spelling, string_in, value_in};
 
 impl TryFrom<&Document> for Permissions {
     type Error = DocumentError;
 
     fn try_from(file: &Document) -> Result<Self, DocumentError> {
         refuse_typos(file, &["users", "groups"])?;
-        let users = read_section(file, "users", |id, user| Ok((read_uuid(id)?, read_user(user)?)))?;
-        let groups = read_section(file, "groups", |name, nodes| Ok((name.trim().to_lowercase(), read_nodes(nodes)?)))?;
-        let named: BTreeSet<_> = users.values().flat_map(|user| &user.groups).map(|name| name.to_lowercase()).collect();
-        for name in named.iter().filter(|name| !groups.contains_key(*name)) {
-            check_unlisted(name, &groups)?;
+        let mut users = read_section(file, "users", |id, user| Ok((read_uuid(id)?, read_user(user)?)))?;
+        let as_spelled = read_section(file, "groups", |name, group| Ok((Form::Lists.key(name), read_group(group)?)))?;
+        let form = form_of(file, &users)?;
+
+        let mut listed = BTreeMap::<String, Group>::new();
+        for (name, Group { parent, nodes }) in as_spelled {
+            // Several old names can be one group now.
+            let group = listed.entry(form.key(&name)).or_default();
+            group.nodes.extend(nodes);
+            group.parent = parent.map(|parent| form.key(&parent));
         }
-        Ok(Self { users: users.into(), groups: groups.into() })
+        if form == Form::Lists {
+            for user in users.values_mut() {
+                user.groups.take_if(|groups| groups.is_empty());
+            }
+        }
+        let parents = listed.values().filter_map(|group| group.parent.clone());
+        let named: BTreeSet<_> = groups_of(&users).map(|name| form.key(name)).chain(parents).collect();
+        for name in named.iter().filter(|name| !listed.contains_key(*name)) {
+            check_unlisted(name, &listed)?;
+        }
+        Ok(Self { users: users.into(), groups: Groups { form, listed }.into() })
     }
 }
 
+fn groups_of(users: &BTreeMap<Uuid, User>) -> impl Iterator<Item = &str> {
+    users.values().flat_map(|user| user.groups.iter().flatten()).map(String::as_str)
+}
+
+/// The early game always lists its groups, and the later one leaves out all that it can. So a file is of the early game
+/// if something in it is, and nothing is of the later.
+fn form_of(file: &Document, users: &BTreeMap<Uuid, User>) -> Result<Form, DocumentError> {
+    let groups = object_in(file, "groups")?;
+    let is_later = groups.iter().any(|(name, group)| is_built_in(name) || group.as_document().is_some())
+        || groups_of(users).any(is_built_in);
+    let is_early = !groups.is_empty() || groups_of(users).any(is_old_name);
+    Ok(if is_early && !is_later { Form::Lists } else { Form::Parents })
+}
+
 /// A group that is not listed grants nothing. That is safe, unless one that denies something was meant.
-fn check_unlisted(name: &str, groups: &BTreeMap<String, Nodes>) -> Result<(), DocumentError> {
-    if [OPERATORS, DEFAULT_GROUP].iter().any(|built_in| built_in.eq_ignore_ascii_case(name)) {
+fn check_unlisted(name: &str, groups: &BTreeMap<String, Group>) -> Result<(), DocumentError> {
+    if is_built_in(name) || is_old_name(name) {
         return Ok(());
     }
-    let mut denying = groups.iter().filter(|(_, nodes)| nodes.iter().any(|node| node.starts_with('-')));
+    let mut denying = groups.iter().filter(|(_, group)| group.nodes.iter().any(|node| node.starts_with('-')));
     if let Some((meant, _)) = denying.find(|(listed, _)| strsim::damerau_levenshtein(name, listed) == 1) {
-        let problem = format!("a user is in {name:?}, which is not listed; list it, or did you mean {meant:?}?");
+        let problem = format!("{name:?} is used as a group, and is not listed; list it, or did you mean {meant:?}?");
         return Err(DocumentError::field("groups", problem));
     }
-    tracing::warn!("permissions.json: a user is in the group {name:?}, which is not listed and so grants nothing");
+    tracing::warn!("permissions.json: {name:?} is used as a group, and is not listed, so it grants nothing");
     Ok(())
 }
 
@@ -60,9 +90,20 @@ fn read_uuid(id: &str) -> Result<Uuid, DocumentError> {
 fn read_user(user: &Value) -> Result<User, DocumentError> {
     let user = user.as_document().ok_or_else(|| DocumentError::expected("", "an object", Some(user)))?;
     refuse_typos(user, &["permissions", "groups"])?;
-    let nodes = value_in(user, "permissions")?.map(read_nodes).transpose().map_err(|it| it.inside("permissions"))?;
     let groups = value_in(user, "groups")?.map(read_strings).transpose().map_err(|it| it.inside("groups"))?;
-    Ok(User { nodes: nodes.unwrap_or_default(), groups: groups.unwrap_or_default() })
+    Ok(User { nodes: permissions_in(user)?, groups })
+}
+
+fn read_group(group: &Value) -> Result<Group, DocumentError> {
+    let Some(group) = group.as_document() else { return Ok(Group { parent: None, nodes: read_nodes(group)? }) };
+    refuse_typos(group, &["permissions", "parent"])?;
+    let parent = string_in(group, "parent")?.filter(|parent| !parent.trim().is_empty()).map(str::to_owned);
+    Ok(Group { parent, nodes: permissions_in(group)? })
+}
+
+fn permissions_in(owner: &Document) -> Result<Nodes, DocumentError> {
+    let nodes = value_in(owner, "permissions")?.map(read_nodes).transpose();
+    Ok(nodes.map_err(|error| error.inside("permissions"))?.unwrap_or_default())
 }
 
 fn read_nodes(list: &Value) -> Result<Nodes, DocumentError> {
@@ -85,15 +126,54 @@ fn read_strings(list: &Value) -> Result<Vec<String>, DocumentError> {
     strings.ok_or_else(|| DocumentError::expected("", "a list of strings", Some(list)))
 }
 
-/// The file with a player in the group `OP`, or out of it. Nothing else in it changes.
-pub(super) fn with_operator(mut file: Document, player: Uuid, is_operator: bool) -> Result<Document, DocumentError> {
-    let mut permissions = Permissions::try_from(&file)?;
-    let groups: Array = permissions.set_operator(player, is_operator).iter().map(String::as_str).collect();
-    let key = spelling(&file, "users")?.to_owned();
-    let users = file.ensure_document(&key);
-    let key = users.keys().find(|id| read_uuid(id) == Ok(player)).map_or(player.to_string(), str::to_owned);
-    let user = users.ensure_document(&key);
+/// The file with a player in the operators' group, or out of it. Nothing else in it changes.
+///
+/// Where there is no file to take the form from, that group is `OP`, which every game reads.
+pub(super) fn with_operator(
+    file: Option<Document>,
+    player: Uuid,
+    is_operator: bool,
+) -> Result<Document, DocumentError> {
+    let mut permissions = file.as_ref().map(Permissions::try_from).transpose()?.unwrap_or_default();
+    let mut file = file.unwrap_or_default();
+    let user = user_in(&mut file, player)?;
     let key = spelling(user, "groups")?.to_owned();
-    user.insert(&key, groups);
+    // To the later game an empty list is no group at all, and no list is the default group.
+    match permissions.set_operator(player, is_operator) {
+        Some(groups) => user.insert(&key, groups.iter().map(String::as_str).collect::<Array>()),
+        None => user.remove(&key),
+    };
     Ok(file)
+}
+
+/// The file with the nodes and groups of `from` given to `to`, before any of their own. `None` if `from` is not in it.
+pub(crate) fn with_user_moved(mut file: Document, from: Uuid, to: Uuid) -> Result<Option<Document>, DocumentError> {
+    let users_key = spelling(&file, "users")?.to_owned();
+    let Some(id) = id_in(&object_in(&file, "users")?, from) else { return Ok(None) };
+    let old = file.ensure_document(&users_key).remove(&id);
+    let new = user_in(&mut file, to)?;
+    for (key, value) in old.iter().filter_map(Value::as_document).flat_map(Document::iter) {
+        let key = spelling(new, key)?.to_owned();
+        let merged = match (value.as_array(), new.get(&key).and_then(Value::as_array)) {
+            (Some(old), Some(own)) => {
+                old.iter().chain(own.iter().filter(|it| !old.contains(it))).cloned().collect::<Array>().into()
+            }
+            _ => value.clone(),
+        };
+        new.insert(&key, merged);
+    }
+    Ok(Some(file))
+}
+
+/// A player's entry, which is added if there is none.
+fn user_in(file: &mut Document, player: Uuid) -> Result<&mut Document, DocumentError> {
+    let key = spelling(file, "users")?.to_owned();
+    let users = file.ensure_document(&key);
+    let id = id_in(users, player).unwrap_or_else(|| player.to_string());
+    Ok(users.ensure_document(&id))
+}
+
+/// How `users` spells a player's UUID.
+fn id_in(users: &Document, player: Uuid) -> Option<String> {
+    users.keys().find(|id| read_uuid(id) == Ok(player)).map(str::to_owned)
 }

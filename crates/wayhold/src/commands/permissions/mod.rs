@@ -1,33 +1,33 @@
 //! Who may do what. `file` reads that from the game's `permissions.json`, and `source` keeps it current.
 
 mod file;
+mod groups;
 mod source;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use uuid::Uuid;
 
+pub(crate) use self::file::with_user_moved;
+use self::groups::{Groups, Nodes, decide, named_in};
 pub(super) use self::source::PermissionsSource;
 
-const DEFAULT_GROUP: &str = "Default";
-const OPERATORS: &str = "OP";
+/// Beside `config.json`.
+pub(crate) const PERMISSIONS_FILE: &str = "permissions.json";
 
-/// In lower case.
-type Nodes = BTreeSet<String>;
-
-/// Who may do what. Nobody has a permission that was not granted, and the group `OP` has them all unless it is listed.
+/// Who may do what. Nobody has a permission that was not granted, but operators have them all.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Permissions {
     users: Arc<BTreeMap<Uuid, User>>,
-    /// By lower-case name.
-    groups: Arc<BTreeMap<String, Nodes>>,
+    groups: Arc<Groups>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 struct User {
     nodes: Nodes,
-    groups: Vec<String>,
+    /// As they are spelled. With `None` they are in the default group.
+    groups: Option<Vec<String>>,
 }
 
 impl Permissions {
@@ -38,10 +38,11 @@ impl Permissions {
         self
     }
 
-    /// Gives a node to the group `Default`: every player who is in no other.
+    /// Gives a node to the default group: every player who is in no other.
     #[must_use]
     pub fn grant_default(mut self, node: &str) -> Self {
-        Arc::make_mut(&mut self.groups).entry(DEFAULT_GROUP.to_lowercase()).or_default().insert(node.to_lowercase());
+        let groups = Arc::make_mut(&mut self.groups);
+        groups.listed.entry(groups.form.default_group()).or_default().nodes.insert(node.to_lowercase());
         self
     }
 
@@ -49,33 +50,27 @@ impl Permissions {
     pub fn decide(&self, player: Uuid, node: &str) -> Option<bool> {
         let node = node.to_lowercase();
         let user = self.users.get(&player);
-        let in_group = |group: &str| match self.groups.get(&group.to_lowercase()) {
-            Some(nodes) => decide(nodes, &node),
-            None => group.eq_ignore_ascii_case(OPERATORS).then_some(true),
-        };
-        user.and_then(|user| decide(&user.nodes, &node)).or_else(|| match user.filter(|user| !user.groups.is_empty()) {
-            Some(user) => user.groups.iter().find_map(|group| in_group(group)),
-            None => in_group(DEFAULT_GROUP),
-        })
+        if let Some(own) = user.and_then(|user| decide(&node, |pattern| named_in(&user.nodes, pattern))) {
+            return Some(own);
+        }
+        match user.and_then(|user| user.groups.as_ref()) {
+            Some(groups) => groups.iter().find_map(|group| self.groups.decide(group, &node)),
+            None => self.groups.decide(&self.groups.form.default_group(), &node),
+        }
     }
 
-    /// Puts a player into the group `OP`, or takes them out, and gives their groups.
-    fn set_operator(&mut self, player: Uuid, is_operator: bool) -> &[String] {
-        let groups = &mut Arc::make_mut(&mut self.users).entry(player).or_default().groups;
-        groups.retain(|group| !group.eq_ignore_ascii_case(OPERATORS));
-        groups.splice(..0, is_operator.then(|| OPERATORS.to_owned()));
-        groups
+    /// Puts a player into the operators' group, or takes them out, and gives their groups.
+    fn set_operator(&mut self, player: Uuid, is_operator: bool) -> Option<&[String]> {
+        let form = self.groups.form;
+        let user = Arc::make_mut(&mut self.users).entry(player).or_default();
+        let mut groups = user.groups.take().unwrap_or_default();
+        groups.retain(|group| form.key(group) != form.key(form.operators()));
+        if is_operator {
+            groups.insert(0, form.operators().to_owned());
+        }
+        user.groups = if groups.is_empty() { None } else { Some(groups) };
+        user.groups.as_deref()
     }
-}
-
-/// The game's order: `*`, the node itself, then wildcards from the shortest up, each before its negation.
-fn decide(nodes: &Nodes, node: &str) -> Option<bool> {
-    let prefixes = node.match_indices('.').map(|(dot, _)| &node[..dot]).chain([node]);
-    let mut patterns =
-        ["*".to_owned(), node.to_owned()].into_iter().chain(prefixes.map(|prefix| format!("{prefix}.*")));
-    patterns.find_map(|pattern| {
-        nodes.contains(&pattern).then_some(true).or(nodes.contains(&format!("-{pattern}")).then_some(false))
-    })
 }
 
 /// The game gives players in creative mode `/tp`, except its `all` and `world`.

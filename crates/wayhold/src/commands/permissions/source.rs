@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use tokio::sync::RwLock;
 use uuid::Uuid;
 
-use super::Permissions;
 use super::file::with_operator;
+use super::{PERMISSIONS_FILE, Permissions};
 use crate::bson_util::write_document;
 use crate::folder::{FileError, LiveFile, ServerFolder, read_newest_settings};
 
@@ -24,7 +24,7 @@ pub(in crate::commands) enum PermissionsSource {
 impl PermissionsSource {
     pub fn new(given: Option<Permissions>, folder: Option<&ServerFolder>) -> Result<Self, FileError> {
         let (None, Some(folder)) = (&given, folder) else { return Ok(Self::Given(given.unwrap_or_default().into())) };
-        let file = LiveFile::new(folder.root().join("permissions.json"), read_newest_settings);
+        let file = LiveFile::new(folder.root().join(PERMISSIONS_FILE), read_newest_settings);
         file.get().map(|_| Self::File { file: Arc::new(file.into()), problem: Mutex::default() })
     }
 
@@ -44,7 +44,7 @@ impl PermissionsSource {
         }
     }
 
-    /// Puts a player into the group `OP`, or takes them out.
+    /// Puts a player into the operators' group, or takes them out.
     pub async fn set_operator(&self, player: Uuid, is_operator: bool) -> Result<(), FileError> {
         let file = match self {
             Self::File { file, .. } => file.clone().write_owned().await,
@@ -54,7 +54,7 @@ impl PermissionsSource {
             }
         };
         crate::blocking(move || {
-            let changed = with_operator(file.document()?, player, is_operator);
+            let changed = with_operator(read_newest_settings(file.path())?, player, is_operator);
             file.forget();
             write_document(file.path(), &changed.map_err(FileError::invalid(file.path()))?)
         })

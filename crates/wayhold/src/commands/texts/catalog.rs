@@ -117,6 +117,8 @@ texts! {
     WARPED = "server.commands.teleport.warp.warpedTo", "Teleported {player} to {x} {y} {z} in {world}.", "name";
     WARP_SET = "server.commands.teleport.warp.setWarp", "Warp {name} is set.";
     WARP_REMOVED = "server.commands.teleport.warp.removedWarp", "Warp {name} is deleted.";
+    WARP_OF_TELEPORTER = "wayhold.warps.ofTeleporter",
+        "A teleporter block leads to {name}. To delete the warp all the same, add --confirm.";
     WARPS_RELOADED = "server.commands.teleport.warp.reloaded", "Read {count} warps.";
     WARP_LIST = "server.commands.teleport.warp.list", "Warps, page {page} of {pages}: {warps}";
     WARP_NOT_FOUND = "wayhold.warps.notFound", "That did not work: no warp is named {name}";
@@ -145,5 +147,7 @@ texts! {
     INVALID_HOST = "wayhold.servers.invalidHost", "A host has 1 to {limit} bytes.";
     OPERATOR_ADDED = "wayhold.operators.added", "{player} is an operator now.";
     OPERATOR_REMOVED = "wayhold.operators.removed", "{player} is no operator now.";
+    OPERATOR_STILL = "wayhold.operators.still",
+        "{player} is not in the operators' group now, but still has * of their own or from another group.";
     OPERATOR_NOT_FOUND = "wayhold.operators.notFound", "No player named {name} is online. Give a whole name or a UUID.";
 }

@@ -15,7 +15,7 @@ fn keyed(error: &TeleportError) -> Option<(&'static str, Vec<(&'static str, Stri
         TimedOut => plain("wayhold.cause.timedOut"),
         NoSafePlace => plain("wayhold.cause.noSafePlace"),
         NoTerrain => plain("wayhold.cause.noTerrain"),
-        OutOfBounds => plain("wayhold.cause.outOfBounds"),
+        OutOfBounds | BelowWorld => plain("wayhold.cause.outOfBounds"),
         EntityGone => plain("wayhold.cause.gone"),
         Paused => plain("wayhold.cause.paused"),
         HistoryEmpty("back") => plain("wayhold.cause.nothingBack"),
