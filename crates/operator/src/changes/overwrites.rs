@@ -2,11 +2,11 @@
 //!
 //! Such a server takes no lease. All that shows is that its next file continues an earlier state than the last one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 use uuid::Uuid;
-use wayhold::player::{Inventory, ItemChange};
+use wayhold::player::{Inventory, ItemChange, Stack, stateless_id};
 use wayhold_document::Document;
 use wayhold_storage::{Origin, Revision, RevisionInfo, StorageError};
 
@@ -78,21 +78,37 @@ fn continued_state(states: &[Document], file: &Document) -> usize {
         items.extend(changed.into_iter().map(|change| change.id));
     }
 
-    // They have played on, so a count agrees with the states that it is nearest to.
-    let count = |totals: &BTreeMap<&str, i64>, id: &str| totals.get(id).copied().unwrap_or(0);
-    let totals: Vec<_> = inventories.iter().map(Inventory::totals).collect();
     let saved = Inventory::of(file);
-    let saved = saved.totals();
     let mut agreements = vec![0; states.len()];
     for id in &items {
-        let distances: Vec<_> = totals.iter().map(|state| count(state, id).abs_diff(count(&saved, id))).collect();
-        let nearest = distances.iter().min();
-        for (agreement, distance) in agreements.iter_mut().zip(&distances) {
-            *agreement += usize::from(Some(distance) == nearest);
+        for index in agreeing_about(id, &inventories, &saved) {
+            agreements[index] += 1;
         }
     }
     for (agreement, state) in agreements.iter_mut().zip(states) {
         *agreement += paths.iter().filter(|path| state.at(path) == file.at(path)).count();
     }
     (0..states.len()).max_by_key(|index| agreements[*index]).unwrap_or(0)
+}
+
+/// The indexes of the `states` that `saved` agrees with about one item.
+///
+/// The player has played on. So a state also agrees if its count is the nearest, and the slots that the changes were about
+/// are as it has them. Without that, a gift that was mostly spent would look like one that never came.
+fn agreeing_about(id: &str, states: &[Inventory], saved: &Inventory) -> Vec<usize> {
+    let count = |inventory: &Inventory| inventory.totals().get(id).copied().unwrap_or(0);
+    let distances: Vec<_> = states.iter().map(|state| count(state).abs_diff(count(saved))).collect();
+    let nearest = distances.iter().copied().min().unwrap_or(0);
+
+    let in_slot = |inventory: &Inventory, of: &Stack| {
+        let is_there = |stack: &&Stack| (&stack.container, stack.slot, &stack.id) == (&of.container, of.slot, &of.id);
+        inventory.items.iter().find(is_there).map(|stack| stack.quantity)
+    };
+    let stacks = states.iter().flat_map(|state| &state.items).filter(|stack| stateless_id(&stack.id) == id);
+    let is_changed = |stack: &&Stack| states.iter().any(|state| in_slot(state, stack) != Some(stack.quantity));
+    let changed: Vec<_> = stacks.filter(is_changed).collect();
+    let has_its_slots = |state: &Inventory| changed.iter().all(|stack| in_slot(state, stack) == in_slot(saved, stack));
+
+    let agrees = |index: &usize| distances[*index] == nearest && (nearest == 0 || has_its_slots(&states[*index]));
+    (0..states.len()).filter(agrees).collect()
 }

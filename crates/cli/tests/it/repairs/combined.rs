@@ -45,7 +45,8 @@ fn a_span_gives_nothing_that_an_undo_or_an_import_has_given_back() {
             game.at().ok(&format!("import {} --date now --yes", word(&backup)));
         }
         assert_eq!(game.owned("Gold"), 10);
-        game.logs_in().drops(0).holds(1, "Bread", 1).saves();
+        game.logs_in().holds(1, "Bread", 1).saves();
+        game.drops(0).saves();
 
         game.at().ok(&format!("restore Player0 --at {then} --until {taken} --only lost-items"));
         assert_eq!(game.owned("Gold"), 0, "they spent it");
@@ -63,7 +64,8 @@ fn the_restore_of_one_loss_does_not_count_for_another() {
     game.at().ok("take Player0 Gold --id fine");
 
     game.at().ok(&format!("restore Player0 --at {before_first} --until {first} --only lost-items"));
-    game.logs_in().drops(0).holds(1, "Bread", 1).saves();
+    game.logs_in().holds(1, "Bread", 1).saves();
+    game.drops(0).saves();
     game.at().ok(&format!("restore Player0 --at {before_second} --until {second} --only lost-items"));
     assert_eq!(game.owned("Gold"), 7);
     game.at().ok("undo Player0 fine");
