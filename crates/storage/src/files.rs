@@ -7,14 +7,31 @@ use std::time::{Duration, SystemTime};
 
 use wayhold_document::MAX_DOCUMENT_BYTES;
 
+pub use crate::write_lock::WriteLock;
 use crate::{StorageError, os};
 
 /// Replaces the file at `path`, and returns once that would survive a power cut. As with the game's own files, the one
 /// before becomes `<name>.bak`. The folder is created if need be, and the file takes its owner and mode.
+///
+/// Writers of one file must take turns, as with a [`WriteLock`]. Readers need not.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let backup = with_suffix(path, ".bak");
-    replace(path, bytes, || Ok(if_present(fs::rename(path, &backup))?.map(|()| backup)))?;
+    replace(path, bytes, || back_up(path))?;
     os::sync_folder(folder_of(path))
+}
+
+/// Makes the file its own `.bak`, and says where to if it had to be moved for that.
+fn back_up(path: &Path) -> io::Result<Option<PathBuf>> {
+    if if_present(fs::symlink_metadata(path))?.is_none() {
+        return Ok(None);
+    }
+    let backup = with_suffix(path, ".bak");
+    if_present(fs::remove_file(&backup))?;
+    // A link leaves no moment at which a reader finds no file. Not every file system has links.
+    if fs::hard_link(path, &backup).is_ok() {
+        return Ok(None);
+    }
+    fs::rename(path, &backup)?;
+    Ok(Some(backup))
 }
 
 /// Whether any further change would give a file or folder another time than `modified`. One that changed just now can
@@ -24,7 +41,7 @@ pub fn has_settled(modified: SystemTime) -> bool {
     modified.elapsed().is_ok_and(|age| age > COARSEST_TIME_STEP)
 }
 
-/// [`write_whole`] without syncing the folder. `make_way` moves the old file, and says where to.
+/// [`write_whole`] without syncing the folder. `make_way` keeps the old file, and says where it moved it to.
 pub(crate) fn replace(
     path: &Path,
     bytes: &[u8],
@@ -58,7 +75,7 @@ pub(crate) fn replace(
 }
 
 /// Creates a folder and those above it, each like its parent and durably, and gives its metadata.
-pub(crate) fn create_folder(path: &Path) -> io::Result<fs::Metadata> {
+pub fn create_folder(path: &Path) -> io::Result<fs::Metadata> {
     if let Some(metadata) = if_present(fs::metadata(path))? {
         return Ok(metadata);
     }
@@ -77,7 +94,7 @@ pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     path.into()
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

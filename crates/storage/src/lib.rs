@@ -58,6 +58,7 @@ mod save;
 mod session;
 #[doc(hidden)]
 pub mod stock_server;
+mod write_lock;
 
 pub use self::engine::{
     Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
 
-pub(crate) use self::system::lock_holder;
+pub(crate) use self::system::{is_at, lock_holder};
 
 /// SQLite's name for the file layer that takes no locks.
 #[cfg(feature = "sqlite")]
@@ -21,12 +21,31 @@ pub fn take_after(path: &Path, model: &Metadata) {
     system::take_after(path, model);
 }
 
+/// As [`take_after`], but the mode stays. It is for a secret, which only its owner may read.
+pub fn take_owner(path: &Path, model: &Metadata) {
+    system::take_owner(path, model);
+}
+
+/// How many files and sockets this process may have open at once, if the system limits that.
+pub fn max_open_files() -> Option<usize> {
+    system::max_open_files()
+}
+
+/// Opens a file to take an exclusive lock on it. NFS gives that only to a writer, and other file systems to anybody.
+pub(crate) fn open_to_lock(path: &Path) -> io::Result<File> {
+    match File::options().read(true).write(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => File::open(path),
+        opened => opened,
+    }
+}
+
 #[cfg(unix)]
 mod system {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 
     use nix::fcntl::{FcntlArg, fcntl};
     use nix::libc;
+    use nix::sys::resource::{Resource, getrlimit};
 
     use super::*;
 
@@ -51,14 +70,29 @@ mod system {
     pub fn take_after(path: &Path, model: &Metadata) {
         let Some(found) = fs::symlink_metadata(path).ok().filter(|found| !found.is_symlink()) else { return };
         if (found.uid(), found.gid()) != (model.uid(), model.gid()) {
-            let _ =
-                lchown(path, Some(model.uid()), Some(model.gid())).or_else(|_| lchown(path, None, Some(model.gid())));
+            take_owner(path, model);
         }
         // A folder that anybody may write to, such as a temporary one, is no reason for files to be.
         let mode = model.mode() & if found.is_dir() { 0o2775 } else { 0o664 };
         if found.mode() & 0o7777 != mode {
             let _ = fs::set_permissions(path, fs::Permissions::from_mode(mode));
         }
+    }
+
+    pub fn take_owner(path: &Path, model: &Metadata) {
+        let _ = lchown(path, Some(model.uid()), Some(model.gid())).or_else(|_| lchown(path, None, Some(model.gid())));
+    }
+
+    /// Whether `path` still leads to this open file.
+    pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+        let open = file.metadata()?;
+        let found = crate::files::if_present(fs::metadata(path))?;
+        Ok(found.is_some_and(|found| (found.dev(), found.ino()) == (open.dev(), open.ino())))
+    }
+
+    pub fn max_open_files() -> Option<usize> {
+        let (soft_limit, _) = getrlimit(Resource::RLIMIT_NOFILE).ok()?;
+        soft_limit.try_into().ok()
     }
 }
 
@@ -82,4 +116,15 @@ mod system {
 
     /// New files inherit their folder's access list.
     pub fn take_after(_: &Path, _: &Metadata) {}
+
+    pub fn take_owner(_: &Path, _: &Metadata) {}
+
+    /// The standard library gives no file's identity here.
+    pub fn is_at(_: &File, _: &Path) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    pub fn max_open_files() -> Option<usize> {
+        None
+    }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use wayhold_document::{Document, DocumentError};
-use wayhold_storage::files::read_bounded;
+use wayhold_storage::files::{WriteLock, read_bounded, write_whole};
 
 /// Why a file could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -66,11 +66,30 @@ pub(crate) fn if_present<T>(path: &Path, answer: io::Result<T>) -> Result<Option
 }
 
 /// Writes a JSON file whole and synced, with its folders. The file that was there becomes the `.bak`.
+///
+/// Writers of one file take turns, in whichever thread or process.
 #[doc(alias = "writeDocument")]
 pub fn write_document(path: impl AsRef<Path>, document: &Document) -> Result<(), FileError> {
-    let path = path.as_ref();
-    let text = document.to_json_checked().map_err(FileError::invalid(path))?;
-    wayhold_storage::files::write_whole(path, &text).map_err(FileError::io(path))
+    LockedFile::lock(path.as_ref())?.write(document)
+}
+
+/// A file that no other Wayhold can write meanwhile. To change a file, lock it first and then read it.
+pub(crate) struct LockedFile<'a> {
+    path: &'a Path,
+    _lock: WriteLock,
+}
+
+impl<'a> LockedFile<'a> {
+    /// Blocks until it is this caller's turn.
+    pub fn lock(path: &'a Path) -> Result<Self, FileError> {
+        Ok(Self { path, _lock: WriteLock::take(path).map_err(FileError::io(path))? })
+    }
+
+    /// As [`write_document`]. It ends the turn.
+    pub fn write(self, document: &Document) -> Result<(), FileError> {
+        let text = document.to_json_checked().map_err(FileError::invalid(self.path))?;
+        write_whole(self.path, &text).map_err(FileError::io(self.path))
+    }
 }
 
 /// Reads BSON. No bytes are no document.

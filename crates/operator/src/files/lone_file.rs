@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use uuid::Uuid;
-use wayhold_storage::files::write_whole;
+use wayhold_storage::files::{create_folder, write_whole};
 use wayhold_storage::{Location, Options, Storage};
 
 use super::player_file::PlayerFile;
@@ -55,7 +55,7 @@ impl LoneFile {
 
         // History comes first, so that what the file held is kept before the file is replaced.
         let folder = history.parent().unwrap_or(history);
-        fs::create_dir_all(folder).map_err(OperatorError::io(folder))?;
+        create_folder(folder).map_err(OperatorError::io(folder))?;
         let database = Storage::open(&Location::Sqlite(history.clone()), Options::default()).await?;
         copy(storage, &database).await?;
         database.close().await?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold_document::Document;
-use wayhold_storage::files::write_whole;
+use wayhold_storage::files::{create_folder, write_whole};
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::os;
 use wayhold_world::{ComponentRegistry, Name, Printable, StoredWorlds};
@@ -45,14 +45,13 @@ pub(super) async fn export(
     if context.players_folder().is_some_and(|own| is_same_path(own, folder)) {
         return Err(InvalidRequest::ExportToItself(folder.to_owned()).into());
     }
-    fs::create_dir_all(folder).map_err(OperatorError::io(folder))?;
+    let folder_metadata = create_folder(folder).map_err(OperatorError::io(folder))?;
     let target = ServerFolder::open(folder)?;
     delivery.refuse_stock_server(&target)?;
     let worlds = StoredWorlds::unchecked(&target.settings().default_world);
     let server = server.map(str::to_owned);
 
     let files = PlayersFolder::new(folder);
-    let folder_metadata = folder.metadata().map_err(OperatorError::io(folder))?;
     // Gives the notices of a player who was written.
     let write = move |player: Uuid, state: Result<State>| -> Result<Vec<String>> {
         progress();

@@ -12,7 +12,7 @@ use super::settings::Settings;
 use super::settings_file::metadata_of;
 use super::storage_config::StorageConfig;
 use super::worlds::WorldsFolder;
-use crate::bson_util::{FileError, if_present, write_document};
+use crate::bson_util::{FileError, LockedFile, if_present};
 
 /// A server's folder. Opening it reads its settings, and creates nothing.
 #[derive(Debug, Clone)]
@@ -84,6 +84,13 @@ impl ServerFolder {
         if !self.is_new {
             return Ok(self);
         }
+        let config_path = self.root.join("config.json");
+        let locked = LockedFile::lock(&config_path)?;
+        // Another server may have set it up since it was opened here, and be using its worlds by now.
+        let present = Self::open(&self.root)?;
+        if !present.is_new {
+            return Ok(present);
+        }
         for (world, x) in [("default", 0.5), ("hub", 100.5), ("arena", -200.5)] {
             self.worlds_folder().create(world, Transform::at(x, 81.0, 0.5))?;
         }
@@ -91,7 +98,7 @@ impl ServerFolder {
         let storage = Document::new().with("Type", "Hytale");
         let config =
             Document::new().with("ServerName", "Wayhold").with("Defaults", defaults).with("PlayerStorage", storage);
-        write_document(self.root.join("config.json"), &config)?;
+        locked.write(&config)?;
         Self::open(self.root)
     }
 

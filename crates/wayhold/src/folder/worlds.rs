@@ -8,7 +8,7 @@ use wayhold_world::{Name, SpawnProvider, Transform, WorldConfig};
 
 use super::keys::{spelling, with_known_keys};
 use super::settings_file::{metadata_of, read_settings};
-use crate::bson_util::{FileError, if_present, write_document};
+use crate::bson_util::{FileError, LockedFile, if_present, write_document};
 
 const SPAWN_KEY: &str = "SpawnProvider";
 const KEYS: [&str; 7] =
@@ -73,13 +73,14 @@ impl WorldsFolder {
         let names = self.names()?.unwrap_or_default();
         let Some(folder) = names.iter().find(|name| Name::same(name, world)) else { return Ok(false) };
         let path = self.config_of(folder);
+        let locked = LockedFile::lock(&path)?;
         let mut config = read_settings(&path)?.unwrap_or_default();
         let key = spelling(&config, SPAWN_KEY).map_err(FileError::invalid(&path))?.to_owned();
         match spawn {
             Some(spawn) => config.insert(&key, spawn.to_document()),
             None => config.remove(&key),
         };
-        write_document(path, &config)?;
+        locked.write(&config)?;
         Ok(true)
     }
 

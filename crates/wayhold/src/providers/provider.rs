@@ -42,7 +42,7 @@ impl BuiltInProvider {
         match location {
             Location::Disk(folder) if cfg!(not(feature = "sqlite")) => {
                 if !self.options.bare {
-                    std::fs::create_dir_all(folder)
+                    wayhold_storage::files::create_folder(folder)
                         .map_err(FileError::io(folder))
                         .map_err(StorageError::unavailable)?;
                 }

@@ -4,6 +4,7 @@ mod reported;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use wayhold_storage::{Storage, StorageError};
 use wayhold_world::{Angle, AngleUnit, Name, Printable, Teleport, Transform, Turn, Vector3d};
 
 use self::reported::Reported;
-use crate::bson_util::{FileError, write_document};
+use crate::bson_util::{FileError, LockedFile};
 use crate::folder::keys::{read_in, refuse_typos, string_in, with_known_keys};
 use crate::folder::{LiveFile, ServerFolder, read_settings};
 
@@ -213,7 +214,7 @@ impl WarpList {
 #[derive(Debug)]
 pub struct Warps {
     file: Option<LiveFile<WarpList>>,
-    /// The list of a server with no folder. Holding its lock orders changes to the file too.
+    /// The list of a server with no folder. Holding its lock orders this server's changes to the file too.
     in_memory: Arc<tokio::sync::Mutex<WarpList>>,
     /// On a stock server, this stands in for the file, and cannot be changed.
     reported: Option<parking_lot::Mutex<Reported>>,
@@ -324,17 +325,22 @@ impl Warps {
         match &self.file {
             Some(file) => {
                 let path = file.path().to_owned();
+                let name = name.to_owned();
+                let warp = warp.cloned();
                 // The lock goes along, since the write goes on if this future is dropped.
                 let write = move || {
                     let _lock = in_memory;
-                    write_document(path, &changed)
+                    change_file(&path, &name, warp.as_ref())
                 };
-                crate::blocking(write).await?;
+                let has_changed = crate::blocking(write).await?;
                 file.forget();
+                Ok(has_changed)
             }
-            None => *in_memory = WarpList::try_from(&changed)?,
+            None => {
+                *in_memory = WarpList::try_from(&changed)?;
+                Ok(true)
+            }
         }
-        Ok(true)
     }
 
     async fn read_shared(&self) -> Result<(WarpList, Option<wayhold_storage::Record>), WarpError> {
@@ -360,4 +366,14 @@ impl Warps {
             }
         }
     }
+}
+
+/// Works the change out again under the file's lock, since another process may have written it a moment ago.
+fn change_file(path: &Path, name: &str, warp: Option<&Warp>) -> Result<bool, WarpError> {
+    let locked = LockedFile::lock(path)?;
+    let document = read_settings(path)?.unwrap_or_default();
+    let list = WarpList::try_from(&document).map_err(FileError::invalid(path))?;
+    let Some(changed) = list.with(name, warp)? else { return Ok(false) };
+    locked.write(&changed)?;
+    Ok(true)
 }

@@ -16,6 +16,7 @@ mod out_of_play;
 mod own_commands;
 mod own_loop;
 mod own_storage;
+mod parallel_writers;
 mod player;
 mod plugin_commands;
 mod servers;

@@ -130,7 +130,7 @@ impl Database {
     pub fn lock_file(&self, suffix: &str) -> Result<File> {
         let path = self.beside(suffix);
         self.create(&path)?;
-        File::open(&path).map_err(failed("open", &path))
+        os::open_to_lock(&path).map_err(failed("open", &path))
     }
 
     pub fn beside(&self, suffix: &str) -> PathBuf {
@@ -208,10 +208,18 @@ impl Database {
             |()| StorageError::Invalid(format!("{} is not a path that SQLite can open", self.path.display()));
         let url = Url::from_file_path(&self.path).map_err(not_a_path)?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut connection = Connection::open_with_flags(format!("{url}?{query}"), flags)?;
+        let mut connection = Connection::open_with_flags(uri(&url, query), flags)?;
         connection.busy_handler(Some(wait_while_busy))?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(connection)
+    }
+}
+
+/// SQLite refuses a URI with a host, which is how a URL writes Windows' `\\host\share`. It takes `//host/share` as a path.
+fn uri(file: &Url, query: &str) -> String {
+    match file.host_str() {
+        Some(host) => format!("file:////{host}{}?{query}", file.path()),
+        None => format!("{file}?{query}"),
     }
 }
 
@@ -257,4 +265,21 @@ pub(super) fn migrate(connection: &Connection) -> Result<()> {
 fn wait_while_busy(attempts: i32) -> bool {
     std::thread::sleep(Duration::from_millis(1));
     attempts < MAX_BUSY_MILLISECONDS
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// On Unix `//tmp/file` is `/tmp/file`, so the first folder of a path can stand for the host of a share.
+    #[test]
+    fn sqlite_takes_the_host_of_a_share_as_the_start_of_its_path() {
+        let folder = tempfile::tempdir_in("/tmp").unwrap();
+        let path = folder.path().join("my players.db");
+        let share = Url::parse(&format!("file:/{}", path.display())).unwrap();
+        assert_eq!(share.host_str(), Some("tmp"));
+        assert!(Connection::open(share.as_str()).is_err());
+        Connection::open(uri(&share, "mode=rwc")).unwrap().execute_batch("CREATE TABLE t (c)").unwrap();
+        assert!(path.is_file());
+    }
 }

@@ -8,12 +8,12 @@ use uuid::Uuid;
 
 use super::file::with_operator;
 use super::{PERMISSIONS_FILE, Permissions};
-use crate::bson_util::write_document;
+use crate::bson_util::LockedFile;
 use crate::folder::{FileError, LiveFile, ServerFolder, read_newest_settings};
 
 pub(in crate::commands) enum PermissionsSource {
     File {
-        /// Nobody reads during a write, which has a moment with no file.
+        /// Nobody reads during a write, which on some file systems has a moment with no file.
         file: Arc<RwLock<LiveFile<Permissions>>>,
         /// What the log was last told, so that players' commands cannot flood it.
         problem: Mutex<Option<String>>,
@@ -54,9 +54,10 @@ impl PermissionsSource {
             }
         };
         crate::blocking(move || {
+            let locked = LockedFile::lock(file.path())?;
             let changed = with_operator(read_newest_settings(file.path())?, player, is_operator);
             file.forget();
-            write_document(file.path(), &changed.map_err(FileError::invalid(file.path()))?)
+            locked.write(&changed.map_err(FileError::invalid(file.path()))?)
         })
         .await
     }
