@@ -16,6 +16,9 @@ use crate::mentions::{self, Mentions};
 use crate::players::Players;
 use crate::report::Report;
 
+/// How many rekeys in a row a change is followed through.
+const MAX_REKEYS: usize = 8;
+
 /// Which UUID a player is stored under, if any. [`Operator::identities`](crate::Operator::identities) gives it.
 ///
 /// These calls change a player's history too, which no server can do through the inbox. So the player must be offline.
@@ -107,6 +110,20 @@ impl<'a> Identities<'a> {
         let mut outcome = Outcome::new(Status::Removed, "erased, with their history");
         outcome.warnings.push("backups and exports still hold them; `import` passes over those".to_owned());
         Ok(Report { outcome, ..report })
+    }
+
+    /// The UUID whose inbox has the change `id` now, if a rekey has taken it along from `player`'s.
+    pub(crate) async fn new_holder_of(self, player: Uuid, id: &str) -> Result<Option<Uuid>> {
+        let storage = &self.context.storage;
+        let mut holder = player;
+        for _ in 0..MAX_REKEYS {
+            match storage.rekeyed_to(holder).await? {
+                Some(next) => holder = next,
+                None => break,
+            }
+        }
+        let has_moved = holder != player && storage.change_status(holder, id).await?.is_some();
+        Ok(has_moved.then_some(holder))
     }
 
     /// Fails if a server has the player, or may have. Otherwise it gives the report to fill in.

@@ -31,6 +31,7 @@ use crate::delivery::Delivery;
 use crate::error::{OperatorError, Result};
 use crate::foreign_servers::ForeignServers;
 use crate::history::History;
+use crate::identities::Identities;
 use crate::inbox::advanced_since;
 use crate::messages;
 use crate::report::Report;
@@ -453,7 +454,31 @@ impl<'a> Sender<'a> {
     }
 
     /// Waits for whoever applies an accepted change, and writes their answer into `report`.
+    ///
+    /// A rekey takes the inbox along. The change then seems to fail under the old UUID, and arrives under the new one.
     async fn see_through(&self, entry: &InboxEntry, report: &mut Report) -> Result<()> {
+        loop {
+            let result = self.see_through_here(entry, report).await;
+            if result.is_ok() && !report.outcome.status.is_failure() {
+                return result;
+            }
+            let holder = Identities::new(self.context).new_holder_of(report.uuid, &entry.id).await;
+            match holder {
+                Ok(Some(holder)) => {
+                    report.uuid = holder;
+                    report.file = self.context.file_of(holder);
+                }
+                Ok(None) => return result,
+                // An earlier failure of storage says more, such as that the change may be stored.
+                Err(_) if matches!(&result, Err(OperatorError::Storage(error)) if error.is_transient()) => {
+                    return result;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    async fn see_through_here(&self, entry: &InboxEntry, report: &mut Report) -> Result<()> {
         let Self { context, delivery, .. } = self;
         let status = see_through(&context.storage, report.uuid, entry, delivery.timeout, self.atlas()).await?;
         context.flush().await?;

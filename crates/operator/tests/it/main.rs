@@ -6,6 +6,7 @@ mod harness;
 mod history;
 mod lives;
 mod players;
+mod rekeys;
 mod repairs;
 mod servers;
 mod when;

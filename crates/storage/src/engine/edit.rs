@@ -6,7 +6,10 @@ use wayhold_document::Document;
 use super::Storage;
 use super::history::REKEY_FROM;
 use crate::format::{Label, Text};
-use crate::{Origin, Result, Revision, Save, StorageError};
+use crate::{ChangeStatus, Origin, Result, Revision, Save, StorageError};
+
+/// Starts the reason of the removal that a rekey leaves under the old UUID. The new UUID follows.
+const REKEYED_TO: &str = "rekey to ";
 
 impl Storage {
     /// Stores a player who is offline, and gives their current revision. Resolves once that would survive a power cut.
@@ -78,14 +81,30 @@ impl Storage {
                 (info.revision, info.base) = (Revision(info.revision.0 + offset), Revision(info.base.0 + offset));
                 new.add_stored(&info, body);
             }
-            new.inbox = self.answered(self.0.backend.inbox(from, None)).await?;
+            for (change, mut status) in self.changes(from, None).await? {
+                if let ChangeStatus::Done { revision: Some(revision), .. } = &mut status {
+                    revision.0 += offset;
+                }
+                new.inbox.push(change.to_row(&status));
+            }
             let label = Label { time: self.now().max(loaded.time), reason: &reason, author, origin: Origin::Change };
             let revision = new.advance(Some(Text::of(to, &rewrite(loaded.document))?), label);
             old.purge();
-            old.advance(None, Label { reason: &format!("rekey to {to}"), ..label });
+            old.advance(None, Label { reason: &format!("{REKEYED_TO}{to}"), ..label });
             if self.commit([new, old]).await? {
                 return Ok(revision);
             }
         }
+    }
+
+    /// Where a [`rekey`](Self::rekey) has moved this player, unless somebody has been stored under their UUID since.
+    pub async fn rekeyed_to(&self, player: Uuid) -> Result<Option<Uuid>> {
+        let head = self.head_state(player).await?;
+        if head.checksum.is_some() {
+            return Ok(None);
+        }
+        let newest = self.timeline(player, head.current).await?;
+        let removal = newest.iter().find(|info| info.revision == head.current);
+        Ok(removal.and_then(|removal| removal.reason.strip_prefix(REKEYED_TO)?.parse().ok()))
     }
 }
