@@ -11,11 +11,11 @@ use wayhold_testbed::sample;
 
 use crate::binary::{At, list};
 
-struct Running(Child);
+pub struct Running(Child);
 
 impl Running {
     /// With its first line.
-    fn start(command: &mut Command) -> (Self, String) {
+    pub fn start(command: &mut Command) -> (Self, String) {
         let mut running = Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let line = BufReader::new(running.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         (running, line)
@@ -68,4 +68,41 @@ fn a_taken_default_port_gives_a_link_to_a_free_one_and_a_taken_named_port_is_an_
     let weak = at.command("watch --http 0").env("WAYHOLD_TOKEN", "hunter2").output().unwrap();
     let said = String::from_utf8_lossy(&weak.stderr);
     assert!(weak.status.code() == Some(1) && said.contains("at least 16") && !said.contains("hunter2"), "{said}");
+}
+
+#[cfg(unix)]
+#[test]
+fn more_stalled_clients_than_there_are_files_stop_neither_recording_nor_a_caller_with_a_token() {
+    use std::io::Write;
+    use std::net::TcpStream;
+
+    let server = sample::server(1);
+    let at = At(server.path());
+    let watch = at.command("watch --http 0 --json");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 128 && exec "$@""#, "sh"]).arg(watch.get_program()).args(watch.get_args());
+    let (_running, ready) = Running::start(limited.env_remove("WAYHOLD_STORAGE").stdin(Stdio::null()));
+    let ready: Value = serde_json::from_str(&ready).unwrap();
+    let [address, token] = ["http", "token"].map(|key| ready[key].as_str().unwrap());
+
+    let without_token = "GET /healthz HTTP/1.1\r\n".to_owned();
+    let then_idle = format!("GET /healthz HTTP/1.1\r\nauthorization: Bearer {token}\r\n\r\n");
+    for (round, text) in [without_token, then_idle].iter().enumerate() {
+        let mut stalled = Vec::new();
+        for _ in 0..200 {
+            let mut stream = TcpStream::connect(address).unwrap();
+            stream.write_all(text.as_bytes()).unwrap();
+            stalled.push(stream);
+        }
+        let player = sample::uuid(0);
+        fs::write(at.file(player), at.document(player).with("Round", round as i64).to_json()).unwrap();
+        let path = format!("/api/players/{player}/history");
+        let is_recorded =
+            || get(address, &path, token).unwrap().to_string().contains(&format!(r#""revision":{}"#, round + 2));
+        crate::binary::wait_until("the save is recorded", is_recorded);
+        // The newest is still open, so nobody was let in only because the others had timed out.
+        let newest = stalled.last_mut().unwrap();
+        newest.write_all(b"\r\n").unwrap();
+        assert!(BufReader::new(newest).lines().next().unwrap().unwrap().starts_with("HTTP/1.1 200"));
+    }
 }

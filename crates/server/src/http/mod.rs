@@ -15,6 +15,7 @@
 
 mod api;
 mod certificate;
+mod connection;
 mod console;
 mod error;
 mod gate;
@@ -24,6 +25,7 @@ mod player_index;
 mod secret_file;
 mod server;
 mod session;
+mod slots;
 mod tls;
 mod tokens;
 

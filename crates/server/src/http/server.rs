@@ -8,22 +8,25 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_response};
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
+use tower_http::timeout::RequestBodyTimeoutLayer;
 
+use super::connection::{Site, serve};
 use super::gate::{self, Audience, Gate};
-use super::tls::TlsListener;
+use super::slots::Slots;
 use super::{Certificate, Console, MAX_BODY_BYTES, Tokens, api, error, pages, session};
 
 /// Where the server listens unless it is told otherwise.
 pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 5580);
 
-/// How many TLS connections can be open at once. One more is closed at once, so that those who merely reach the port
-/// cannot use up the files that storage needs. Each stock server keeps a connection for each save that it has under way.
+/// How many connections can be open at once. Each stock server keeps one for each save that it has under way.
 const MAX_CONSOLE_CONNECTIONS: usize = 512;
 const MAX_GATEWAY_CONNECTIONS: usize = 50_000;
+
+/// How long a request's body may pause.
+const BODY_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// How long requests get to finish when the server stops.
 const GRACE: Duration = Duration::from_secs(2);
@@ -54,7 +57,7 @@ pub struct Listening {
     certificate: Option<Certificate>,
     tokens: Tokens,
     stopping: DropGuard,
-    task: AbortOnDropHandle<io::Result<()>>,
+    task: AbortOnDropHandle<()>,
 }
 
 impl HttpServer {
@@ -120,21 +123,11 @@ impl HttpServer {
         let max_connections = if has_plugins { MAX_GATEWAY_CONNECTIONS } else { MAX_CONSOLE_CONNECTIONS };
         let authority = self.authority(address, certificate.is_some());
         let tokens = self.tokens.clone();
-        let router = self.into_router(address, certificate.is_some());
+        let site = self.into_site(address, certificate.as_ref());
 
         let stopping = CancellationToken::new();
-        let stopped = stopping.clone().cancelled_owned();
-        let task = match &certificate {
-            Some(certificate) => {
-                let listener = TlsListener::new(listener, certificate, max_connections);
-                tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stopped).into_future())
-            }
-            None => {
-                let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-                tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stopped).into_future())
-            }
-        };
-        let task = AbortOnDropHandle::new(task);
+        let slots = Slots::new(max_connections, stopping.clone());
+        let task = AbortOnDropHandle::new(tokio::spawn(serve(listener, site, slots, stopping.clone())));
         Ok(Listening { address, authority, certificate, tokens, stopping: stopping.drop_guard(), task })
     }
 
@@ -148,18 +141,21 @@ impl HttpServer {
         }
     }
 
-    fn into_router(self, address: SocketAddr, speaks_tls: bool) -> Router {
+    fn into_site(self, address: SocketAddr, certificate: Option<&Certificate>) -> Site {
         let sessions = Tokens::random();
+        let speaks_tls = certificate.is_some();
         let gate = Arc::new(Gate { address, speaks_tls, hosts: self.hosts, tokens: self.tokens, sessions });
         let admit = |audience| from_fn_with_state((gate.clone(), audience), gate::admit);
         let no_such_route = axum::routing::any(async || axum::http::StatusCode::NOT_FOUND);
         let rest_of_the_api = (Audience::Operators, Router::new().route("/api/{*rest}", no_such_route));
-        (self.guarded.into_iter().chain([rest_of_the_api]))
+        let router = (self.guarded.into_iter().chain([rest_of_the_api]))
             .fold(self.open, |all, (audience, routes)| all.merge(routes.route_layer(admit(audience))))
             .merge(session::routes(gate.clone()))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(from_fn_with_state(gate, gate::check_host))
-            .layer(map_response(async |response| gate::add_browser_rules(error::as_json(response).await).await))
+            .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
+            .layer(from_fn_with_state(gate.clone(), gate::check_host))
+            .layer(map_response(async |response| gate::add_browser_rules(error::as_json(response).await).await));
+        Site { router, gate, tls: certificate.map(|certificate| certificate.config.clone().into()) }
     }
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod api;
 #[cfg(unix)]
 mod browser;
+mod connections;
 #[cfg(unix)]
 mod console;
 mod listing;
