@@ -32,6 +32,7 @@ pub fn missing(need: &str) -> Option<&'static str> {
     let (present, advice) = match need {
         "game_files" => (game_files().is_dir(), "point WAYHOLD_GAME_FILES at the samples from real servers"),
         "postgres" => (has(&["initdb", "postgres", "psql", "pgrep"]), "install postgresql and procps"),
+        "pgbouncer" => (has(&["pgbouncer"]), "install pgbouncer"),
         "mariadb" => (has(&["mariadbd", "mariadb-install-db", "pgrep"]), "install mariadb-server and procps"),
         "galera" => (
             has(&["mariadbd", "rsync", "lsof", "ss"]) && galera_library().is_some(),

@@ -65,6 +65,8 @@ macro_rules! conforms {
 
 mod conformance {
     for_all_backends!(conforms);
+    conforms!(pgbouncer, crate::store::Store::at(wayhold_testbed::services::pgbouncer_url()),
+        [#[cfg(all(unix, feature = "postgres"))] #[wayhold_needs::needs(postgres, pgbouncer)] #[tokio::test]]);
 }
 
 pub const HANG: Duration = Duration::from_secs(3600);

@@ -100,7 +100,7 @@ impl Engine {
             }
             Self::MySql => {
                 client.args(["--no-defaults", "-NB", "-uroot", "--protocol=socket", "-S"]).arg(folder.join("socket"));
-                client.args(["-e", sql]).args(database)
+                client.args(["--skip-ssl", "-e", sql]).args(database)
             }
         };
         client

@@ -39,16 +39,38 @@ impl Server {
 
     /// A server with more arguments, such as `--max-allowed-packet=1M`.
     pub fn start_with(engine: Engine, arguments: &[&str]) -> Self {
-        Self::prepare(engine, oracle_mysqld(), |_| arguments.iter().map(|&argument| argument.into()).collect()).set_up()
+        Self::prepare(engine, oracle_mysqld(), |_| arguments.iter().map(|&argument| argument.into()).collect())
+            .set_up(oracle_mysqld())
+    }
+
+    /// As [`start_with`](Self::start_with), for what Oracle's MySQL does not have.
+    pub fn start_mariadb_with(arguments: &[&str]) -> Self {
+        let arguments = |_: &Path| arguments.iter().map(|&argument| argument.into()).collect();
+        Self::prepare(Engine::MySql, None, arguments).set_up(None)
     }
 
     /// A server that offers TLS, with a certificate for `localhost` (not `127.0.0.1`) signed by [`ca_file`](Self::ca_file).
     pub fn start_with_tls(engine: Engine) -> Self {
+        Self::start_with_certificate(engine, oracle_mysqld(), &[])
+    }
+
+    /// A PostgreSQL or MariaDB that offers TLS, but none newer than 1.1.
+    pub fn start_with_old_tls(engine: Engine) -> Self {
+        let versions: &[_] = match engine {
+            Engine::Postgres => &["--ssl-min-protocol-version=TLSv1", "--ssl-max-protocol-version=TLSv1.1"],
+            Engine::MySql => &["--tls-version=TLSv1.1"],
+        };
+        Self::start_with_certificate(engine, None, versions)
+    }
+
+    fn start_with_certificate(engine: Engine, oracle: Option<PathBuf>, more: &[&str]) -> Self {
         let arguments = |folder: &Path| {
             write_certificates(folder).expect("certificates can be made");
-            engine.tls_arguments(&folder.join("server.pem"), &folder.join("server.key"))
+            let mut arguments = engine.tls_arguments(&folder.join("server.pem"), &folder.join("server.key"));
+            arguments.extend(more.iter().map(|&argument| argument.into()));
+            arguments
         };
-        Self::prepare(engine, oracle_mysqld(), arguments).set_up()
+        Self::prepare(engine, oracle.clone(), arguments).set_up(oracle)
     }
 
     /// Marks the certificate of [`start_with_tls`](Self::start_with_tls) as X.509 version 1, which rcgen cannot write.
@@ -80,8 +102,8 @@ impl Server {
         Self { engine, port, supervisor }
     }
 
-    fn set_up(self) -> Self {
-        self.engine.install(self.folder(), oracle_mysqld());
+    fn set_up(self, oracle: Option<PathBuf>) -> Self {
+        self.engine.install(self.folder(), oracle);
         self.restart();
         self.sql(&self.engine.create_user());
         self

@@ -2,6 +2,7 @@
 
 mod batch;
 mod commit;
+mod handshakes;
 mod login;
 mod sql;
 
@@ -10,8 +11,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use mysql_async::prelude::Queryable;
-use mysql_async::{Conn, DriverError, Error, Value};
+use mysql_async::{Conn, Error, Value};
 
+use self::handshakes::Handshakes;
 use self::login::log_in;
 use super::network::{Address, Cell, Connection, Failure, Host, PATIENCE_SECONDS, Parameter, Row};
 use crate::StorageError;
@@ -37,8 +39,9 @@ const DUPLICATE_KEY: u16 = 1062;
 const NO_SUCH_TABLE: u16 = 1146;
 /// Also how Galera reports a conflict with another node.
 const DEADLOCK: u16 = 1213;
-/// Limits on an account's connections and queries, which share their SQLSTATE with missing rights.
-const QUOTAS: [u16; 2] = [1203, 1226];
+/// The server's limit on connections, that for each account, and an account's own limits.
+const TOO_MANY_CONNECTIONS: [u16; 3] = [1040, 1203, 1226];
+const ROW_TOO_LARGE: u16 = 1118;
 
 pub struct MySql {
     connection: Conn,
@@ -51,8 +54,10 @@ pub struct MySql {
 impl Connection for MySql {
     const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
 
-    async fn open(address: &Address, host: &Host) -> Result<Self, Failure> {
-        let mut connection = log_in(address, host).await?;
+    type Memory = Handshakes;
+
+    async fn open(address: &Address, host: &Host, handshakes: &Handshakes) -> Result<Self, Failure> {
+        let mut connection = log_in(address, host, handshakes).await?;
         let patience = format!(
             "innodb_lock_wait_timeout = {PATIENCE_SECONDS}, net_read_timeout = {PATIENCE_SECONDS}, wait_timeout = {IDLE_SECONDS}"
         );
@@ -155,18 +160,17 @@ impl From<Error> for Failure {
         let refusal = match error {
             Error::Server(refusal) => refusal,
             Error::Io(mysql_async::IoError::Io(error)) => return Self::unavailable(error),
-            Error::Driver(DriverError::NoClientSslFlagFromServer) => {
-                return Self::unavailable("it does not support TLS");
-            }
             Error::Driver(error) => return Self::unavailable(error),
             error => return Self::unavailable(error),
         };
         let message = format!("{} ({})", refusal.message, refusal.code);
         match (refusal.code, refusal.state.get(..2)) {
             (DEADLOCK, _) => Self::Race,
-            (NO_SUCH_TABLE, _) => Self::NoTable(StorageError::rejected(message)),
-            // Bad data, a broken constraint, a missing right.
-            (code, Some("22" | "23" | "42")) if !QUOTAS.contains(&code) => Self::Other(StorageError::rejected(message)),
+            (NO_SUCH_TABLE, _) => Self::NoTable(StorageError::unavailable(message)),
+            (code, _) if TOO_MANY_CONNECTIONS.contains(&code) => Self::Full(StorageError::unavailable(message)),
+            // Only a fault of the data is final: a bad value, or a broken constraint. A right or a table can come back,
+            // and until then a server must keep its saves.
+            (ROW_TOO_LARGE, _) | (_, Some("22" | "23")) => Self::Other(StorageError::rejected(message)),
             _ => Self::unavailable(message),
         }
     }

@@ -25,8 +25,11 @@ pub trait Connection: Sized + Send + 'static {
     /// them may be killed half-way.
     const MIGRATIONS: &[&str];
 
+    /// What is remembered of one host, from one connection to the next.
+    type Memory: Default + Send + Sync;
+
     /// Logs in, and sets the session up for durable commits and current reads.
-    async fn open(address: &Address, host: &Host) -> Result<Self, Failure>;
+    async fn open(address: &Address, host: &Host, memory: &Self::Memory) -> Result<Self, Failure>;
 
     /// Fails unless this server is one that may be written to, and so has every confirmed commit.
     async fn check(&mut self) -> Result<(), Failure>;
@@ -58,8 +61,10 @@ pub trait Connection: Sized + Send + 'static {
 pub enum Failure {
     /// Another transaction came first, and nothing was changed.
     Race,
-    /// A table does not exist.
+    /// A table does not exist, or is hidden from this account.
     NoTable(StorageError),
+    /// The server or the account has all the connections that it may.
+    Full(StorageError),
     Other(StorageError),
 }
 
@@ -68,8 +73,9 @@ impl Failure {
         Self::Other(StorageError::unavailable(cause))
     }
 
+    /// Whether it casts doubt on the connection.
     pub fn is_unavailable(&self) -> bool {
-        matches!(self, Self::Other(StorageError::Unavailable(_)))
+        matches!(self, Self::Full(_) | Self::Other(StorageError::Unavailable(_)))
     }
 }
 
@@ -77,7 +83,7 @@ impl From<Failure> for StorageError {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Race => Self::unavailable("the database keeps giving way to other transactions"),
-            Failure::NoTable(error) | Failure::Other(error) => error,
+            Failure::NoTable(error) | Failure::Full(error) | Failure::Other(error) => error,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{Options, Result, StorageError};
 /// How often one statement is tried when it loses a deadlock, or a certification on Galera.
 const MAX_ATTEMPTS: u32 = 8;
 
-pub struct Database<C> {
+pub struct Database<C: Connection> {
     pool: Pool<C>,
     read_only: bool,
     /// Whether the tables have been seen, at our version.

@@ -1,6 +1,7 @@
 //! What the backends for database servers share: everything but a [`Connection`].
 
 mod address;
+mod allowance;
 mod connection;
 mod database;
 mod pool;
@@ -27,7 +28,7 @@ use crate::{DatabaseUrl, Options, Result, Revision, RunId};
 /// While one commit waits for the disk or a standby, the server can work on the other.
 const PARALLEL_COMMITS: usize = 2;
 
-struct NetworkBackend<C>(Database<C>);
+struct NetworkBackend<C: Connection>(Database<C>);
 
 pub async fn open<C: Connection>(url: &DatabaseUrl, options: &Options) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(NetworkBackend(Database::<C>::open(Address::parse(url.expose())?, options).await?)))

@@ -117,13 +117,18 @@ fn refuse_unmet_demands(parameters: &Parameters) -> Result<()> {
 
 /// Adds what to do to a driver's complaint, where its own words do not tell.
 pub fn with_advice(complaint: String) -> String {
-    if !complaint.contains("UnsupportedCertVersion") {
+    // These are rustls's names for a server that has no version or cipher in common with it.
+    const TOO_OLD: [&str; 4] =
+        ["ProtocolVersion", "ServerDoesNotSupportTls12Or13", "HandshakeFailure", "InsufficientSecurity"];
+    let advice = if complaint.contains("UnsupportedCertVersion") {
+        "the server's certificate is X.509 version 1; issue it again with a subjectAltName, which makes it version 3"
+    } else if TOO_OLD.iter().any(|name| complaint.contains(name)) {
+        "the server's TLS is probably too old; Wayhold needs TLS 1.2 or 1.3, with ECDHE and AES-GCM or ChaCha20, so \
+         turn that on or upgrade the server"
+    } else {
         return complaint;
-    }
-    format!(
-        "{complaint}: the server's certificate is X.509 version 1; issue it again with a subjectAltName, which makes it \
-         version 3, or do without encryption with sslmode=disable"
-    )
+    };
+    format!("{complaint}: {advice}, or do without encryption with sslmode=disable")
 }
 
 #[cfg(test)]

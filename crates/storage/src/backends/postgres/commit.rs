@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
-use tokio_postgres::types::ToSql;
+use tokio_postgres::types::{ToSql, Type};
+use uuid::Uuid;
 
-use super::{Argument, Postgres, borrowed};
+use super::session::{Argument, Session, Step};
 use crate::backend::Write;
 use crate::backends::network::{Failure, rows_of};
 use crate::error::within_limit;
@@ -52,29 +52,13 @@ const INBOX: &str = "
     SELECT * FROM unnest($1::uuid[], $2::bytea[], $3::int2[], $4::bytea[])
     ON CONFLICT (player, id) DO UPDATE SET state = excluded.state, data = excluded.data";
 
-pub async fn commit(session: &mut Postgres, writes: &[Arc<Write>]) -> Result<(), Failure> {
+pub async fn commit(session: &mut Session, writes: &[Arc<Write>]) -> Result<(), Failure> {
     let size = writes.iter().map(|write| write.size()).sum();
     within_limit(size, MAX_COMMIT_BYTES, "a joint save, in bytes,").map_err(Failure::Other)?;
-    let mut steps = steps(writes);
-    if steps.len() > 1 {
-        steps.insert(0, ("BEGIN", Vec::new()));
-        steps.push(("COMMIT", Vec::new()));
-    }
-    let mut prepared = Vec::with_capacity(steps.len());
-    for (sql, columns) in &steps {
-        prepared.push((session.prepare(sql, &[]).await?, borrowed(columns)));
-    }
-    // Each is sent when it is first polled, so all go out together and in order. After an error the server skips the
-    // rest, and takes COMMIT for ROLLBACK.
-    let answers =
-        join_all(prepared.iter().map(|(statement, columns)| session.client.execute(statement, columns))).await;
-    for answer in answers {
-        answer?;
-    }
-    Ok(())
+    session.execute(steps(writes)).await.map(drop)
 }
 
-fn steps(writes: &[Arc<Write>]) -> Vec<(&'static str, Vec<Argument<'_>>)> {
+fn steps(writes: &[Arc<Write>]) -> Vec<Step<'_>> {
     let mut steps = Vec::new();
     let mut add = |sql, rows: usize, columns| steps.extend((rows > 0).then_some((sql, columns)));
 
@@ -125,9 +109,31 @@ fn steps(writes: &[Arc<Write>]) -> Vec<(&'static str, Vec<Argument<'_>>)> {
     steps
 }
 
-fn column<'a, R, T: ToSql + Send + Sync + 'a>(
-    rows: impl IntoIterator<Item = R>,
-    cell: impl Fn(R) -> T,
-) -> Argument<'a> {
-    Box::new(rows.into_iter().map(cell).collect::<Vec<_>>())
+fn column<'a, R, T: Element + 'a>(rows: impl IntoIterator<Item = R>, cell: impl Fn(R) -> T) -> Argument<'a> {
+    (Box::new(rows.into_iter().map(cell).collect::<Vec<_>>()), T::ARRAY)
+}
+
+/// A value that travels in an array of this type.
+trait Element: ToSql + Send + Sync {
+    const ARRAY: Type;
+}
+
+impl Element for Uuid {
+    const ARRAY: Type = Type::UUID_ARRAY;
+}
+
+impl Element for i16 {
+    const ARRAY: Type = Type::INT2_ARRAY;
+}
+
+impl Element for i64 {
+    const ARRAY: Type = Type::INT8_ARRAY;
+}
+
+impl Element for Option<i64> {
+    const ARRAY: Type = Type::INT8_ARRAY;
+}
+
+impl Element for &[u8] {
+    const ARRAY: Type = Type::BYTEA_ARRAY;
 }

@@ -1,9 +1,9 @@
 //! A session with PostgreSQL.
 
 mod commit;
+mod session;
 mod tls;
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -12,41 +12,30 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures_util::future::try_join;
 use tokio_postgres::config::{ChannelBinding, SslMode};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{FromSql, ToSql, Type};
-use tokio_postgres::{AsyncMessage, Client, Config, Statement};
+use tokio_postgres::types::{FromSql, Type};
+use tokio_postgres::{AsyncMessage, Config};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::network::{Address, Cell, Connection, Failure, Host, PATIENCE_SECONDS, Parameter, Row, TlsMode};
+use self::session::{Argument, Session, application_name};
+use super::network::{Address, Cell, Connection, Failure, Host, Parameter, Row, TlsMode};
 use crate::StorageError;
 use crate::backend::Write;
-
-const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
-
-/// Every statement goes by a key. Left to choose, the planner would plan each batch anew, and might lock heads in
-/// another order than that of the batch.
-const PLANNING: &str = "
-    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-    SET enable_material = off; SET plan_cache_mode = force_generic_plan; SET jit = off;
-    SET max_parallel_workers_per_gather = 0";
-
-/// Whatever the server's or the account's defaults are, a commit waits for the disk and for any synchronous standby.
-const SAFETY: &str = "
-    SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'";
 
 /// An ordinary account cannot see which standby is synchronous, but can see the names that the setting goes by.
 const ROLE: &str = "
     SELECT pg_is_in_recovery(), names <> '', current_setting('fsync') = 'on', names = '' OR EXISTS (
         SELECT FROM pg_stat_replication WHERE strpos(names, '*') > 0 OR strpos(names, lower(application_name)) > 0
-    ) FROM lower(current_setting('synchronous_standby_names')) AS names";
+    ), current_schema() IS NULL FROM lower(current_setting('synchronous_standby_names')) AS names";
+
+/// The driver does not say which of them the server asked for.
+const UNSUPPORTED_LOGIN: &str = "the account logs in with gss (Kerberos) or sspi, which Wayhold does not support; give it \
+    scram-sha-256 in pg_hba.conf";
 
 pub struct Postgres {
-    client: Client,
+    session: Session,
     task: AbortOnDropHandle<()>,
-    statements: HashMap<&'static str, Statement>,
     /// Set when the server reports success for a commit that its standby has not acknowledged.
     unreplicated: Arc<AtomicBool>,
     waits_for_standby: bool,
@@ -54,13 +43,13 @@ pub struct Postgres {
     has_rivals: bool,
 }
 
-type Argument<'a> = Box<dyn ToSql + Send + Sync + 'a>;
-
 #[async_trait]
 impl Connection for Postgres {
     const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
 
-    async fn open(address: &Address, host: &Host) -> Result<Self, Failure> {
+    type Memory = ();
+
+    async fn open(address: &Address, host: &Host, (): &()) -> Result<Self, Failure> {
         let tls = tls::connector(address).map_err(Failure::Other)?;
         let (client, mut connection) = config(address, host).connect(tls).await?;
         let unreplicated = Arc::new(AtomicBool::new(false));
@@ -73,29 +62,15 @@ impl Connection for Postgres {
                 }
             }
         }));
-        let patience = format!(
-            "SET lock_timeout = '{PATIENCE_SECONDS}s'; SET idle_in_transaction_session_timeout = '{PATIENCE_SECONDS}s'"
-        );
-        client.batch_execute(&[PLANNING, &patience, SAFETY].join(";")).await?;
-        if let Some(schema) = ["currentschema", "schema"].iter().find_map(|name| address.parameters.get(name)) {
-            client.execute("SELECT set_config('search_path', $1, false)", &[&schema]).await?;
-            // PostgreSQL passes over such a schema in silence, and a reader would find a database without players.
-            if client.query_one("SELECT current_schema() IS NULL", &[]).await?.try_get(0)? {
-                return Err(Failure::unavailable(
-                    "the URL's currentSchema does not exist, or this account may not use it",
-                ));
-            }
-        }
+        let session = Session::start(client, address).await?;
         let has_rivals = address.hosts.len() > 1;
-        let statements = HashMap::new();
-        Ok(Self { client, task, statements, unreplicated, waits_for_standby: true, syncs: true, has_rivals })
+        Ok(Self { session, task, unreplicated, waits_for_standby: true, syncs: true, has_rivals })
     }
 
     async fn check(&mut self) -> Result<(), Failure> {
-        let statement = self.prepare(ROLE, &[]).await?;
         // A plan that was made for an almost empty table must not outlive a burst of new players.
-        let (role, ()) =
-            try_join(self.client.query_one(&statement, &[]), self.client.batch_execute("DISCARD PLANS")).await?;
+        let mut rows = self.session.query_and_replan(&(ROLE, Vec::new())).await?;
+        let role = rows.pop().ok_or_else(|| Failure::unavailable("it does not say whether it is a standby"))?;
         (self.waits_for_standby, self.syncs) = (role.try_get(1)?, role.try_get(2)?);
         if role.try_get(0)? {
             return Err(Failure::unavailable("it is a standby"));
@@ -104,28 +79,32 @@ impl Connection for Postgres {
         if self.has_rivals && !role.try_get::<_, bool>(3)? {
             return Err(Failure::unavailable("its synchronous standby is not connected, and may have replaced it"));
         }
+        // PostgreSQL passes over such a schema in silence, and a reader would find a database without players.
+        if role.try_get(4)? {
+            return Err(Failure::unavailable(
+                "the URL's currentSchema does not exist, or this account may not use it or its default schema",
+            ));
+        }
         Ok(())
     }
 
     async fn query(&mut self, sql: &'static str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>, Failure> {
-        let (statement, arguments) = self.bind(sql, parameters).await?;
-        let rows = self.client.query(&statement, &borrowed(&arguments)).await?;
+        let rows = self.session.query(&(sql, parameters.iter().map(argument).collect())).await?;
         let cells = |row: &tokio_postgres::Row| (0..row.len()).map(|column| row.try_get(column)).collect();
         Ok(rows.iter().map(|row| Result::map(cells(row), Row::new)).collect::<Result<_, tokio_postgres::Error>>()?)
     }
 
     async fn execute(&mut self, sql: &'static str, parameters: &[Parameter<'_>]) -> Result<u64, Failure> {
-        let (statement, arguments) = self.bind(sql, parameters).await?;
-        let rows = self.client.execute(&statement, &borrowed(&arguments)).await?;
+        let rows = self.session.execute(vec![(sql, parameters.iter().map(argument).collect())]).await?;
         self.check_replicated().map(|()| rows)
     }
 
     async fn migrate(&mut self, script: &'static str) -> Result<(), Failure> {
-        Ok(self.client.batch_execute(script).await?)
+        self.session.run_script(script).await
     }
 
     async fn commit(&mut self, writes: &[Arc<Write>]) -> Result<(), Failure> {
-        commit::commit(self, writes).await?;
+        commit::commit(&mut self.session, writes).await?;
         self.check_replicated()
     }
 
@@ -138,39 +117,12 @@ impl Connection for Postgres {
     }
 
     async fn close(self) {
-        drop((self.client, self.statements));
+        drop(self.session);
         let _ = self.task.await;
     }
 }
 
 impl Postgres {
-    async fn prepare(&mut self, sql: &'static str, types: &[Type]) -> Result<Statement, Failure> {
-        if let Some(statement) = self.statements.get(sql) {
-            return Ok(statement.clone());
-        }
-        let statement = self.client.prepare_typed(&sql.replace("{now}", NOW).replace("{then}", "JOIN"), types).await?;
-        self.statements.insert(sql, statement.clone());
-        Ok(statement)
-    }
-
-    async fn bind<'a>(
-        &mut self,
-        sql: &'static str,
-        parameters: &[Parameter<'a>],
-    ) -> Result<(Statement, Vec<Argument<'a>>), Failure> {
-        let typed = |parameter: &Parameter<'a>| -> (Type, Argument<'a>) {
-            match *parameter {
-                Parameter::Integer(number) => (Type::INT8, Box::new(i64::try_from(number).unwrap_or(i64::MAX))),
-                Parameter::Bytes(bytes) => (Type::BYTEA, Box::new(bytes)),
-                Parameter::Player(player) => (Type::UUID, Box::new(player)),
-                Parameter::Players(players) => (Type::UUID_ARRAY, Box::new(players)),
-                Parameter::Integers(numbers) => (Type::INT8_ARRAY, Box::new(numbers)),
-            }
-        };
-        let (types, arguments): (Vec<_>, _) = parameters.iter().map(typed).unzip();
-        Ok((self.prepare(sql, &types).await?, arguments))
-    }
-
     fn check_replicated(&self) -> Result<(), Failure> {
         if self.unreplicated.load(Ordering::SeqCst) {
             Err(Failure::unavailable("the synchronous standby has not acknowledged the commit"))
@@ -180,14 +132,20 @@ impl Postgres {
     }
 }
 
-fn borrowed<'a>(arguments: &'a [Argument<'_>]) -> Vec<&'a (dyn ToSql + Sync)> {
-    arguments.iter().map(|argument| &**argument as _).collect()
+fn argument<'a>(parameter: &Parameter<'a>) -> Argument<'a> {
+    match *parameter {
+        Parameter::Integer(number) => (Box::new(i64::try_from(number).unwrap_or(i64::MAX)), Type::INT8),
+        Parameter::Bytes(bytes) => (Box::new(bytes), Type::BYTEA),
+        Parameter::Player(player) => (Box::new(player), Type::UUID),
+        Parameter::Players(players) => (Box::new(players), Type::UUID_ARRAY),
+        Parameter::Integers(numbers) => (Box::new(numbers), Type::INT8_ARRAY),
+    }
 }
 
 fn config(address: &Address, host: &Host) -> Config {
     let mut config = Config::new();
     config.host(&host.name).port(host.port).keepalives_idle(Duration::from_secs(30));
-    config.application_name(address.parameters.get("applicationname").unwrap_or("wayhold"));
+    config.application_name(application_name(address));
     config.ssl_mode(match address.tls.mode {
         _ if host.is_socket() => SslMode::Disable,
         TlsMode::Disable => SslMode::Disable,
@@ -215,18 +173,25 @@ fn config(address: &Address, host: &Host) -> Config {
 impl From<tokio_postgres::Error> for Failure {
     fn from(error: tokio_postgres::Error) -> Self {
         let Some(refusal) = error.as_db_error() else {
-            return Self::unavailable(
-                error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}")),
-            );
+            return Self::unavailable(match error.source().map(ToString::to_string) {
+                Some(cause) if cause == "unsupported authentication method" => UNSUPPORTED_LOGIN.to_owned(),
+                Some(cause) => format!("{error}: {cause}"),
+                None => error.to_string(),
+            });
         };
         // The details are left out, since they can quote a row.
         let state = refusal.code();
         let message = format!("{} ({})", refusal.message(), refusal.code().code());
         match state.code().get(..2) {
             _ if [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::T_R_DEADLOCK_DETECTED].contains(state) => Self::Race,
-            _ if *state == SqlState::UNDEFINED_TABLE => Self::NoTable(StorageError::rejected(message)),
-            // Bad data, a broken constraint, a missing schema, a missing right, a size limit.
-            Some("22" | "23" | "3F" | "42" | "54") => Self::Other(StorageError::rejected(message)),
+            _ if *state == SqlState::UNDEFINED_TABLE => Self::NoTable(StorageError::unavailable(message)),
+            // PgBouncer has no code for it, and names its setting.
+            _ if *state == SqlState::TOO_MANY_CONNECTIONS || message.contains("max_client_conn") => {
+                Self::Full(StorageError::unavailable(message))
+            }
+            // Only a fault of the data is final: a bad value, a broken constraint, or a size limit. A right, a schema or
+            // a table can come back, and until then a server must keep its saves.
+            Some("22" | "23" | "54") => Self::Other(StorageError::rejected(message)),
             _ => Self::unavailable(message),
         }
     }

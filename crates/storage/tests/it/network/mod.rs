@@ -36,9 +36,12 @@ mod connections;
 mod durability;
 mod failover;
 mod galera;
+mod logins;
+mod pooler;
 mod round_trip;
 mod schema;
 mod sizes;
+mod small_hosts;
 mod tls;
 
 async fn try_open(url: &str) -> Result<Storage> {
