@@ -1,5 +1,7 @@
 //! The real binary, in scratch folders.
 
+#[cfg(unix)]
+mod as_root;
 mod backups;
 mod binary;
 mod copies;
@@ -15,6 +17,7 @@ mod odd_files;
 #[cfg(unix)]
 mod read_only;
 mod real_players;
+mod released;
 #[cfg(unix)]
 mod repairs;
 #[cfg(unix)]
