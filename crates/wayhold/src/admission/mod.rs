@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use uuid::Uuid;
 use wayhold_document::{DocumentError, Value};
-use wayhold_storage::files::write_whole;
+use wayhold_storage::files::{WriteLock, write_whole};
 use wayhold_world::Printable;
 
 use self::bans::Bans;
@@ -109,7 +109,8 @@ impl Admission {
             if dry_run {
                 return Ok(());
             }
-            // LOCK
+            // Another process may have written the file since, so the change is worked out again under its lock.
+            let _lock = WriteLock::take(path).map_err(FileError::io(path))?;
             match edit()? {
                 Some(file) => write_whole(path, file.to_string().as_bytes()).map_err(FileError::io(path)),
                 None => Ok(()),

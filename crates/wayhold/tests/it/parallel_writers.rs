@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use futures_util::future::join_all;
+use wayhold::admission::Admission;
 use wayhold::bson_util::{read_document, write_document};
 use wayhold::commands::Sender::Console;
 use wayhold::folder::ServerFolder;
@@ -46,6 +47,23 @@ async fn servers_that_make_operators_and_set_a_spawn_at_once_lose_nothing() {
     let permissions = read_document(server.path().join("permissions.json")).unwrap().unwrap();
     let users = permissions.get("users").unwrap().as_document().unwrap();
     assert!((1..=8).all(|index| users.contains_key(&Uuid::from_u128(index).to_string())), "{users:?}");
+}
+
+#[test]
+fn players_who_are_rekeyed_at_once_all_keep_their_place_on_the_whitelist() {
+    let server = sample::server(0);
+    let listed: Vec<_> = (0..8).map(|index| sample::uuid(index).to_string()).collect();
+    std::fs::write(server.path().join("whitelist.json"), format!(r#"{{"enabled": true, "list": {listed:?}}}"#))
+        .unwrap();
+    let admission = || Admission::of(&ServerFolder::open(server.path()).unwrap());
+    thread::scope(|scope| {
+        for index in 0..8 {
+            scope.spawn(move || admission().carry_over(sample::uuid(index), sample::uuid(index + 8), false).unwrap());
+        }
+    });
+    for index in 8..16 {
+        admission().admits(sample::uuid(index), jiff::Timestamp::now()).unwrap();
+    }
 }
 
 #[test]
