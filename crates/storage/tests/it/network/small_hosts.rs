@@ -49,31 +49,30 @@ async fn a_migration_and_a_server_make_do_with_few_connections(engine: Engine) {
 async fn a_last_save_waits_for_a_right_or_a_table_to_come_back(engine: Engine) {
     let database = Server::shared(engine).new_database();
     let (url, name) = (own_account(engine, &database, 20), &database.name);
+    if engine == Engine::MySql {
+        // A session keeps the rights on a database that it had at its login. Those on a table change at once.
+        open(&database.url()).await;
+        database.sql(&format!("REVOKE ALL ON {name}.* FROM {name}"));
+        for table in database.sql("SHOW TABLES").lines() {
+            database.sql(&format!("GRANT ALL ON {table} TO {name}"));
+        }
+    }
     let storage = open(&url).await;
     let run = storage.start_run("a").await.unwrap();
     let rename = |from, to| format!("ALTER TABLE {from} RENAME TO {to}");
     let mut faults = vec![[rename("wayhold_revisions", "aside"), rename("aside", "wayhold_revisions")]];
-    let rights = match engine {
-        Engine::Postgres => vec!["INSERT ON wayhold_revisions".to_owned(), "USAGE ON SCHEMA public".to_owned()],
-        Engine::MySql => vec![format!("INSERT ON {name}.*")],
-    };
+    let mut rights = vec!["INSERT ON wayhold_revisions"];
+    if engine == Engine::Postgres {
+        rights.push("USAGE ON SCHEMA public");
+    }
     faults
         .extend(rights.iter().map(|right| [format!("REVOKE {right} FROM {name}"), format!("GRANT {right} TO {name}")]));
 
     for (count, [take, give_back]) in (1..).zip(faults) {
         let session = playing(&run, P, 0).await;
         database.sql(&take);
-        if engine == Engine::MySql {
-            // A session keeps the rights on a database that it had at its login.
-            for id in
-                database.sql(&format!("SELECT id FROM information_schema.processlist WHERE user = '{name}'")).lines()
-            {
-                database.sql(&format!("KILL {id}"));
-            }
-        }
         let saving = session.leave(with_gems(count));
         assert!(saving.first_attempt().await.unwrap_err().is_transient(), "{take}");
-        sleep(Duration::from_millis(200)).await;
         database.sql(&give_back);
         saving.await.expect(&take);
         assert_eq!(stored_gems(&storage, P).await, Some(count));
