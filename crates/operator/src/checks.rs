@@ -16,7 +16,7 @@ use wayhold::folder::FileError;
 use wayhold::player::{DeadEnd, dead_ends, newer_version};
 use wayhold_document::join_path;
 use wayhold_storage::folder::PlayersFolder;
-use wayhold_storage::{Head, Loaded, Notice, StorageError};
+use wayhold_storage::{Head, Loaded, Notice, StorageError, Verified};
 use wayhold_world::Atlas;
 
 use crate::changes::Sender;
@@ -26,6 +26,7 @@ use crate::error::Result;
 use crate::files::uuid_at_start;
 use crate::folder_checks;
 use crate::report::Report;
+use crate::when::When;
 
 /// One thing that is wrong.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -52,6 +53,9 @@ pub struct Problem {
 pub struct CheckReport {
     /// How many players were looked at.
     pub checked: usize,
+    /// How many revisions were verified, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revisions: Option<usize>,
     /// By player, and then the other files.
     pub problems: Vec<Problem>,
     /// What a repair changed, for each player that it touched.
@@ -62,16 +66,25 @@ pub struct CheckReport {
 #[derive(Clone, Copy)]
 pub struct Checks<'a> {
     context: &'a Context,
+    with_history: bool,
 }
 
 impl<'a> Checks<'a> {
     pub(crate) fn new(context: &'a Context) -> Self {
-        Self { context }
+        Self { context, with_history: false }
+    }
+
+    /// Makes [`run`](Self::run) verify every revision too, and every page of a database that is a file.
+    #[must_use]
+    pub fn with_history(self, with_history: bool) -> Self {
+        Self { with_history, ..self }
     }
 
     /// Looks at every player, world, warp and settings file, and changes nothing. `progress` is called for each, from any thread.
     pub async fn run(self, progress: impl Fn() + Send + Sync + 'static) -> Result<CheckReport> {
         let (atlas, unreadable_worlds) = self.worlds()?;
+        let storage = &self.context.storage;
+        let damage = if self.with_history { storage.database_damage(true).await? } else { None };
         let checked = Arc::new(AtomicUsize::new(0));
         let counter = checked.clone();
         // After a game's update this holds for everybody, so it is said once.
@@ -85,10 +98,26 @@ impl<'a> Checks<'a> {
                 *counted_newer.lock().entry(version).or_default() += 1;
             }
             let problems = problems_of(&head, &loaded, &*worlds);
-            if problems.is_empty() { None } else { Some(problems) }
+            if problems.is_empty() && head.erased.is_none() { None } else { Some((head, problems)) }
         });
-        let (mut problems, strays) = tokio::try_join!(of_players.try_concat().err_into(), self.strays())?;
+        let (found, strays) = tokio::try_join!(of_players.try_collect::<Vec<_>>().err_into(), self.strays())?;
+        let mut problems = Vec::new();
+        for (head, of_player) in found {
+            if head.erased.is_some()
+                && let Some(erased) = storage.back_after_erasure(head.uuid).await?
+            {
+                let problem = format!("was erased {}, and their file is back", When::Time(erased));
+                problems.push(Problem::of_player(&head, problem, "if a backup brought it, `erase` them again"));
+            }
+            problems.extend(of_player);
+        }
 
+        let mut revisions = None;
+        match damage.or(storage.database_damage(false).await?) {
+            Some(damage) => problems.push(Problem::of_database(damage, self.context.players_folder().is_some())),
+            None if self.with_history => revisions = Some(self.verify_histories(&mut problems).await?),
+            None => {}
+        }
         problems.extend(strays.iter().map(|path| Problem::of_stray(path)));
         problems.extend(unreadable_worlds.iter().map(Problem::of_settings_file));
         for (version, count) in std::mem::take(&mut *newer.lock()) {
@@ -98,7 +127,37 @@ impl<'a> Checks<'a> {
         if self.context.only_player().is_none() {
             problems.extend(folder_checks::problems(self.context, &*atlas).await);
         }
-        Ok(CheckReport { checked: checked.load(Ordering::Relaxed), problems, repairs: Vec::new() })
+        Ok(CheckReport { checked: checked.load(Ordering::Relaxed), revisions, problems, repairs: Vec::new() })
+    }
+
+    /// Adds a problem for each player who has damaged revisions, and gives the number of revisions that were read.
+    async fn verify_histories(self, problems: &mut Vec<Problem>) -> Result<usize> {
+        const MAX_NAMED: usize = 10;
+        let storage = &self.context.storage;
+        let players = match self.context.only_player() {
+            Some(player) => vec![player],
+            None => storage.everybody().await?,
+        };
+        let mut revisions = 0;
+        for player in players {
+            let problem = match storage.verify_history(player).await {
+                Ok(Verified { revisions: count, damaged, .. }) => {
+                    revisions += count;
+                    if damaged.is_empty() {
+                        continue;
+                    }
+                    let named: Vec<_> = damaged.iter().take(MAX_NAMED).map(ToString::to_string).collect();
+                    let more = if damaged.len() > MAX_NAMED { ", …" } else { "" };
+                    format!("{} of their {count} revisions cannot be read: {}{more}", damaged.len(), named.join(", "))
+                }
+                Err(error) if error.is_transient() => return Err(error.into()),
+                Err(error) => format!("their history cannot be read: {error}"),
+            };
+            let name = storage.head(player).await?.and_then(|head| head.summary.name);
+            let advice = "`import --history-only` the backups of that time";
+            problems.push(Problem { uuid: Some(player), name, ..Problem::new(problem, advice) });
+        }
+        Ok(revisions)
     }
 
     /// The worlds that players are judged by, and the folder's worlds whose settings cannot be read.
@@ -120,10 +179,22 @@ impl<'a> Checks<'a> {
     /// A player who has another such problem by now is left as they are, with a conflict.
     pub async fn repair(self, found: &CheckReport, delivery: &Delivery, progress: impl Fn()) -> Result<CheckReport> {
         let mut problems = found.problems.clone();
+        // Of the problems that name no player, only the database's can be repaired.
+        if let Some(database) = problems.iter_mut().find(|problem| problem.repairable && problem.uuid.is_none())
+            && !delivery.dry_run
+        {
+            self.context.storage.salvage().await?;
+            database.repaired = true;
+        }
         let repairable = problems.iter().filter(|problem| problem.repairable);
         let players: BTreeSet<_> = repairable.filter_map(|problem| problem.uuid).collect();
         if players.is_empty() {
-            return Ok(CheckReport { checked: found.checked, problems, repairs: Vec::new() });
+            return Ok(CheckReport {
+                checked: found.checked,
+                revisions: found.revisions,
+                problems,
+                repairs: Vec::new(),
+            });
         }
         let sender = Sender::for_many(self.context, delivery).await?;
         let players = players.into_iter().collect();
@@ -149,7 +220,7 @@ impl<'a> Checks<'a> {
                 problem.repaired = changed.contains(&player) && !remaining.contains(&(player, problem.problem.clone()));
             }
         }
-        Ok(CheckReport { checked: found.checked, problems, repairs })
+        Ok(CheckReport { checked: found.checked, revisions: found.revisions, problems, repairs })
     }
 
     async fn repair_as_listed(
@@ -251,6 +322,15 @@ impl Problem {
         let problem = format!("stray file, which the game ignores: {name}");
         let advice = "`import --history-only` it to keep it, then move it away";
         Self { uuid: uuid_at_start(&name), ..Self::new(problem, advice) }
+    }
+
+    fn of_database(damage: String, has_player_files: bool) -> Self {
+        if !has_player_files {
+            return Self::new(damage, "stop every server, and put a backup in its place");
+        }
+        let fix =
+            "`check --history --repair` sets it aside, and goes on with the players' files and what can be salvaged";
+        Self { repairable: true, ..Self::new(damage, fix) }
     }
 
     pub(crate) fn of_settings_file(error: impl Display) -> Self {

@@ -18,6 +18,7 @@ use tokio::time::{Duration, Instant, sleep, sleep_until};
 use uuid::Uuid;
 use wayhold::blocking;
 use wayhold_storage::folder::PlayersFolder;
+use wayhold_storage::os::{FileId, file_id};
 use wayhold_storage::{Revision, Storage, StorageError, TakenIn, Upkeep, os};
 
 use crate::context::{Context, PARALLEL_PLAYERS};
@@ -54,6 +55,10 @@ pub struct Watch {
     path: PathBuf,
     /// When the folder was last changed, as of the last notification from it. `None` while it is away.
     modified: Option<SystemTime>,
+    /// The folder that notifications come from. `None` while it is away.
+    followed: Option<FolderId>,
+    /// Whether every file has been looked at once.
+    has_begun: bool,
     notifications: Arc<Notifications>,
     /// Notifications come for as long as this lives.
     watcher: RecommendedWatcher,
@@ -63,6 +68,13 @@ pub struct Watch {
     /// Those whose failure has been reported, so that an outage is not reported every second.
     reported: BTreeSet<Uuid>,
     _upkeep: Upkeep,
+}
+
+/// File systems give a deleted folder's number to the next, so this has when it was made too.
+type FolderId = (FileId, Option<SystemTime>);
+
+fn folder_id(path: &Path) -> Option<FolderId> {
+    path.metadata().ok().map(|folder| (file_id(&folder), folder.created().ok()))
 }
 
 /// What the file system has reported, passed from the watcher's thread to the [`Watch`].
@@ -123,6 +135,8 @@ impl Watch {
             context: context.clone(),
             path: path.to_owned(),
             modified: None,
+            followed: folder_id(path),
+            has_begun: false,
             watcher: notifications.subscribe(path)?,
             notifications,
             failing: BTreeSet::new(),
@@ -138,8 +152,14 @@ impl Watch {
         let folder = PlayersFolder::new(&self.path);
         let Dirty { mut players, everybody } = mem::take(&mut *self.notifications.dirty.lock());
         if everybody {
-            let folder = folder.clone();
-            players.extend(blocking(move || folder.list()).await?.players);
+            match self.everybody(folder.clone()).await {
+                Ok(everybody) => players.extend(everybody),
+                Err(error) => {
+                    // The next poll then finds the folder changed, and tries again.
+                    self.followed = None;
+                    return Err(error);
+                }
+            }
         }
         let retried = self.take_due_retries();
         players.extend(&retried);
@@ -156,6 +176,15 @@ impl Watch {
             }
         }
         Ok(events)
+    }
+
+    async fn everybody(&mut self, folder: PlayersFolder) -> Result<Vec<Uuid>> {
+        let mut players = blocking(move || folder.list()).await?.players;
+        // No notification names those whom a folder that was swapped in lacks.
+        if mem::replace(&mut self.has_begun, true) {
+            players.extend(self.context.storage.removed().await?);
+        }
+        Ok(players)
     }
 
     fn take_due_retries(&mut self) -> BTreeSet<Uuid> {
@@ -212,8 +241,12 @@ impl Watch {
                 () = sleep_until(self.retry_at), if !self.failing.is_empty() => return Ok(()),
                 () = sleep(POLL_AFTER) => {}
             }
-            if before != self.modified {
+            // This is where storage notices that its own files have gone. If it fails, so does the next save, aloud.
+            _ = self.context.storage.servers().await;
+            let found = folder_id(&self.path);
+            if before != self.modified || found != self.followed {
                 self.modified = before;
+                self.followed = found;
                 self.watcher = self.notifications.subscribe(&self.path)?;
             }
         }

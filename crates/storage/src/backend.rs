@@ -124,6 +124,17 @@ pub trait Backend: Send + Sync + 'static {
         None
     }
 
+    /// What is wrong with an embedded backend's own files: what reads have met so far, or with `thorough` whatever a read
+    /// of all of them finds.
+    async fn damage(&self, _thorough: bool) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Mends what [`damage`](Self::damage) tells of, or fails.
+    async fn salvage(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Finishes deferred work and lets go of connections.
     async fn close(&self) -> Result<()> {
         Ok(())

@@ -62,7 +62,7 @@ mod write_lock;
 
 pub use self::engine::{
     Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,
-    Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Version,
+    Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Verified, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
 pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};

@@ -10,6 +10,58 @@ pub(crate) use self::system::{is_at, lock_holder};
 #[cfg(feature = "sqlite")]
 pub(crate) const SQLITE_WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
+/// Tells a file from every other that exists at the same time.
+pub type FileId = (u64, u64);
+
+/// The device and the inode.
+#[cfg(unix)]
+pub fn file_id(file: &Metadata) -> FileId {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+/// The same for every file. Windows lets nobody delete or rename a database that is open.
+#[cfg(not(unix))]
+pub fn file_id(_: &Metadata) -> FileId {
+    (0, 0)
+}
+
+/// When a file was last written, created, moved or given another owner. Unlike its date, no program can set this.
+#[cfg(all(feature = "sqlite", unix))]
+pub(crate) fn change_time(file: &Metadata) -> Option<jiff::Timestamp> {
+    use std::os::unix::fs::MetadataExt;
+    jiff::Timestamp::new(file.ctime(), file.ctime_nsec() as i32).ok()
+}
+
+#[cfg(all(feature = "sqlite", not(unix)))]
+pub(crate) fn change_time(_: &Metadata) -> Option<jiff::Timestamp> {
+    None
+}
+
+/// A name for this boot of the machine, and the time since, on the clock that `Instant` reads. Processes that are given
+/// the same name are given the same time.
+#[cfg(all(feature = "sqlite", target_os = "linux"))]
+pub(crate) fn uptime() -> Option<(&'static str, std::time::Duration)> {
+    static BOOT: std::sync::LazyLock<Option<String>> = std::sync::LazyLock::new(|| {
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+        // A container can have this clock shifted.
+        let namespace = fs::read_link("/proc/self/ns/time").unwrap_or_default();
+        Some(format!("{}/{}", boot.trim(), namespace.display()))
+    });
+    // SAFETY: `timespec` holds only integers, and the call writes nothing else.
+    #[allow(unsafe_code)]
+    let time = unsafe {
+        let mut time: nix::libc::timespec = std::mem::zeroed();
+        (nix::libc::clock_gettime(nix::libc::CLOCK_MONOTONIC, &mut time) == 0).then_some(time)
+    }?;
+    Some((BOOT.as_deref()?, std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32)))
+}
+
+#[cfg(all(feature = "sqlite", not(target_os = "linux")))]
+pub(crate) fn uptime() -> Option<(&'static str, std::time::Duration)> {
+    None
+}
+
 /// Makes the renames and deletions in `folder` survive a power cut.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     system::sync_folder(folder)

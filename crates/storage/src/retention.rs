@@ -129,6 +129,7 @@ mod tests {
                     checksum: Some(0),
                     base,
                     tag: 0,
+                    era: 0,
                 }
             };
             steps.into_iter().zip(1..).map(info).collect()

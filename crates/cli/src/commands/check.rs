@@ -18,6 +18,9 @@ pub struct Check {
     /// Mend what is safe to mend. What it replaces is kept
     #[arg(long)]
     repair: bool,
+    /// Also verify every revision in history, and the database's file
+    #[arg(long)]
+    history: bool,
     #[command(flatten)]
     write: WriteOptions,
 }
@@ -29,7 +32,7 @@ impl PlayerCommand for Check {
 
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         let bar = progress("players checked");
-        let mut found = context.operator.checks().run(move || bar.inc(1)).await?;
+        let mut found = context.operator.checks().with_history(self.history).run(move || bar.inc(1)).await?;
         if self.repair {
             let repair = async |delivery: &Delivery| {
                 let bar = progress("players repaired");
@@ -61,7 +64,10 @@ fn print_check(found: &CheckReport, global: &Global) -> io::Result<()> {
     for report in &found.repairs {
         print_with_undo(report, global)?;
     }
-    let checked = counted(found.checked, "player");
+    let mut checked = counted(found.checked, "player");
+    if let Some(revisions) = found.revisions {
+        checked += &format!(" and {}", counted(revisions, "revision"));
+    }
     let problems = counted(found.problems.len(), "problem");
     match found.problems.iter().filter(|problem| problem.repaired).count() {
         0 => line(format_args!("{checked} checked, {problems}, nothing changed")),

@@ -106,3 +106,23 @@ fn more_stalled_clients_than_there_are_files_stop_neither_recording_nor_a_caller
         assert!(BufReader::new(newest).lines().next().unwrap().unwrap().starts_with("HTTP/1.1 200"));
     }
 }
+
+/// A limit on the size of files stands in for a full disk: reads work, and so do small writes.
+#[cfg(unix)]
+#[test]
+fn health_and_the_log_tell_when_saves_fail() {
+    let server = sample::server(1);
+    let at = At(server.path());
+    let watch = at.command("watch --http 0 --json");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 512; exec \"$0\" \"$@\" 2>log"]).current_dir(server.path());
+    let (_running, ready) = Running::start(limited.arg(watch.get_program()).args(watch.get_args()));
+    let ready: Value = serde_json::from_str(&ready).unwrap();
+    let health = || get(ready["http"].as_str().unwrap(), "/healthz", "none");
+    assert_eq!(health().unwrap()["status"], "ok");
+
+    let noise: String = (0..40_000).map(|_| wayhold::Uuid::new_v4().to_string()).collect();
+    fs::write(at.file(sample::uuid(0)), sample::player(0).with("Noise", noise.as_str()).to_json()).unwrap();
+    crate::binary::wait_until("health fails", || matches!(health(), Err(ureq::Error::StatusCode(503))));
+    assert_eq!(fs::read_to_string(server.path().join("log")).unwrap().matches("saves are failing").count(), 1);
+}

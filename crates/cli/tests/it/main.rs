@@ -6,11 +6,13 @@ mod backups;
 mod binary;
 mod copies;
 mod current_game;
+mod damaged_history;
 mod edits;
 #[cfg(unix)]
 mod gateway;
 mod history;
 mod http;
+mod import_dates;
 #[cfg(target_os = "linux")]
 mod long_past;
 mod odd_files;
@@ -24,4 +26,6 @@ mod repairs;
 mod serve;
 #[cfg(unix)]
 mod stock_server;
+#[cfg(unix)]
+mod unpacked_backups;
 mod usage;

@@ -16,10 +16,10 @@ use crate::backups::{HEATHERLOCK, assert_history_is, real_saves};
 use crate::binary::{At, wait_until, word};
 
 /// `wayhold watch`, with its standard error in `watch.log`.
-struct Watching(Child);
+pub struct Watching(Child);
 
 impl Watching {
-    fn start(at: At<'_>) -> Self {
+    pub fn start(at: At<'_>) -> Self {
         let log = File::create(at.0.join("watch.log")).unwrap();
         let mut watching = Self(at.command("watch --json").stdout(Stdio::piped()).stderr(log).spawn().unwrap());
         let ready = BufReader::new(watching.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -27,7 +27,7 @@ impl Watching {
         watching
     }
 
-    fn stop(mut self) {
+    pub fn stop(mut self) {
         kill(Pid::from_raw(self.0.id().cast_signed()), Signal::SIGTERM).unwrap();
         assert!(self.0.wait().unwrap().success());
     }
@@ -56,7 +56,7 @@ fn save_as_the_game_does(file: &Path, text: &str, in_place: bool) {
 }
 
 /// Readers see a file as the next revision before it is recorded, so this asks the database alone.
-fn wait_until_recorded(at: At<'_>, player: wayhold::Uuid, count: usize) {
+pub fn wait_until_recorded(at: At<'_>, player: wayhold::Uuid, count: usize) {
     let database = word(&at.0.join(".wayhold/players.db"));
     let history = format!("history {player} --json --storage sqlite:{database}");
     wait_until("the save is recorded", || at.run(&history).out.matches("\"revision\"").count() >= count);

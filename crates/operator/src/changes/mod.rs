@@ -249,6 +249,11 @@ impl<'a> Changes<'a> {
                 Err(OperatorError::NoSuchState { cause, .. }) => {
                     let mut outcome = Outcome::new(Status::Unchanged, format!("no state at that time: {cause}"));
                     outcome.warnings.push("left as they are".to_owned());
+                    if self.context.storage.back_after_erasure(player).await?.is_some() {
+                        outcome
+                            .warnings
+                            .push("they were erased, and their file is back; `erase` them again".to_owned());
+                    }
                     Ok(Report { outcome, ..Report::unchanged(self.context, player, sender.delivery()).await? })
                 }
                 result => result,

@@ -15,10 +15,10 @@ use crate::error::Result;
 use crate::history::History;
 
 /// A revision's place in history. Its number alone does not tell, since an old backup can be imported late.
-pub(super) type Moment = (Timestamp, Revision);
+pub(super) type Moment = (u64, Timestamp, Revision);
 
 pub(super) fn moment(info: &RevisionInfo) -> Moment {
-    (info.time, info.revision)
+    info.place()
 }
 
 /// The stretch of history in which the items that are in question came or went.

@@ -175,8 +175,10 @@ async fn restored_since(
         |info: &RevisionInfo| info.revision <= change.revision().unwrap_or(start) && info.reason == change.entry.reason;
     let first = states.iter().find(|info| info.revision > start || Some(info.revision) == change.revision());
     let span = Span {
-        after: first.map_or((Timestamp::MIN, start), |first| (first.time, Revision(first.revision.0 - 1))),
-        until: last.map_or((Timestamp::MAX, start), moment),
+        after: first
+            .map(moment)
+            .map_or((0, Timestamp::MIN, start), |(era, time, first)| (era, time, Revision(first.0 - 1))),
+        until: last.map_or((u64::MAX, Timestamp::MAX, start), moment),
         // Another change's undo, even with the same reason, is about other items.
         reasons: BTreeSet::new(),
     };

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use wayhold::blocking;
 use wayhold::player::Differences;
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{ImportOutcome, Revision, StorageError};
+use wayhold_storage::{At, ImportOutcome, Origin, Revision, RevisionInfo, StorageError};
 
 use crate::changes::{ChangeLog, Gains, withdraw};
 use crate::consent::{Affected, Consent};
@@ -183,13 +183,22 @@ impl Importer<'_> {
         let Context { storage, author, .. } = context;
         let PlayerFile { player, bytes, time } = file;
         // A date that has not come yet, as from a server in another time zone, would outrank every later save.
-        let time = request.date.unwrap_or(time).min(storage.options().clock.now());
+        let claimed = request.date.unwrap_or(time);
+        let time = claimed.min(storage.options().clock.now());
+        // Such a version is dated anew by each import. Its reason keeps the date that it claimed, by which it is known again.
+        let claim = format!(", dated {claimed:.3}");
+        let reason = &if time < claimed { format!("{reason}{claim}") } else { reason.to_owned() };
 
         let current_since = self.current_since(player).await?;
+        if current_since.is_some_and(|since| time >= since)
+            && let Some(known) = self.imported_early(player, &bytes, &claim).await?
+        {
+            return Ok((ImportOutcome::Known(known), None));
+        }
         if request.history_only || current_since.is_some_and(|since| time < since) {
             let outcome = match pass {
                 Pass::FindReplaced => ImportOutcome::History(Revision::NONE),
-                Pass::DryRun => self.try_into_history(player, &bytes, time, current_since).await?,
+                Pass::DryRun => self.try_into_history(player, &bytes, time, reason, current_since).await?,
                 // This writes no player's file, so a stock server beside it does no harm.
                 Pass::Import => storage.import_into_history(player, bytes, time, reason, author).await?,
             };
@@ -223,17 +232,35 @@ impl Importer<'_> {
         Ok((outcome, affected))
     }
 
+    /// The revision that holds `bytes`, if they were imported before the date in their `claim` had come.
+    async fn imported_early(&self, player: Uuid, bytes: &Bytes, claim: &str) -> Result<Option<Revision>> {
+        let storage = &self.context.storage;
+        let history = storage.history_since(player, Revision::NONE).await?;
+        for info in history.iter().filter(|info| info.reason.ends_with(claim) && info.size == bytes.len()) {
+            if storage.revision(player, info.revision).await?.is_some_and(|version| version.bytes == *bytes) {
+                return Ok(Some(info.revision));
+            }
+        }
+        Ok(None)
+    }
+
     /// What [`import_into_history`](wayhold_storage::Storage::import_into_history) would answer.
     async fn try_into_history(
         &self,
         player: Uuid,
         bytes: &Bytes,
         time: Timestamp,
+        reason: &str,
         current_since: Option<Timestamp>,
     ) -> Result<ImportOutcome> {
         let before_the_present = current_since.map_or(time, |since| time.min(since - SignedDuration::from_millis(1)));
-        for time in BTreeSet::from([time, before_the_present]) {
-            match self.context.storage.revision(player, time).await {
+        // What was dated just before the present is found only by its number.
+        let goes_back = |recent: &[RevisionInfo]| recent.get(1).is_some_and(|info| info.time < before_the_present);
+        let history = self.context.storage.recent_history(player, goes_back).await?;
+        let set_aside = history.iter().filter(|info| info.origin == Origin::Refused && info.reason == reason);
+        let times = BTreeSet::from([time, before_the_present]).into_iter().map(At::Time);
+        for at in times.chain(set_aside.map(|info| At::Revision(info.revision))) {
+            match self.context.storage.revision(player, at).await {
                 Ok(Some(known)) if known.bytes == *bytes => return Ok(ImportOutcome::Known(known.info.revision)),
                 Ok(_) | Err(StorageError::Damaged { .. }) => {}
                 Err(error) => return Err(error.into()),

@@ -30,13 +30,13 @@ pub(super) struct Health {
     status: &'static str,
 }
 
-/// Whether storage answers
-#[utoipa::path(get, path = "/healthz", tag = "Server", security(()), responses((status = OK, body = Health, description = "It does.")))]
+/// Whether saves succeed
+#[utoipa::path(get, path = "/healthz", tag = "Server", security(()), responses((status = OK, body = Health, description = "They do.")))]
 pub(super) async fn health(State(console): State<Console>) -> Result<Json<Health>, HttpError> {
-    match tokio::time::timeout(STORAGE_TIMEOUT, console.operator.storage().servers()).await {
-        Ok(Ok(_)) => Ok(Json(Health { status: "ok" })),
-        // Anybody may ask, so the cause is not told.
-        _ => Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "storage does not answer")),
+    match tokio::time::timeout(STORAGE_TIMEOUT, console.operator.storage().health()).await {
+        Ok(Ok(())) => Ok(Json(Health { status: "ok" })),
+        // Anybody may ask, so the cause is told only in the log.
+        _ => Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "saves do not succeed")),
     }
 }
 

@@ -87,6 +87,7 @@ impl Work for Commits {
                 }
                 Err(error) => Err(error),
             };
+            storage.0.health.note(&answer);
             for (_, sender) in jobs {
                 let _ = sender.send(answer.clone());
             }

@@ -74,7 +74,7 @@ impl Storage {
         let label = Label { time: to_the_millisecond(time.min(self.now())), reason, author, origin: Origin::Refused };
         loop {
             let head = self.head_state(player).await?;
-            if head.erased.is_some() && head.current == Revision::NONE {
+            if head.is_erased() {
                 return Ok(None);
             }
             let history = self.timeline(player, Revision::NONE).await?;

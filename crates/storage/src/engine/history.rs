@@ -9,7 +9,7 @@ use wayhold_document::Document;
 
 use super::{Page, Storage, to_the_millisecond};
 use crate::backend::MAX_BATCH;
-use crate::format::{HeadState, Held, Label, Text, expand};
+use crate::format::{HeadState, Held, Label, Text, expand, state_at};
 use crate::{Origin, Result, Revision, RevisionInfo, StorageError};
 
 /// How many revision numbers a look at the end of history covers at first. Each further try covers four times as many.
@@ -137,7 +137,7 @@ impl Storage {
         let number = match at.into() {
             At::Revision(number) => Some(number),
             At::Time(time) => {
-                let recent = self.recent_history(player, |recent| state_at(recent, time).is_some()).await?;
+                let recent = self.recent_history(player, |recent| reaches(recent, time)).await?;
                 state_at(&recent, time).map(|info| info.revision)
             }
         };
@@ -193,7 +193,8 @@ impl Storage {
 
     /// As [`import`](Self::import), but it never becomes the player's state, even if they have none.
     ///
-    /// History ends with the present, so a file that is no older than their state is dated just before that.
+    /// History ends with the present, so a file that is no older than their state is dated just before that. It is
+    /// kept as [never having been current](Origin::Refused), since the present did not follow from it.
     pub async fn import_into_history(
         &self,
         player: Uuid,
@@ -225,16 +226,26 @@ impl Storage {
             if is_newest && held.head.checksum == Some(text.checksum) {
                 return Ok(ImportOutcome::Known(held.head.current));
             }
-            if is_newest && has_state && !may_become_current {
+            if has_state && !may_become_current && label.time >= held.head.time {
                 label.time = held.head.time - SignedDuration::from_millis(1);
+                label.origin = Origin::Refused;
             }
+            let mut era = held.head.era;
             let becomes_current = is_newest && may_become_current;
             // What only history has, and is later than the player's state, is still to become their state.
             if !becomes_current || (has_state && label.time == held.head.time) {
                 let just_before = label.time - SignedDuration::from_millis(1);
-                let history = self.recent_history(player, |recent| state_at(recent, just_before).is_some()).await?;
+                // One state more, since what an earlier import has set aside lies just before the state of that time.
+                let is_enough = |recent: &[RevisionInfo]| reaches(recent.get(1..).unwrap_or_default(), just_before);
+                let history = self.recent_history(player, is_enough).await?;
                 let at_that_time = history.iter().filter(|info| info.time == label.time);
-                let mut then = at_that_time.chain(state_at(&history, label.time));
+                // One that was newer than the present at an earlier import is no more of a past state now.
+                let set_aside =
+                    history.iter().filter(|info| info.origin == Origin::Refused && info.reason == label.reason);
+                let mut then = at_that_time.chain(state_at(&history, label.time)).chain(set_aside);
+                if label.origin == Origin::Import {
+                    era = state_at(&history, label.time).map_or(0, |state| state.era);
+                }
                 if let Some(known) = then.find(|info| info.checksum == Some(text.checksum)) {
                     return Ok(ImportOutcome::Known(known.revision));
                 }
@@ -250,7 +261,7 @@ impl Storage {
             let imported = if becomes_current {
                 ImportOutcome::Current(draft.advance(Some(text.clone()), label))
             } else {
-                ImportOutcome::History(draft.add(Some(&text), label).revision)
+                ImportOutcome::History(draft.add_in(era, Some(&text), label).revision)
             };
             if self.commit([draft]).await? {
                 return Ok(imported);
@@ -308,6 +319,7 @@ fn complete_from(recent: &[RevisionInfo], current: Revision) -> usize {
     recent.iter().position(follows_all_before).unwrap_or(recent.len())
 }
 
-fn state_at(history: &[RevisionInfo], time: Timestamp) -> Option<&RevisionInfo> {
-    history.iter().rfind(|info| info.time <= time && info.origin != Origin::Refused)
+/// Whether no earlier part of history can have the state at `time`. Once a clock has gone back, any part can.
+fn reaches(recent: &[RevisionInfo], time: Timestamp) -> bool {
+    recent.first().is_some_and(|first| first.era == 0) && state_at(recent, time).is_some()
 }

@@ -22,6 +22,8 @@ pub struct Head {
     pub revision: Revision,
     /// When that was saved.
     pub time: Timestamp,
+    /// When they were erased, if they have been stored again since.
+    pub erased: Option<Timestamp>,
     /// What is odd about their files.
     pub notices: Vec<Notice>,
     /// Why they cannot be read, where listing already shows it.
@@ -51,6 +53,7 @@ impl Head {
             server: owner.map(|run| run.name.clone()),
             revision: state.current,
             time: state.time,
+            erased: state.erased,
             notices: stored.outside.notices.clone(),
             problem,
         })

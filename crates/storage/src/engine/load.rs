@@ -79,11 +79,12 @@ impl Storage {
     }
 
     pub(super) async fn read_many(&self, players: &[Uuid], depth: Depth) -> Result<Vec<Stored>> {
+        let asked = Instant::now();
         let snapshot = self.answered(self.0.backend.read(players, depth)).await?;
         if snapshot.players.len() != players.len() {
             return Err(StorageError::rejected("the backend did not answer for every player"));
         }
-        *self.0.database_clock.lock() = (snapshot.now, Instant::now());
+        self.0.database_clock.lock().read(snapshot.now, asked);
         Ok(snapshot.players)
     }
 

@@ -1,9 +1,11 @@
 //! Storage's policy, written once for every backend. Each file adds one group of calls to [`Storage`].
 
 mod batch;
+mod clock;
 mod commit;
 mod copies;
 mod edit;
+mod health;
 mod history;
 mod inbox;
 mod list;
@@ -14,6 +16,7 @@ mod records;
 mod scan;
 mod servers;
 mod upkeep;
+mod verify;
 
 use std::fmt;
 use std::sync::Arc;
@@ -27,8 +30,10 @@ use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use self::batch::Batcher;
+use self::clock::DatabaseClock;
 use self::commit::Commits;
 pub use self::copies::Presence;
+use self::health::Health;
 pub use self::history::{At, ImportOutcome, Version};
 pub use self::inbox::{Answer, InboxView, MAX_QUEUED_CHANGES};
 pub use self::list::{Head, Page};
@@ -41,6 +46,7 @@ pub use self::records::Record;
 pub use self::servers::Server;
 use self::upkeep::UpkeepState;
 pub use self::upkeep::{Upkeep, UpkeepCounts, UpkeepReport};
+pub use self::verify::Verified;
 use crate::backend::{Backend, Depth};
 use crate::backends::{self, MemoryBackend};
 use crate::error::current_runtime;
@@ -68,9 +74,9 @@ pub(crate) struct Engine {
     commits: Batcher<Commits>,
     heads: Batcher<Reads>,
     wholes: Batcher<Reads>,
-    /// The database's clock when it was last seen.
-    database_clock: Mutex<(Timestamp, Instant)>,
     upkeep: UpkeepState,
+    database_clock: Mutex<DatabaseClock>,
+    health: Health,
     closed: AtomicBool,
 }
 
@@ -95,8 +101,9 @@ impl Storage {
             commits: Batcher::new(Commits, backend.parallel_commits()),
             heads: Batcher::new(Reads(Depth::Head), PARALLEL_READS),
             wholes: Batcher::new(Reads(Depth::Whole), PARALLEL_READS),
-            database_clock: Mutex::new((options.clock.now(), Instant::now())),
             upkeep: UpkeepState::new(&options.clock),
+            database_clock: Mutex::new(DatabaseClock::new(options.clock.now())),
+            health: Health::default(),
             closed: AtomicBool::new(false),
             backend,
             options,
@@ -137,8 +144,7 @@ impl Storage {
     }
 
     pub(crate) fn database_now(&self) -> Timestamp {
-        let (time, seen) = *self.0.database_clock.lock();
-        time + seen.elapsed()
+        self.0.database_clock.lock().now()
     }
 
     pub(crate) fn draft(&self, held: Held) -> Draft {

@@ -64,7 +64,17 @@ impl Storage {
     }
 
     pub(crate) async fn runs(&self) -> Result<Vec<RunRow>> {
-        self.answered(self.0.backend.runs()).await
+        let mut runs = self.answered(self.0.backend.runs()).await?;
+        let ahead = self.0.database_clock.lock().ahead(&runs);
+        if self.check_writable().is_ok() {
+            // A heartbeat on its behalf dates its last one now. That takes nothing from a living run, and lets the lease
+            // of a dead one begin to run out.
+            for run in ahead {
+                self.answered(self.0.backend.renew_run(run.id, &run.info)).await?;
+            }
+        }
+        self.0.database_clock.lock().correct(&mut runs);
+        Ok(runs)
     }
 
     /// The name of the server that has the player. An owner whose lease has run out is declared dead first: it can then

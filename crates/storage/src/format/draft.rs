@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Base, Change, ChangeStatus, HeadState, Origin, RevisionInfo, Summary, Text, body};
 use crate::Revision;
@@ -11,6 +11,9 @@ use crate::backend::{InboxRow, RevisionRow, Write};
 
 /// A reason or an author is repeated in every revision, and cut to this many bytes.
 const MAX_LABEL_BYTES: usize = 512;
+
+/// Two servers' clocks can differ by this much with neither being wrong.
+const MAX_CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(5);
 
 /// All that a writer must know about a player to write them without reading first.
 #[derive(Clone)]
@@ -50,8 +53,15 @@ impl Draft {
 
     /// Adds a revision and makes it current. `None` removes the player.
     pub fn advance(&mut self, text: Option<Text>, label: Label<'_>) -> Revision {
-        // A server whose clock is behind must still come last in history.
-        let info = self.add(text.as_ref(), Label { time: label.time.max(self.head.time), ..label });
+        // A state must come after the one that it replaces. Taking that one's date does it, but would carry a wrong date
+        // on to every later save.
+        let mut time = label.time;
+        if self.head.time.duration_since(time) > MAX_CLOCK_SKEW {
+            self.head.era += 1;
+        } else {
+            time = time.max(self.head.time);
+        }
+        let info = self.add(text.as_ref(), Label { time, ..label });
         if info.is_whole() {
             let stored_size = self.revisions.last().map_or(0, |row| row.body.len());
             self.base = text.as_ref().map(|text| Base::new(info.revision, text.bytes.clone(), stored_size));
@@ -63,6 +73,11 @@ impl Draft {
 
     /// Adds a revision to history only.
     pub fn add(&mut self, text: Option<&Text>, label: Label<'_>) -> RevisionInfo {
+        self.add_in(self.head.era, text, label)
+    }
+
+    /// As [`add`](Self::add), for a revision that belongs in an earlier [era](RevisionInfo::place).
+    pub fn add_in(&mut self, era: u64, text: Option<&Text>, label: Label<'_>) -> RevisionInfo {
         let revision = self.head.last.next();
         let delta = text.zip(self.base.as_mut()).and_then(|(text, base)| Some((base.number, base.delta(&text.bytes)?)));
         let (base, body) = delta.unwrap_or_else(|| (revision, text.map(|text| text.bytes.clone()).unwrap_or_default()));
@@ -78,6 +93,7 @@ impl Draft {
             checksum: text.map(|text| text.checksum),
             base,
             tag: self.tag,
+            era,
         };
         self.add_stored(&info, body);
         info
@@ -94,6 +110,14 @@ impl Draft {
         let head = &mut self.head;
         (head.current, head.base, head.time) = (info.revision, info.base, info.time);
         (head.checksum, head.summary) = (info.checksum, summary);
+        head.era = info.era;
+    }
+
+    /// Leaves the player with no state, and with no revision that says so.
+    #[cfg(feature = "sqlite")]
+    pub fn point_at_nothing(&mut self) {
+        let HeadState { player, stamp, owner, fence, sequence, last, erased, .. } = self.head;
+        self.head = HeadState { player, stamp, owner, fence, sequence, last, erased, ..HeadState::default() };
     }
 
     /// Whether the current revision holds exactly this text, and is known to be readable.

@@ -43,6 +43,8 @@ pub(crate) struct HeadState {
     pub sequence: u64,
     /// The time of the current revision.
     pub time: Timestamp,
+    /// And its [era](crate::RevisionInfo::place).
+    pub era: u64,
     /// Of the current document. `None` for a player who is removed or was never saved.
     pub checksum: Option<u64>,
     pub summary: Summary,
@@ -80,6 +82,7 @@ impl HeadState {
                         expires: data.time()?,
                     })
                 })?,
+                era: data.last_number()?,
             })
         })
     }
@@ -100,9 +103,15 @@ impl HeadState {
             .optional(self.transfer.as_ref(), |data, transfer| {
                 data.bytes(&transfer.ticket).bytes(&transfer.target).bytes(&transfer.destination).time(transfer.expires)
             })
+            .last_number(self.era)
             .finish();
         let name_key = self.summary.name.as_deref().map(name_key).unwrap_or_default();
         HeadRow { stamp, owner: self.owner, name_key, current: self.current, base: self.base, data }
+    }
+
+    /// Whether the player is erased, and has not been stored since.
+    pub fn is_erased(&self) -> bool {
+        self.erased.is_some() && self.current == Revision::NONE
     }
 
     pub fn release(&mut self) {

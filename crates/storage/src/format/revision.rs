@@ -12,6 +12,9 @@ use crate::{Result, Revision};
 const MAX_READ_AT_ONCE: usize = 256;
 const MAX_BYTES_READ_AT_ONCE: usize = 4 << 20;
 
+/// The reason of the first revision of an erased player whose file has come back.
+pub(crate) const BACK_AFTER_ERASURE: &str = "file back after erasure";
+
 /// How a revision came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,8 +27,8 @@ pub enum Origin {
     File = 2,
     /// An imported backup, which stays. Also a save that was found only in the game's `.bak`, which thins out.
     Import = 3,
-    /// A state that was never current: the last save of a session that had lost its player. It stays,
-    /// and only its number finds it.
+    /// A state that was never current: the last save of a session that had lost its player, or an import into
+    /// history whose date cannot be right. It stays, and only its number finds it.
     Refused = 4,
 }
 
@@ -34,7 +37,8 @@ pub enum Origin {
 pub struct RevisionInfo {
     /// Its number.
     pub revision: Revision,
-    /// When this was the player's state, to the millisecond. A save is never dated before the state that it replaces.
+    /// When this was the player's state, to the millisecond, by its writer's clock. Order revisions by
+    /// [`place`](Self::place), since a clock can be set back.
     pub time: Timestamp,
     /// Why it was made.
     pub reason: String,
@@ -52,6 +56,25 @@ pub struct RevisionInfo {
     pub(crate) base: Revision,
     /// Names the commit that made it, for a writer whose answer was lost.
     pub(crate) tag: u64,
+    /// How often the clock had gone back in this player's history.
+    pub(crate) era: u64,
+}
+
+/// The state at `time`. `history` is in order.
+///
+/// Where the clock has been wrong, several states can begin before that time and be replaced after it. The one that
+/// begins nearest to it is taken, which leaves out a date that is far off in either direction.
+pub(crate) fn state_at(history: &[RevisionInfo], time: Timestamp) -> Option<&RevisionInfo> {
+    let mut nearest: Option<&RevisionInfo> = None;
+    let mut replaced = Timestamp::MAX;
+    for info in history.iter().rev().filter(|info| info.origin != Origin::Refused) {
+        let lasts = replaced > time || replaced == Timestamp::MAX;
+        if info.time <= time && lasts && nearest.is_none_or(|nearest| nearest.time < info.time) {
+            nearest = Some(info);
+        }
+        replaced = info.time;
+    }
+    nearest
 }
 
 impl RevisionInfo {
@@ -70,9 +93,10 @@ impl RevisionInfo {
         self.base == self.revision
     }
 
-    /// The order of history.
-    pub(crate) fn place(&self) -> (Timestamp, Revision) {
-        (self.time, self.revision)
+    /// The order of history: by era, and within one by time. An era ends where a state is dated before the one that it
+    /// replaces. Nothing tells which of the two clocks was right, so each revision keeps the date that it was given.
+    pub fn place(&self) -> (u64, Timestamp, Revision) {
+        (self.era, self.time, self.revision)
     }
 
     pub(crate) fn from_row(player: Uuid, row: &RevisionRow) -> Result<Self> {
@@ -89,6 +113,7 @@ impl RevisionInfo {
                 checksum: info.optional(Reader::bits)?,
                 reason: info.text()?,
                 author: info.text()?,
+                era: info.last_number()?,
             })
         })
     }
@@ -103,6 +128,7 @@ impl RevisionInfo {
             .optional(self.checksum, Writer::bits)
             .bytes(&self.reason)
             .bytes(&self.author)
+            .last_number(self.era)
             .finish();
         RevisionRow { number: self.revision, pinned: self.pinned, info, body }
     }

@@ -80,6 +80,12 @@ impl Summary {
         component(player, &["Player", "PlayerData", "World"])?.as_str()
     }
 
+    /// The UUID that the document claims.
+    #[cfg(feature = "sqlite")]
+    pub(crate) fn uuid_in(player: &Document) -> Option<uuid::Uuid> {
+        [["UUID", "UUID"], ["Player", "UUID"]].iter().find_map(|path| component(player, path)?.as_uuid())
+    }
+
     /// The player's position. A coordinate that is missing, or is no number, is NaN.
     pub fn position_in(player: &Document) -> Option<[f64; 3]> {
         let point = component(player, &["Transform", "Position"])?.as_document()?;

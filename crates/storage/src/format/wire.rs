@@ -26,6 +26,11 @@ impl Writer {
         self
     }
 
+    /// Ends a record with a number that is usually 0, and is then left out. Readers from before that field pass over it.
+    pub fn last_number(&mut self, number: u64) -> &mut Self {
+        if number == 0 { self } else { self.number(number) }
+    }
+
     pub fn bits(&mut self, bits: u64) -> &mut Self {
         self.0.extend(bits.to_le_bytes());
         self
@@ -84,6 +89,10 @@ impl<'a> Reader<'a> {
             }
         }
         None
+    }
+
+    pub fn last_number(&mut self) -> Option<u64> {
+        if self.0.is_empty() { Some(0) } else { self.number() }
     }
 
     pub fn size(&mut self) -> Option<usize> {

@@ -3,12 +3,14 @@
 #[macro_use]
 mod store;
 
+mod clocks;
 mod commits;
 mod crashes;
 #[cfg(feature = "sqlite")]
 mod disk;
 mod gems;
 mod hand_overs;
+mod health;
 mod history;
 mod inbox;
 mod leases;

@@ -1,10 +1,13 @@
 //! A backend between a server and its store, where a test makes things go wrong.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use jiff::SignedDuration;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use uuid::Uuid;
 use wayhold_storage::backend::*;
@@ -33,6 +36,8 @@ pub struct Tap {
     parked: watch::Sender<usize>,
     commits: AtomicUsize,
     rows_read: AtomicUsize,
+    /// How far the database's clock has been stepped, and the runs that have not been heard since.
+    step: Mutex<(SignedDuration, BTreeSet<RunId>)>,
 }
 
 impl Tap {
@@ -43,11 +48,18 @@ impl Tap {
             parked: watch::Sender::new(0),
             commits: 0.into(),
             rows_read: 0.into(),
+            step: Mutex::default(),
         })
     }
 
     pub fn set(&self, fault: Fault) {
         self.fault.send_replace(fault);
+    }
+
+    /// Makes the database's clock jump, as those see it who use this tap.
+    pub async fn step_clock(&self, by: SignedDuration) {
+        let runs = self.inner.runs().await.unwrap();
+        *self.step.lock() = (by, runs.iter().map(|run| run.id).collect());
     }
 
     pub fn commits(&self) -> usize {
@@ -90,7 +102,8 @@ impl Tap {
 #[async_trait]
 impl Backend for Tap {
     async fn read(&self, players: &[Uuid], depth: Depth) -> Result<Snapshot> {
-        self.gate(Fault::FailReads).await?.read(players, depth).await
+        let snapshot = self.gate(Fault::FailReads).await?.read(players, depth).await?;
+        Ok(Snapshot { now: snapshot.now + self.step.lock().0, ..snapshot })
     }
 
     async fn commit(&self, writes: &[Arc<Write>]) -> Result<bool> {
@@ -144,15 +157,26 @@ impl Backend for Tap {
     }
 
     async fn renew_run(&self, run: RunId, info: &Bytes) -> Result<bool> {
-        self.open().await?.renew_run(run, info).await
+        let is_alive = self.open().await?.renew_run(run, info).await?;
+        self.step.lock().1.remove(&run);
+        Ok(is_alive)
     }
 
     async fn end_run(&self, run: RunId, only_if_expired: bool) -> Result<()> {
+        if only_if_expired && self.step.lock().1.contains(&run) {
+            let has_expired = self.runs().await?.iter().any(|row| row.id == run && row.silent_for > row.lease);
+            return if has_expired { self.inner.end_run(run, false).await } else { Ok(()) };
+        }
         self.open().await?.end_run(run, only_if_expired).await
     }
 
     async fn runs(&self) -> Result<Vec<RunRow>> {
-        self.open().await?.runs().await
+        let mut runs = self.open().await?.runs().await?;
+        let (step, unheard) = self.step.lock().clone();
+        for run in runs.iter_mut().filter(|run| unheard.contains(&run.id)) {
+            run.silent_for = (SignedDuration::try_from(run.silent_for).unwrap() + step).try_into().unwrap_or_default();
+        }
+        Ok(runs)
     }
 
     async fn records(&self, key: Option<&str>) -> Result<Vec<RecordRow>> {

@@ -101,11 +101,24 @@ struct Problems {
     next: Option<usize>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Checking {
+    /// Also verify every revision.
+    #[serde(default)]
+    history: bool,
+}
+
 /// Find what would stop players from playing
-#[utoipa::path(get, path = "/api/check", tag = "All players", params(Paging), responses((status = OK, body = Problems, description = "One page.")))]
-async fn check(State(console): State<Console>, Query(page): Query<Paging>) -> Answer<Problems> {
+#[utoipa::path(get, path = "/api/check", tag = "All players", params(Checking, Paging), responses((status = OK, body = Problems, description = "One page.")))]
+async fn check(
+    State(console): State<Console>,
+    Query(asked): Query<Checking>,
+    Query(page): Query<Paging>,
+) -> Answer<Problems> {
     let _turn = console.sweeps.acquire().await;
-    let CheckReport { checked, problems, .. } = console.operator.checks().run(|| ()).await?;
+    let CheckReport { checked, problems, .. } =
+        console.operator.checks().with_history(asked.history).run(|| ()).await?;
     let total = problems.len();
     let (problems, next) = page.cut(problems);
     Ok(Json(Problems { checked, problems, total, next }))

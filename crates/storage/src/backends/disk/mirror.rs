@@ -150,6 +150,12 @@ impl Mirror {
                 return Err(StorageError::Unconfirmed { player: write.player, cause });
             }
             if let Some((taken_in, checksum)) = foreign {
+                if known.head()?.is_erased() {
+                    let player = write.player;
+                    tracing::warn!(
+                        "{player} was erased, and their file is back; if a backup brought it, `erase` them again"
+                    );
+                }
                 rows::apply(connection, anchor, &taken_in)?;
                 known.record.followed_by(taken_in.head.current, checksum).write(connection, write.player)?;
                 anchor = rows::anchor(connection, write.player)?;
@@ -186,7 +192,7 @@ impl Mirror {
         }
         (record.unfinished, record.next_checksum) = (true, text.as_deref().map(checksum_of));
         record.write(connection, player)?;
-        let erase = head.erased.is_some() && head.current == Revision::NONE;
+        let erase = head.is_erased();
         Ok(Some(Job { player, record, revision: head.current, text, erase }))
     }
 

@@ -1,5 +1,6 @@
 //! The game's own files, with SQLite beside them for history, leases and the inbox.
 
+mod arrival;
 mod mirror;
 mod observe;
 mod record;
@@ -242,6 +243,14 @@ impl Backend for DiskBackend {
 
     async fn swap_record(&self, record: &RecordRow, expected: Option<u64>) -> Result<bool> {
         self.sqlite.swap_record(record, expected).await
+    }
+
+    async fn damage(&self, thorough: bool) -> Result<Option<String>> {
+        self.sqlite.damage(thorough).await
+    }
+
+    async fn salvage(&self) -> Result<()> {
+        self.sqlite.salvage().await
     }
 
     async fn close(&self) -> Result<()> {

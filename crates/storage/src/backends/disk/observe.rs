@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use uuid::Uuid;
 
+use super::arrival;
 use super::record::Record;
 use crate::backend::{Depth, Outside, Stored, Write};
 use crate::backends::sqlite::{Database, rows, runs};
 use crate::checksum::{checksum_of, seeded_checksum_of};
 use crate::folder::{PlayerFile, PlayersFolder};
-use crate::format::{Draft, HeadState, Held, Label, Text, current_text};
+use crate::format::{BACK_AFTER_ERASURE, Draft, HeadState, Held, Label, Text, current_text};
 use crate::ids::token_from;
 use crate::{Notice, Origin, Result, StorageError};
 
@@ -106,7 +107,7 @@ impl Known {
         let file = match folder.interpret(self.player, raw) {
             Ok(Some(file)) => file,
             Ok(None) if record.checksum.is_some() && !record.unfinished && head.checksum.is_some() => {
-                return Ok(self.foreign(head, None, for_storing));
+                return Ok(self.foreign(folder, head, None, for_storing));
             }
             Ok(None) => return same(Vec::new()),
             Err(StorageError::Damaged { problem, .. }) => return history_used(problem),
@@ -122,10 +123,16 @@ impl Known {
                 return history_used(problem.clone());
             }
         }
-        Ok(self.foreign(head, Some((file, text)), for_storing))
+        Ok(self.foreign(folder, head, Some((file, text)), for_storing))
     }
 
-    fn foreign(&self, head: HeadState, file: Option<(PlayerFile, Text)>, for_storing: bool) -> Observed {
+    fn foreign(
+        &self,
+        folder: &PlayersFolder,
+        head: HeadState,
+        file: Option<(PlayerFile, Text)>,
+        for_storing: bool,
+    ) -> Observed {
         let (file, text) = file.unzip();
         let checksum = text.as_ref().map(|text| text.checksum);
         let stamp = token_from(seeded_checksum_of(&checksum.unwrap_or(0).to_le_bytes(), head.stamp.unwrap_or(0)));
@@ -133,10 +140,12 @@ impl Known {
         let mut draft = Draft::new(Held { head, base }, stamp);
         draft.compress = for_storing;
         let now = Timestamp::now();
-        let (time, reason) = match &file {
-            None => (now, "file deleted"),
-            Some(file) if draft.head.last == crate::Revision::NONE => (file.modified.min(now), "file found"),
-            Some(file) => (file.modified.min(now), "file changed"),
+        let time = file.as_ref().map_or(now, |file| arrival::date(folder, &draft.head, file.modified, now));
+        let reason = match &file {
+            None => "file deleted",
+            Some(_) if draft.head.is_erased() => BACK_AFTER_ERASURE,
+            Some(_) if draft.head.last == crate::Revision::NONE => "file found",
+            Some(_) => "file changed",
         };
         draft.advance(text, Label { time, reason, author: "", origin: Origin::File });
         let outside = Outside { unrecorded: true, ..Outside::default() };

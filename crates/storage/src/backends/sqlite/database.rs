@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use url::Url;
 
+use super::guard::Guard;
+use super::recovery::{damage_in, verify};
 use super::untouched::Files;
-use crate::files::{create_folder, failed, with_suffix};
+use crate::files::{create_folder, failed, if_present, with_suffix};
+use crate::os::{FileId, file_id};
 use crate::{Result, StorageError, os};
 
 /// "WYHD".
@@ -32,12 +36,31 @@ pub(super) const MAX_IDLE_READERS: usize = 8;
 pub(in crate::backends) struct Database {
     pub path: PathBuf,
     /// The folder whose owner and mode new files take.
-    model: PathBuf,
+    pub(super) model: PathBuf,
+    /// Whether each player is also in a file of their own, so that a damaged database can be done without.
+    pub(super) has_player_files: bool,
     pub read_only: bool,
-    writer: Mutex<Option<Connection>>,
-    readers: Mutex<Vec<Connection>>,
+    readers: Mutex<Readers>,
+    writer: Mutex<Option<Writer>>,
     /// Readers that take no locks, each good while the files stay as it found them.
     pub(super) lockless_readers: Mutex<Vec<(Files, Connection)>>,
+    /// Damage that a read-only database has met. It counts for as long as the files stay as they were.
+    pub(super) known_damage: Mutex<Option<(Files, String)>>,
+}
+
+/// The connection that writes. It is opened first and closed last, so it has the file that the others read.
+pub(super) struct Writer {
+    pub guard: Guard,
+    pub connection: Connection,
+    /// Once this is set, nothing more is written through it.
+    pub damage: Option<String>,
+}
+
+#[derive(Default)]
+struct Readers {
+    /// The writer's file. `None` while there is no writer, or its file is in doubt.
+    file: Option<FileId>,
+    idle: Vec<Connection>,
 }
 
 impl From<rusqlite::Error> for StorageError {
@@ -54,14 +77,27 @@ impl From<rusqlite::Error> for StorageError {
 
 impl Database {
     /// Checks the file if there is one. Otherwise it reads as empty until the first write creates it.
-    pub fn open(path: &Path, model: Option<&Path>, read_only: bool) -> Result<Self> {
+    ///
+    /// `players` is the folder of the players' own files, if they have any.
+    pub fn open(path: &Path, players: Option<&Path>, read_only: bool) -> Result<Self> {
         let path = std::path::absolute(path).map_err(failed("find", path))?;
         // SQLite keeps its log beside the file that a link leads to.
         let path = if path.is_symlink() { fs::canonicalize(&path).map_err(failed("follow", &path))? } else { path };
-        let model = model.or(path.parent()).unwrap_or(&path).to_owned();
-        let (writer, readers, lockless_readers) = Default::default();
-        let database = Self { path, model, read_only, writer, readers, lockless_readers };
-        database.read_untouched(|_| Ok(())).map_err(|error| database.with_path(error))?;
+        let database = Self {
+            model: players.or(path.parent()).unwrap_or(&path).to_owned(),
+            path,
+            has_player_files: players.is_some(),
+            read_only,
+            writer: Mutex::default(),
+            readers: Mutex::default(),
+            lockless_readers: Mutex::default(),
+            known_damage: Mutex::default(),
+        };
+        let checked = database.read_untouched(|_| Ok(()));
+        // The first read deals with damage.
+        if !database.has_player_files || damage_in(&checked).is_none() {
+            checked.map_err(|error| database.with_path(error))?;
+        }
         Ok(database)
     }
 
@@ -77,18 +113,82 @@ impl Database {
 
     /// Runs `read` on one snapshot. It may be run again.
     pub fn read<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
-        let idle = self.readers.lock().pop();
+        if self.read_only {
+            return self.read_or_do_without(read);
+        }
+        let Some((file, connection)) = self.reader()? else { return self.read_untouched(read) };
+        let result = self.read_with(file, connection, &read);
+        let Some(damage) = damage_in(&result).filter(|_| self.has_player_files) else { return result };
+        let mut slot = self.writer.lock();
+        // Another thread may have met the same damage first.
+        if slot.as_ref().is_some_and(|writer| writer.guard.id == file) {
+            self.recover(&mut slot, Some(damage)).map_err(|error| self.with_path(error))?;
+        }
+        drop(slot);
+        let Some((file, connection)) = self.reader()? else { return self.read_untouched(read) };
+        self.read_with(file, connection, read)
+    }
+
+    /// A connection to the writer's file, if there is a database.
+    fn reader(&self) -> Result<Option<(FileId, Connection)>> {
+        let found = if_present(fs::metadata(&self.path)).map_err(failed("read", &self.path))?;
+        if found.is_none() && self.writer.lock().is_none() {
+            return Ok(None);
+        }
+        // SQLite takes an empty file for a new database, and deletes its log.
+        let found = found.filter(|found| found.len() > 0).map(|found| file_id(&found));
+        let mut readers = self.readers.lock();
+        let file = readers.file.filter(|file| Some(*file) == found);
+        let idle = if file.is_some() { readers.idle.pop() } else { None };
+        drop(readers);
+        let file = match file {
+            Some(file) => file,
+            None => self.sound_writer()?.as_ref().expect("it is connected").guard.id,
+        };
         let connection = match idle {
             Some(connection) => connection,
-            None if self.read_only || !self.exists()? => return self.read_untouched(read),
-            None => self.connect()?,
+            None => {
+                let _recovery = self.wait_for_recovery();
+                let connection = self.connect_with("mode=rw")?;
+                // Whichever connection closes last makes a checkpoint, and only the writer has the settings for that.
+                connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+                connection
+            }
         };
+        Ok(Some((file, connection)))
+    }
+
+    fn read_with<T>(&self, file: FileId, connection: Connection, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
         let value = transact(&connection, "BEGIN", || Ok((read(&connection)?, false)))?;
         let mut readers = self.readers.lock();
-        if readers.len() < MAX_IDLE_READERS {
-            readers.push(connection);
+        if readers.file == Some(file) && readers.idle.len() < MAX_IDLE_READERS {
+            readers.idle.push(connection);
         }
         Ok(value)
+    }
+
+    pub(super) fn drop_readers(&self) {
+        *self.readers.lock() = Readers::default();
+    }
+
+    /// What is wrong with the file: what reads have met so far, or with `thorough` whatever a read of all of it finds.
+    pub fn damage(&self, thorough: bool) -> Result<Option<String>> {
+        let look = |connection: &Connection| if thorough { verify(connection) } else { Ok(()) };
+        let reader = if self.read_only { None } else { self.reader()? };
+        let result = match reader {
+            Some((file, connection)) => self.read_with(file, connection, look),
+            None => self.read_untouched(look),
+        };
+        let known = self.known_damage.lock().as_ref().map(|(_, damage)| damage.clone());
+        match damage_in(&result).or(known) {
+            Some(damage) => Ok(Some(format!("{} is damaged ({damage})", self.path.display()))),
+            None => result.map(|()| None),
+        }
+    }
+
+    /// Replaces the file by what can be read of it, if it is damaged.
+    pub fn salvage(&self) -> Result<()> {
+        self.read(verify)
     }
 
     /// Runs `write` in a transaction, and commits durably.
@@ -98,20 +198,38 @@ impl Database {
 
     /// As [`write`](Self::write), but rolls back unless `write` also answers true.
     pub fn write_if<T>(&self, write: impl FnOnce(&Connection) -> Result<(T, bool)>) -> Result<T> {
-        let connection = self.writer()?;
-        transact(&connection, "BEGIN IMMEDIATE", || write(&connection)).map_err(|error| self.with_path(error))
+        self.with_writer(|writer| transact(writer, "BEGIN IMMEDIATE", || write(writer)))
     }
 
     /// As [`write`](Self::write), for what a power cut may undo.
     pub fn write_unsynced(&self, write: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
-        let connection = self.writer()?;
+        let mut slot = self.sound_writer()?;
+        let connection = &slot.as_ref().expect("it is connected").connection;
         connection.execute_batch("PRAGMA synchronous = NORMAL")?;
-        let result = transact(&connection, "BEGIN IMMEDIATE", || Ok((write(&connection)?, true)));
+        let result = transact(connection, "BEGIN IMMEDIATE", || Ok((write(connection)?, true)));
         if connection.execute_batch("PRAGMA synchronous = FULL").is_err() {
-            drop(connection);
-            self.writer.lock().take();
+            self.drop_readers();
+            slot.take();
         }
         result
+    }
+
+    /// Gives the result of `work` only if the database's files are still in place afterwards.
+    fn with_writer<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut slot = self.sound_writer()?;
+        let writer = slot.as_mut().expect("it is connected");
+        let result = work(&writer.connection);
+        if self.has_player_files {
+            writer.damage = damage_in(&result);
+        }
+        let result = match self.inspect(&mut slot) {
+            Ok(true) => result,
+            // The new file may have this write or not. Sending it again settles that.
+            Ok(false) => Err(StorageError::unavailable("the file has just been replaced")),
+            Err(StorageError::Rejected(cause)) => Err(StorageError::Unavailable(cause)),
+            Err(error) => Err(error),
+        };
+        result.map_err(|error| self.with_path(error))
     }
 
     /// Empties the log, which still holds the old pages that `secure_delete` has blanked in the database.
@@ -122,8 +240,13 @@ impl Database {
 
     pub fn close(&self) {
         self.lockless_readers.lock().clear();
-        self.readers.lock().clear();
-        self.writer.lock().take();
+        let mut slot = self.writer.lock();
+        // A file that has been deleted goes for good with its last connection.
+        if let Err(error) = self.inspect(&mut slot) {
+            tracing::warn!("{}", self.with_path(error));
+        }
+        self.drop_readers();
+        slot.take();
     }
 
     /// Opens a file beside the database, to lock it.
@@ -142,16 +265,45 @@ impl Database {
     }
 
     pub fn writer(&self) -> Result<MappedMutexGuard<'_, Connection>> {
-        let mut writer = self.writer.lock();
-        if writer.is_none() {
-            self.create(&self.path)?;
-            *writer = Some(self.connect()?);
+        Ok(MutexGuard::map(self.sound_writer()?, |slot| &mut slot.as_mut().expect("it is connected").connection))
+    }
+
+    /// The writer, connected to files that are in place. It is never `None`.
+    fn sound_writer(&self) -> Result<MutexGuard<'_, Option<Writer>>> {
+        let mut slot = self.writer.lock();
+        let mut prepare = || {
+            if self.inspect(&mut slot)? {
+                return Ok(());
+            }
+            let mut writer = self.new_writer();
+            if let Some(damage) = damage_in(&writer).filter(|_| self.has_player_files) {
+                self.recover(&mut slot, Some(damage))?;
+                writer = self.new_writer();
+            }
+            writer.map(|writer| *slot = Some(writer))
+        };
+        prepare().map_err(|error| self.with_path(error))?;
+        self.readers.lock().file = slot.as_ref().map(|writer| writer.guard.id);
+        Ok(slot)
+    }
+
+    fn new_writer(&self) -> Result<Writer> {
+        let _recovery = self.wait_for_recovery();
+        self.create(&self.path)?;
+        let before = fs::metadata(&self.path).map_err(failed("read", &self.path))?;
+        let connection = self.connect()?;
+        // The log appears with the first read after the settings.
+        version(&connection)?;
+        let guard = Guard::new(&self.path)?;
+        if guard.id != file_id(&before) {
+            // The connection may be to either file.
+            return Err(StorageError::unavailable("the file was replaced while it was being opened"));
         }
-        Ok(MutexGuard::map(writer, |writer| writer.as_mut().expect("connected above")))
+        Ok(Writer { guard, connection, damage: None })
     }
 
     /// Never opens a file that exists: closing it again would drop the locks that SQLite holds on it.
-    fn create(&self, path: &Path) -> Result<()> {
+    pub(super) fn create(&self, path: &Path) -> Result<()> {
         if self.read_only {
             return Err(StorageError::ReadOnly);
         }
@@ -182,11 +334,7 @@ impl Database {
     }
 
     /// A connection for reading and writing, to a database that has the present schema.
-    fn connect(&self) -> Result<Connection> {
-        self.connect_and_migrate().map_err(|error| self.with_path(error))
-    }
-
-    fn connect_and_migrate(&self) -> Result<Connection> {
+    pub(super) fn connect(&self) -> Result<Connection> {
         let connection = self.connect_with("mode=rw")?;
         let version = version(&connection)?;
         // Changing the journal mode does not wait for other connections by itself.

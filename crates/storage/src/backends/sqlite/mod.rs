@@ -1,14 +1,18 @@
 //! One SQLite file, which the processes of one machine can share.
 
 mod database;
+mod guard;
 mod landmarks;
+mod recovery;
 pub(super) mod rows;
 pub(super) mod runs;
+mod salvage;
 mod tidy;
 mod untouched;
+mod uptime;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -159,8 +163,8 @@ impl Backend for SqliteBackend {
             let suffix = runs::lock_suffix(id);
             let lock = run.ends_with_process.then(|| database.lock_file(&suffix)).transpose()?;
             lock.as_ref().map(File::lock).transpose().map_err(failed("lock", &database.beside(&suffix)))?;
-            database.write(|connection| runs::begin(connection, &run)).map(|()| lock).inspect_err(|_| {
-                let _ = fs::remove_file(database.beside(&suffix));
+            database.write(|connection| runs::begin(database, connection, &run)).map(|()| lock).inspect_err(|_| {
+                runs::remove_files(database, id);
             })
         });
         let lock = lock.await?;
@@ -170,7 +174,9 @@ impl Backend for SqliteBackend {
 
     async fn renew_run(&self, run: RunId, info: &Bytes) -> Result<bool> {
         let info = info.clone();
-        let alive = self.with(move |database| database.write(|connection| runs::renew(connection, run, &info))).await?;
+        let alive = self
+            .with(move |database| database.write(|connection| runs::renew(database, connection, run, &info)))
+            .await?;
         self.run_locks.lock().retain(|id, _| alive || *id != run);
         Ok(alive)
     }
@@ -181,7 +187,7 @@ impl Backend for SqliteBackend {
             .await?
         {
             self.run_locks.lock().remove(&run);
-            let _ = fs::remove_file(self.database.beside(&runs::lock_suffix(run)));
+            runs::remove_files(&self.database, run);
         }
         Ok(())
     }
@@ -213,6 +219,14 @@ impl Backend for SqliteBackend {
             Ok(found == expected && rows::execute(connection, sql, params![key, stamp as i64, &value[..]])? == 1)
         };
         self.with(|database| database.write(swap)).await
+    }
+
+    async fn damage(&self, thorough: bool) -> Result<Option<String>> {
+        self.with(move |database| database.damage(thorough)).await
+    }
+
+    async fn salvage(&self) -> Result<()> {
+        self.with(Database::salvage).await
     }
 
     async fn close(&self) -> Result<()> {

@@ -174,7 +174,7 @@ fn jump(
     Ok(None)
 }
 
-fn revision(connection: &Connection, id: i64) -> Result<Option<RevisionRow>> {
+pub(super) fn revision(connection: &Connection, id: i64) -> Result<Option<RevisionRow>> {
     query_one(connection, "SELECT number, pinned, info, body FROM revisions WHERE id = ?", [id], |row| {
         Ok(RevisionRow { body: bytes(row, 3)?, ..revision_row(row)? })
     })

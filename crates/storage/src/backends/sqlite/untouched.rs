@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::database::{Database, MAX_IDLE_READERS, migrate, transact, version};
+use super::recovery::damage_in;
 use crate::files::{failed, has_settled, if_present};
 use crate::{Result, os};
 
@@ -23,6 +24,27 @@ pub(super) struct Files {
 }
 
 impl Database {
+    /// Where the players have files of their own, a damaged database reads as empty, so that those are used.
+    pub(super) fn read_or_do_without<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
+        let damaged = self.known_damage.lock().as_ref().map(|(files, _)| *files);
+        if damaged.is_some() {
+            if damaged == Some(self.files()?) {
+                return read_empty(read);
+            }
+            self.known_damage.lock().take();
+        }
+        let result = self.read_untouched(&read);
+        let Some(damage) = damage_in(&result).filter(|_| self.has_player_files) else { return result };
+        if self.known_damage.lock().replace((self.files()?, damage.clone())).is_none() {
+            tracing::warn!(
+                "{} is damaged ({damage}), so this shows the players' files alone, with no history or inbox. \
+                 `wayhold check --history --repair` salvages what can be read",
+                self.path.display()
+            );
+        }
+        read_empty(read)
+    }
+
     pub(super) fn read_untouched<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
         loop {
             let before = self.files()?;

@@ -87,6 +87,7 @@ async fn on_a_full_disk_saves_fail_aloud_and_are_stored_when_space_returns() {
         assert!(error.to_string().contains("full"), "{error}");
         assert_eq!(stored_gems(run.storage(), session.player()).await, Some(1));
     }
+    assert!(run.storage().health().await.unwrap_err().to_string().contains("full"));
     let left: Vec<_> = sessions.iter().map(|session| session.leave(with_gems(3))).collect();
     PlayersFolder::new(server.players()).write(Uuid::nil(), b"{}").unwrap_err();
     assert_eq!(server.gems_in(Uuid::nil(), ""), Some(0));
@@ -94,6 +95,17 @@ async fn on_a_full_disk_saves_fail_aloud_and_are_stored_when_space_returns() {
     drop(drive);
     assert!(join_all(left).await.iter().all(Result::is_ok));
     assert!(sessions.iter().all(|session| server.gems_in(session.player(), "") == Some(3)));
+}
+
+#[tokio::test]
+async fn a_full_disk_is_unhealthy_before_anybody_saves() {
+    let server = Server::new();
+    server.open().await.save(P, with_gems(1)).await.unwrap();
+    let storage = server.open().await;
+    let drive = Drive::under(server.root());
+    drive.state().full = true;
+    assert_eq!(stored_gems(&storage, P).await, Some(1));
+    assert!(storage.health().await.unwrap_err().to_string().contains("full"));
 }
 
 #[tokio::test]

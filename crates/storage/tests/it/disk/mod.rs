@@ -1,12 +1,16 @@
 //! What is particular to Disk and SQLite: files that others can read, write and damage.
 
+mod dates;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod drive;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod hardware_faults;
+#[cfg(unix)]
+mod lost_database;
 mod mirror;
 mod odd_files;
 mod other_writers;
+mod salvage;
 mod sqlite;
 
 use std::fs;
@@ -43,6 +47,18 @@ impl Server {
 
     fn players(&self) -> PathBuf {
         self.root().join("universe/players")
+    }
+
+    fn database(&self) -> PathBuf {
+        self.root().join(".wayhold/players.db")
+    }
+
+    /// The databases that were set aside.
+    fn kept_databases(&self) -> Vec<PathBuf> {
+        let names = fs::read_dir(self.root().join(".wayhold")).unwrap().map(|entry| entry.unwrap().path());
+        names
+            .filter(|path| path.to_str().is_some_and(|path| path.contains(".db.kept-") && path.ends_with('Z')))
+            .collect()
     }
 
     fn file(&self, player: Uuid, suffix: &str) -> PathBuf {
