@@ -92,6 +92,11 @@ impl Crowd {
         self.players.iter().map(|player| (sample::uuid(player.index as u64), player.document.clone()))
     }
 
+    /// Has everybody play a little, and gives them as they are then.
+    pub fn play(&mut self) -> Vec<(Uuid, Document)> {
+        self.players.iter_mut().map(|player| (sample::uuid(player.index as u64), player.play())).collect()
+    }
+
     /// Has every player saved once, then goes on until one round's time is up, and gives the seconds for one save.
     /// `save` gets a player's index and document, and resolves when that side calls it saved.
     pub fn seconds_per_save<F>(
