@@ -1,17 +1,21 @@
 //! Copying one storage into another.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 use futures_util::stream::{self, StreamExt};
 use uuid::Uuid;
 
 use super::Storage;
 use crate::backend::{Depth, Filter, InboxState, Stored};
-use crate::format::{Draft, HeadState, expand};
+use crate::format::{Draft, HeadState, Held};
 use crate::{Result, Revision, RevisionInfo, StorageError};
 
 /// Players in flight at once, so that their writes share commits.
 const PARALLEL_PLAYERS: usize = 32;
+
+/// A player's history goes to the target in commits of about this many stored bytes. The last also moves their head.
+const MAX_COMMIT_BYTES: usize = 4 << 20;
 
 /// How far [`Storage::migrate`] has come.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +40,16 @@ struct Copied {
     stored: bool,
     revisions: usize,
     newer_in_target: bool,
+}
+
+/// What came of copying one player's revisions.
+enum Copies {
+    /// Each as the target has it, by its number in the source, and how many of them are new there.
+    Made(BTreeMap<Revision, RevisionInfo>, usize),
+    /// One that another rests on is not in the source.
+    BaseMissing,
+    /// Somebody else has written the player in the target.
+    Overtaken,
 }
 
 impl Storage {
@@ -115,8 +129,10 @@ impl Storage {
         let their_current = theirs.iter().find(|info| info.revision == draft.head.current);
         let descends = their_current.is_none_or(|current| ours.iter().any(|info| info.checksum == current.checksum));
 
-        let Some(copies) = self.copy_revisions(&ours, &theirs, &mut draft).await? else {
-            return self.changed_since(&head).await;
+        let (copies, added) = match self.copy_revisions(target, &ours, &theirs, &mut draft).await? {
+            Copies::Made(copies, added) => (copies, added),
+            Copies::BaseMissing => return self.changed_since(&head).await,
+            Copies::Overtaken => return Ok(None),
         };
         let before = draft.head.current;
         let mut newer_in_target = false;
@@ -129,7 +145,7 @@ impl Storage {
         }
         self.copy_inbox(target, &head, &mut draft).await?;
 
-        let copied = Copied { stored: head.checksum.is_some(), revisions: draft.revisions.len(), newer_in_target };
+        let copied = Copied { stored: head.checksum.is_some(), revisions: added, newer_in_target };
         let differs =
             erasing || draft.head.current != before || copied.revisions + draft.inbox.len() + draft.pins.len() > 0;
         if differs && !target.commit([draft]).await? {
@@ -139,13 +155,15 @@ impl Storage {
         Ok(Some(copied))
     }
 
-    /// Adds what `theirs` lacks to `draft`, and gives each of `ours` as the target has it. Numbers stay where they can.
+    /// Adds what `theirs` lacks to `draft`. Numbers stay where they can. A draft that grows large is committed, and the next
+    /// takes its place.
     async fn copy_revisions(
         &self,
+        target: &Storage,
         ours: &[RevisionInfo],
         theirs: &[RevisionInfo],
         draft: &mut Draft,
-    ) -> Result<Option<BTreeMap<Revision, RevisionInfo>>> {
+    ) -> Result<Copies> {
         let identity = |info: &RevisionInfo| (info.tag, info.time, info.checksum, info.is_whole());
         let mut there = BTreeMap::<_, Vec<_>>::new();
         for info in theirs.iter().rev() {
@@ -159,19 +177,35 @@ impl Storage {
                     draft.pins.extend((info.pinned && !copy.pinned).then_some((copy.revision, true)));
                     copies.insert(info.revision, copy.clone());
                 }
-                None => missing.push(info.revision),
+                None => missing.push(info.clone()),
             }
         }
-        for (info, body) in self.bodies(draft.head.player, &missing).await? {
-            let revision = info.revision.max(draft.head.last.next());
-            let base = if info.is_whole() { Some(revision) } else { copies.get(&info.base).map(|base| base.revision) };
-            let Some(base) = base else { return Ok(None) };
-            let number = info.revision;
-            let copy = RevisionInfo { revision, base, ..info };
-            draft.add_stored(&copy, body);
-            copies.insert(number, copy);
+        // A base has a lower number than its deltas, and must be there before them.
+        missing.sort_unstable_by_key(|info| info.revision);
+        let mut added = 0;
+        for batch in RevisionInfo::batches(&missing) {
+            if draft.revisions.iter().map(|row| row.info.len() + row.body.len()).sum::<usize>() > MAX_COMMIT_BYTES {
+                let placeholder = target.draft(Held { head: HeadState::default(), base: None });
+                let (write, held) = mem::replace(draft, placeholder).finish();
+                if !target.commit_writes(&[write]).await? {
+                    return Ok(Copies::Overtaken);
+                }
+                *draft = target.draft(held);
+            }
+            let numbers: Vec<_> = batch.iter().map(|info| info.revision).collect();
+            for (info, body) in self.bodies(draft.head.player, &numbers).await? {
+                let revision = info.revision.max(draft.head.last.next());
+                let base =
+                    if info.is_whole() { Some(revision) } else { copies.get(&info.base).map(|base| base.revision) };
+                let Some(base) = base else { return Ok(Copies::BaseMissing) };
+                let number = info.revision;
+                let copy = RevisionInfo { revision, base, ..info };
+                draft.add_stored(&copy, body);
+                copies.insert(number, copy);
+                added += 1;
+            }
         }
-        Ok(Some(copies))
+        Ok(Copies::Made(copies, added))
     }
 
     async fn copy_inbox(&self, target: &Storage, head: &HeadState, draft: &mut Draft) -> Result<()> {
@@ -204,25 +238,15 @@ impl Storage {
         copies: &BTreeMap<Revision, RevisionInfo>,
         current: Option<Option<u64>>,
     ) -> Result<()> {
-        let numbers: Vec<_> = copies.values().flat_map(|copy| [copy.revision, copy.base]).collect();
-        let bodies: BTreeMap<_, _> = self
-            .bodies(player, &numbers)
-            .await?
-            .into_iter()
-            .map(|(info, body)| (info.revision, (info, body)))
-            .collect();
-        let text = |number, base: Option<&[u8]>| bodies.get(&number).and_then(|(info, body)| expand(info, body, base));
-        let mut base = (Revision::NONE, None);
-        for copy in copies.values().filter(|copy| !copy.is_removal()) {
-            if base.0 != copy.base {
-                base = (copy.base, text(copy.base, None));
-            }
-            let matches = bodies.get(&copy.revision).is_some_and(|(info, _)| info.checksum == copy.checksum);
-            if !matches || text(copy.revision, base.1.as_deref()).is_none() {
-                return Err(StorageError::damaged(
-                    player,
-                    format!("revision {} of the copy fails its checksum", copy.revision),
-                ));
+        let with_documents: Vec<_> = copies.values().filter(|copy| !copy.is_removal()).cloned().collect();
+        for batch in RevisionInfo::batches(&with_documents) {
+            let numbers: Vec<_> = batch.iter().map(|copy| copy.revision).collect();
+            let texts = self.texts(player, &numbers).await?;
+            let intact = texts.iter().filter(|(_, text)| text.is_some());
+            let intact: BTreeMap<_, _> = intact.map(|(info, _)| (info.revision, info.checksum)).collect();
+            if let Some(copy) = batch.iter().find(|copy| intact.get(&copy.revision) != Some(&copy.checksum)) {
+                let problem = format!("revision {} of the copy fails its checksum", copy.revision);
+                return Err(StorageError::damaged(player, problem));
             }
         }
         let found = self.head_state(player).await?.checksum;

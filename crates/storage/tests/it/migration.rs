@@ -96,3 +96,20 @@ async fn a_newer_state_in_the_target_stays_current(store: &Store) {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_large_history_goes_over_in_several_commits() {
+    let source = Storage::in_memory();
+    let mut noise = vec![0; 1 << 20];
+    for count in 1..=12 {
+        noise.fill_with(|| fastrand::u8(b'#'..=b'['));
+        // Too different from the one before to be stored as a delta.
+        let file = [format!(r#"{{"Gems":{count},"Noise":""#).as_bytes(), &noise, br#""}"#].concat();
+        source.import(P, file.into(), Timestamp::from_second(count).unwrap(), "backup", "").await.unwrap();
+    }
+    let tap = Tap::on(Store::memory().backend(&Options::default()).await);
+    let target = Storage::new(tap.clone(), Options::default());
+    let migration = source.migrate(&target, |_| ()).await.unwrap();
+    assert_eq!((migration.players, migration.revisions, tap.commits()), (1, 12, 2));
+    assert_eq!(past_gems(&target, P).await, Vec::from_iter(1..=12));
+}
