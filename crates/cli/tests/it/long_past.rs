@@ -1,10 +1,11 @@
 //! What a long history costs, in bytes that the process reads and in its memory. Linux counts both.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use tempfile::TempDir;
+use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::storage::{Location, Options, Save, WallClock};
 use wayhold::{Document, Storage};
 use wayhold_testbed::{sample, usage};
@@ -40,6 +41,29 @@ fn at_x(player: &Document, x: u32) -> Document {
     player
 }
 
+fn server_with_changes(count: u32) -> TempDir {
+    let player = sample::player(0);
+    let outcome = Outcome::new(Status::Changed, "as a shop would have it, ".repeat(20)).encode();
+    let change = ChangeRequest::from(Change::SaveNow);
+    server_with(count, Duration::from_hours(1), |number| {
+        Save::new(at_x(&player, number))
+            .fulfils(&change.inbox_entry(&format!("order {number}"), "shop"), outcome.clone())
+    })
+}
+
+/// A process's count of bytes read takes in those of each child that it has waited for.
+fn bytes_read(at: At, words: &str) -> u64 {
+    let wayhold = at.command(words);
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", r#""$@" >/dev/null && cat /proc/$$/io"#, "sh"])
+        .arg(wayhold.get_program())
+        .args(wayhold.get_args());
+    let output = shell.env_remove("WAYHOLD_STORAGE").stdin(Stdio::null()).output().unwrap();
+    assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
 fn peak_mebibytes(at: At, words: &str) -> f64 {
     let mut process = at.command(words).stdout(Stdio::null()).spawn().unwrap();
     let mut peak = 0.0;
@@ -49,6 +73,34 @@ fn peak_mebibytes(at: At, words: &str) -> f64 {
     }
     assert!(process.wait().unwrap().success(), "{words}");
     peak
+}
+
+#[test]
+fn no_change_and_no_look_at_the_present_reads_more_for_a_long_past() {
+    let [short, long] = [100, 2500].map(server_with_changes);
+    for words in [
+        "show Player0",
+        "history Player0 --limit 5",
+        "diff Player0",
+        "inbox Player0",
+        "set Player0 Mod.Gold 1 --id one",
+        "set Player0 Mod.Gold 1 --id one",
+        "tp Player0 --spawn --world hub",
+        "undo Player0",
+        "give Player0 Gem 5",
+        "pin Player0",
+        "take Player0 Gem 5",
+        "restore Player0 --at 30m§ago --only location",
+        "unset Player0 Player.Inventory.HotBar.Items.0",
+        "restore Player0 --at 30m§ago --only lost-items",
+        "undo Player0",
+        "restore Player0 --at 30m§ago --yes",
+        "remove Player0",
+    ] {
+        let [short, long] = [&short, &long].map(|server| bytes_read(At(server.path()), words));
+        // The revisions of the long past take about 300 KB, and its changes 1,500.
+        assert!(long < short + 100_000, "{words} reads {long} bytes against {short}");
+    }
 }
 
 #[test]

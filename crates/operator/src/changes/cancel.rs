@@ -1,6 +1,5 @@
 //! Taking a change that waits out of the inbox, wherever the player is.
 
-use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Subject, answer, cancellation, see_through};
 use wayhold_storage::{ChangeStatus, StorageError};
 use wayhold_world::Atlas;
@@ -44,7 +43,7 @@ pub(crate) async fn withdraw(
         for change in std::mem::take(&mut waiting) {
             let id = &change.entry.id;
             let request = ChangeRequest::from(Change::Cancel { id: id.clone() });
-            let entry = request.inbox_entry(&Uuid::new_v4().to_string(), &context.author);
+            let entry = request.inbox_entry(&context.storage.temporary_id(), &context.author);
             let answered = see_through(&context.storage, player, &entry, delivery.timeout, atlas).await?;
             if answered == ChangeStatus::Queued {
                 return Err(InvalidRequest::NotCancelled(id.clone()).into());

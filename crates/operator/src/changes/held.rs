@@ -48,7 +48,7 @@ pub(super) async fn still_held(
 
     let mut held = BTreeMap::<Item, i64>::new();
     let Some(&first_arrival) = arrivals.keys().next() else { return Ok(held) };
-    let undone_by = situation.log.undone_revisions().await?;
+    let undone_by = situation.log.undone_since(change).await?;
     let mut owned_before = BTreeMap::new();
     let mut taken_by = BTreeMap::<(Revision, Item), i64>::new();
     let visit = |info: &RevisionInfo, state: Document| {

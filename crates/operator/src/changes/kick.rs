@@ -29,7 +29,7 @@ pub(super) async fn kick_and_wait(
     let storage = &context.storage;
     let deadline = Instant::now() + timeout;
     let kick = ChangeRequest::from(Change::Kick { reason: reason.to_owned() });
-    storage.submit(player, &kick.inbox_entry(&Uuid::new_v4().to_string(), &context.author)).await?;
+    storage.submit(player, &kick.inbox_entry(&storage.temporary_id(), &context.author)).await?;
     loop {
         // Their server applies the inbox once they have left. This is for when it has died instead.
         change::drain(storage, player, atlas).await?;

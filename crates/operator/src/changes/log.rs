@@ -94,42 +94,61 @@ impl<'a> ChangeLog<'a> {
         Ok(latest)
     }
 
-    /// Every try of every change, oldest first.
-    pub async fn all(&self) -> Result<Vec<Logged>> {
-        let stored = self.context.storage.changes(self.player, None).await?;
+    /// The newest tries of changes, oldest first: so many that `is_enough` says so, or else all.
+    async fn newest(&self, is_enough: impl Fn(&[Logged]) -> bool) -> Result<Vec<Logged>> {
+        let mut count = 2;
+        loop {
+            let stored = self.context.storage.newest_changes(self.player, count).await?;
+            let newest: Vec<_> = stored.into_iter().map(|stored| self.logged(stored)).collect();
+            if newest.len() < count as usize || is_enough(&newest) {
+                return Ok(newest);
+            }
+            count = count.saturating_mul(4);
+        }
+    }
+
+    /// Every try that waits or has failed, among some others, oldest first.
+    async fn unsuccessful(&self) -> Result<Vec<Logged>> {
+        let storage = &self.context.storage;
+        // Until an overwrite is recorded, storage takes that change for a success.
+        let stored = if self.overwrites.is_empty() {
+            storage.unsuccessful_changes(self.player).await?
+        } else {
+            storage.changes(self.player, None).await?
+        };
         Ok(stored.into_iter().map(|stored| self.logged(stored)).collect())
     }
 
     /// What the inbox lists: the changes that wait, and those that failed with nobody there to hear of it.
     pub async fn open_changes(&self) -> Result<Vec<Logged>> {
-        let all = self.all().await?;
-        let by_id = by_id(&all);
-        let is_open = |logged: &&Logged| {
-            if logged.is_pending() {
-                return !matches!(logged.change(), Some(Change::SaveNow | Change::Cancel { .. }));
+        let mut open = Vec::new();
+        for logged in self.unsuccessful().await? {
+            let is_open = if logged.is_pending() {
+                !matches!(logged.change(), Some(Change::SaveNow | Change::Cancel { .. }))
+            } else {
+                logged.has_failed_unseen() && !self.is_dealt_with(&logged.entry.id).await?
+            };
+            if is_open {
+                open.push(logged);
             }
-            let is_dealt_with = [retry_id, undo_id].iter().any(|next| by_id.contains_key(&*next(&logged.entry.id)));
-            logged.has_failed_unseen() && !is_dealt_with
-        };
-        Ok(all.iter().filter(is_open).cloned().collect())
+        }
+        Ok(open)
+    }
+
+    /// Whether the change with this id has been tried again, or undone.
+    async fn is_dealt_with(&self, id: &str) -> Result<bool> {
+        for next in [retry_id(id), undo_id(id)] {
+            if self.context.storage.change_status(self.player, &next).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The newest change that is no undo, and has not been undone. If its undo was undone, that stands for it.
     pub async fn last_to_undo(&self) -> Result<Option<Logged>> {
-        let all = self.all().await?;
-        let by_id = by_id(&all);
-        for change in all.iter().rev().filter(|change| !change.entry.reason.starts_with(UNDO)) {
-            let mut newest = change;
-            let mut stands = true;
-            while let Some(undo) = undo_of(newest, &by_id) {
-                newest = undo;
-                stands = !stands;
-            }
-            if stands && newest.can_be_undone() && !by_id.contains_key(&*retry_id(&newest.entry.id)) {
-                return Ok(Some(newest.clone()));
-            }
-        }
-        Ok(None)
+        let newest = self.newest(|newest| last_to_undo(newest).is_some()).await?;
+        Ok(last_to_undo(&newest).cloned())
     }
 
     /// The id of the change that an undo with the caller's `key` is about. The first time that is the last change, and it
@@ -149,16 +168,20 @@ impl<'a> ChangeLog<'a> {
         }
     }
 
-    /// For the revision of each undo, that of the change which it undid.
-    pub async fn undone_revisions(&self) -> Result<HashMap<Revision, Revision>> {
-        let all = self.all().await?;
-        let by_id = by_id(&all);
-        Ok(all.iter().filter_map(|change| Some((undo_of(change, &by_id)?.revision()?, change.revision()?))).collect())
+    /// For the revision of each undo that was sent after `change`, that of the change which it undid.
+    pub async fn undone_since(&self, change: &Logged) -> Result<HashMap<Revision, Revision>> {
+        let has_every_pair = |newest: &[Logged]| {
+            let Some(start) = newest.iter().position(|logged| logged.entry.id == change.entry.id) else { return false };
+            let undone = undone_revisions(newest);
+            let undos = newest[start + 1..].iter().filter(|logged| logged.entry.reason.starts_with(UNDO));
+            undos.filter_map(Logged::revision).all(|revision| undone.contains_key(&revision))
+        };
+        Ok(undone_revisions(&self.newest(has_every_pair).await?))
     }
 
     /// The changes that the game has saved over, by the revision that each had made.
     pub async fn overwritten_revisions(&self) -> Result<HashMap<Revision, Logged>> {
-        let failed = self.all().await?.into_iter().filter(Logged::may_be_sent_again);
+        let failed = self.unsuccessful().await?.into_iter().filter(Logged::may_be_sent_again);
         Ok(failed.filter_map(|failed| Some((failed.revision()?, failed))).collect())
     }
 
@@ -296,6 +319,28 @@ impl Logged {
 
 fn by_id(all: &[Logged]) -> HashMap<&str, &Logged> {
     all.iter().map(|logged| (logged.entry.id.as_str(), logged)).collect()
+}
+
+/// `newest` is the end of the log, so it has every undo and retry of each change in it.
+fn last_to_undo(newest: &[Logged]) -> Option<&Logged> {
+    let by_id = by_id(newest);
+    for change in newest.iter().rev().filter(|change| !change.entry.reason.starts_with(UNDO)) {
+        let mut last = change;
+        let mut stands = true;
+        while let Some(undo) = undo_of(last, &by_id) {
+            last = undo;
+            stands = !stands;
+        }
+        if stands && last.can_be_undone() && !by_id.contains_key(&*retry_id(&last.entry.id)) {
+            return Some(last);
+        }
+    }
+    None
+}
+
+fn undone_revisions(changes: &[Logged]) -> HashMap<Revision, Revision> {
+    let by_id = by_id(changes);
+    changes.iter().filter_map(|change| Some((undo_of(change, &by_id)?.revision()?, change.revision()?))).collect()
 }
 
 /// The try of `change`'s undo that has not failed.

@@ -3,16 +3,17 @@
 //! Such a server takes no lease. All that shows is that its next file continues an earlier state than the last one.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use jiff::SignedDuration;
 use uuid::Uuid;
 use wayhold::player::{Inventory, ItemChange, Stack, stateless_id};
 use wayhold_document::Document;
-use wayhold_storage::{Origin, Revision, RevisionInfo, StorageError};
+use wayhold_storage::{Origin, Revision, RevisionInfo};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::history::once_current;
+use crate::history::{History, once_current};
 
 /// A stock server saves an online player every 10 seconds. A later file may be from a player who logged in, got the
 /// change, and has spent it. Sending it again would double it, so such a file counts only if it is an earlier one exactly.
@@ -46,15 +47,10 @@ pub(super) async fn find(context: &Context, player: Uuid, current: Revision) -> 
     let Some(earliest) = (0..run.len() - 1).find(|&index| may_be_in_memory(index)) else { return Ok(Vec::new()) };
     let run = &run[earliest..];
 
-    let numbers: Vec<_> = run.iter().chain([file]).map(|info| info.revision).collect();
-    let versions = match context.storage.revisions(player, &numbers).await {
-        Ok(versions) if versions.len() == numbers.len() => versions,
-        Ok(_) | Err(StorageError::Damaged { .. }) => return Ok(Vec::new()),
-        Err(error) => return Err(error.into()),
+    let Some(continued) = continued_state(History::new(context, player), run, file).await? else {
+        return Ok(Vec::new());
     };
-    let mut states: Vec<_> = versions.into_iter().map(|version| version.document.unwrap_or_default()).collect();
-    let file = states.pop().expect("it was asked for last");
-    let overwritten = run[continued_state(&states, &file)..].array_windows();
+    let overwritten = run[continued..].array_windows();
     Ok(overwritten.map(|[before, change]| Overwrite { change: change.clone(), before: before.revision }).collect())
 }
 
@@ -65,30 +61,46 @@ fn is_without_lease(save: &RevisionInfo) -> bool {
 
 /// The index of the state that `file` agrees with most, in what the changes between the states were about. In a tie it is
 /// the latest, so that a change counts as overwritten only on evidence.
-fn continued_state(states: &[Document], file: &Document) -> usize {
-    let inventories: Vec<_> = states.iter().map(Inventory::of).collect();
+///
+/// `None` if one of them cannot be read. They are read twice, since those of a large player would not all fit in memory.
+async fn continued_state(history: History<'_>, states: &[RevisionInfo], file: &RevisionInfo) -> Result<Option<usize>> {
+    let mut inventories: Vec<Inventory> = Vec::new();
     let mut items = BTreeSet::new();
     let mut paths = BTreeSet::new();
-    for index in 1..states.len() {
-        let changed = ItemChange::between(&inventories[index - 1], &inventories[index]);
-        // A player moves stacks about, so a change of items is looked for by their count and not in their slots.
-        if changed.is_empty() {
-            paths.extend(states[index - 1].differences(&states[index]).into_iter().map(|difference| difference.path));
+    let mut previous: Option<Document> = None;
+    let find_changes = |_: &RevisionInfo, state: Document| {
+        let inventory = Inventory::of(&state).detached();
+        if let (Some(before), Some(owned_before)) = (&previous, inventories.last()) {
+            let changed = ItemChange::between(owned_before, &inventory);
+            // A player moves stacks about, so a change of items is looked for by their count and not in their slots.
+            if changed.is_empty() {
+                paths.extend(before.differences(&state).into_iter().map(|difference| difference.path));
+            }
+            items.extend(changed.into_iter().map(|change| change.id));
         }
-        items.extend(changed.into_iter().map(|change| change.id));
-    }
+        inventories.push(inventory);
+        previous = Some(state);
+    };
+    history.walk(states, find_changes).await?;
+    let mut saved = None;
+    history.walk(slice::from_ref(file), |_, state| saved = Some(state)).await?;
+    let Some(file) = saved else { return Ok(None) };
 
-    let saved = Inventory::of(file);
-    let mut agreements = vec![0; states.len()];
+    let mut agreements = Vec::new();
+    let count_paths = |_: &RevisionInfo, state: Document| {
+        agreements.push(paths.iter().filter(|path| state.at(path) == file.at(path)).count());
+    };
+    history.walk(states, count_paths).await?;
+    if inventories.len() < states.len() || agreements.len() < states.len() {
+        return Ok(None);
+    }
+    let saved = Inventory::of(&file);
     for id in &items {
         for index in agreeing_about(id, &inventories, &saved) {
             agreements[index] += 1;
         }
     }
-    for (agreement, state) in agreements.iter_mut().zip(states) {
-        *agreement += paths.iter().filter(|path| state.at(path) == file.at(path)).count();
-    }
-    (0..states.len()).max_by_key(|index| agreements[*index]).unwrap_or(0)
+    Ok((0..states.len()).max_by_key(|index| agreements[*index]))
 }
 
 /// The indexes of the `states` that `saved` agrees with about one item.

@@ -201,7 +201,10 @@ impl Restore {
 
 /// What has been given back since of what was lost between two states, or is about to be.
 async fn restored_since(from: &RevisionInfo, until: &RevisionInfo, situation: &Situation<'_>) -> Result<Restored> {
-    let states = once_current(History::new(situation.context, situation.present.uuid).states().await?);
+    let history = History::new(situation.context, situation.present.uuid);
+    let reaches_back =
+        |states: &[RevisionInfo]| states.first().is_some_and(|first| moment(first) <= moment(from).min(moment(until)));
+    let states = once_current(history.recent_states(reaches_back).await?);
     let first_after = |state| states.partition_point(|info| moment(info) <= moment(state));
     let changes = states[first_after(from)..first_after(until)].iter().filter(|info| info.origin == Origin::Change);
     let reasons = changes.map(|change| change.reason.clone()).collect();

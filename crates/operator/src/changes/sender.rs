@@ -251,7 +251,8 @@ impl<'a> Sender<'a> {
         let Self { context, delivery, .. } = self;
         // Whoever names a revision has looked at that one, and a save would only make it stale.
         if report.server.is_some() && delivery.based_on.is_none() {
-            let save = ChangeRequest::from(Change::SaveNow).inbox_entry(&Uuid::new_v4().to_string(), &context.author);
+            let save =
+                ChangeRequest::from(Change::SaveNow).inbox_entry(&context.storage.temporary_id(), &context.author);
             let status = see_through(&context.storage, present.uuid, &save, delivery.timeout, self.atlas()).await?;
             if !matches!(status, ChangeStatus::Done { .. }) {
                 warnings.push("their server did not save them first, so this goes by their last save".to_owned());
@@ -320,7 +321,11 @@ impl<'a> Sender<'a> {
                 return Ok(false);
             }
         }
-        let id = id.or(self.shared_id.as_deref()).map_or_else(|| Uuid::new_v4().to_string(), str::to_owned);
+        let id = match id.or(self.shared_id.as_deref()) {
+            Some(id) => id.to_owned(),
+            None if matches!(plan.change, Change::Tell { .. } | Change::Kick { .. }) => context.storage.temporary_id(),
+            None => Uuid::new_v4().to_string(),
+        };
         let entry = request.inbox_entry(&id, &context.author).reason(plan.reason);
         if present.damage.is_none() && !self.accept(intent, &plan.change, &entry, present).await? {
             return Ok(false);

@@ -295,7 +295,7 @@ impl Importer<'_> {
             Some(head) if head.revision == Revision::NONE => Ok(None),
             Some(head) => Ok(Some(head.time)),
             None => {
-                let last = History::new(self.context, player).states().await?.pop();
+                let last = History::new(self.context, player).last_state().await?;
                 Ok(last.filter(|last| last.is_removal()).map(|removal| removal.time))
             }
         }

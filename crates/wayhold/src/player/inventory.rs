@@ -59,6 +59,15 @@ impl PartialEq for Stack {
 }
 
 impl Stack {
+    fn detach(&mut self) {
+        if let Ok(copy) = Document::parse(self.stored.to_json()) {
+            self.stored = copy;
+        }
+        for inner in &mut self.contents {
+            inner.detach();
+        }
+    }
+
     fn read(container: &ContainerKind, slot: i64, path: String, stored: &Document) -> Option<Self> {
         let number = |key| stored.get(key).and_then(Value::as_f64).unwrap_or(0.0);
         let mut contents = Vec::new();
@@ -152,6 +161,15 @@ impl Inventory {
             inventory.containers.push(ContainerSize { capacity: container.capacity(), container: container.kind });
         }
         inventory
+    }
+
+    /// The same, without a hold on the player's text, all of which an inventory otherwise keeps in memory.
+    #[must_use]
+    pub fn detached(mut self) -> Self {
+        for stack in &mut self.items {
+            stack.detach();
+        }
+        self
     }
 
     /// With these stacks too, as if they had arrived.
