@@ -139,7 +139,7 @@ mod system {
     pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
         let open = file.metadata()?;
         let found = crate::files::if_present(fs::metadata(path))?;
-        Ok(found.is_some_and(|found| (found.dev(), found.ino()) == (open.dev(), open.ino())))
+        Ok(found.is_some_and(|found| file_id(&found) == file_id(&open)))
     }
 
     pub fn max_open_files() -> Option<usize> {
