@@ -11,7 +11,6 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
 use tokio::sync::OnceCell;
-use tokio::time::{Duration, Instant, sleep};
 use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
 use wayhold::player::{Differences, Part};
@@ -19,6 +18,7 @@ use wayhold_document::Document;
 use wayhold_storage::{Change as InboxEntry, ChangeStatus, Origin, Revision, Save};
 use wayhold_world::Atlas;
 
+use super::arrival::await_arrival;
 use super::cancel::withdraw;
 use super::kick::{kick_and_wait, needs_offline};
 use super::log::{ChangeLog, Logged, check_callers_id, retry_id};
@@ -35,10 +35,6 @@ use crate::identities::Identities;
 use crate::inbox::advanced_since;
 use crate::messages;
 use crate::report::Report;
-
-/// A server takes a player back who has not arrived within ten seconds, so by now a hand-over has ended either way.
-const HAND_OVER_TIMEOUT: Duration = Duration::from_secs(12);
-const HAND_OVER_POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 /// An online player is saved each second, and working a change out takes milliseconds. After this many tries that were
 /// each overtaken, the change is a conflict.
@@ -234,10 +230,15 @@ impl<'a> Sender<'a> {
         }
         report.repeated = true;
         if self.delivery.dry_run || !earlier.is_pending() {
-            return self.record_status(report, status).await;
+            self.record_status(report, status).await?;
+        } else {
+            self.refuse_stock_server(report).await?;
+            self.see_through(entry, report).await?;
         }
-        self.refuse_stock_server(report).await?;
-        self.see_through(entry, report).await
+        if earlier.is_a_teleport() && !self.delivery.dry_run {
+            await_arrival(self.context, entry, report).await?;
+        }
+        Ok(())
     }
 
     /// Makes the last save what a change will find: a server saves the player, or what waits and fits now is applied.
@@ -350,11 +351,8 @@ impl<'a> Sender<'a> {
         if matches!(plan.change, Change::Restore { .. }) && needs_offline(&report.outcome) && delivery.kick.is_none() {
             warnings.push("it will also replace what they do until then".to_owned());
         }
-        if let Some(server) = target_server
-            && report.server.is_some()
-            && report.outcome.status == Status::Changed
-        {
-            self.await_arrival(report, &server).await?;
+        if target_server.is_some() {
+            await_arrival(context, &entry, report).await?;
         }
         Ok(true)
     }
@@ -499,22 +497,6 @@ impl<'a> Sender<'a> {
             report.previous_revision =
                 History::new(self.context, report.uuid).replaced_by(revision).await?.map(|it| it.revision);
         }
-        Ok(())
-    }
-
-    /// A move between servers is answered when the player sets out. Only their next owner shows how it ended.
-    async fn await_arrival(&self, report: &mut Report, target: &str) -> Result<()> {
-        let deadline = Instant::now() + HAND_OVER_TIMEOUT;
-        let place = loop {
-            match self.context.storage.head(report.uuid).await?.and_then(|head| head.server) {
-                Some(server) if server == target => return Ok(()),
-                Some(server) => break format!("on {server}"),
-                None if Instant::now() >= deadline => break "offline".to_owned(),
-                None => sleep(HAND_OVER_POLL_INTERVAL).await,
-            }
-        };
-        report.undoable = false;
-        report.outcome = Outcome::refused(format!("they did not arrive on {target}, and are {place}"));
         Ok(())
     }
 

@@ -78,6 +78,20 @@ pub(crate) fn state_at(history: &[RevisionInfo], time: Timestamp) -> Option<&Rev
 }
 
 impl RevisionInfo {
+    /// How the reason of a hand-over's first revision starts. The target's name follows.
+    pub const LEAVE_FOR: &str = "leave for ";
+    pub(crate) const ARRIVE: &str = "arrive";
+
+    /// The server that this revision handed the player over to, if it did.
+    pub fn left_for(&self) -> Option<&str> {
+        self.reason.strip_prefix(Self::LEAVE_FOR)
+    }
+
+    /// Whether this revision used a hand-over's ticket, and stored the player at the destination.
+    pub fn is_arrival(&self) -> bool {
+        self.reason == Self::ARRIVE
+    }
+
     /// Whether this revision removed the player, and so has no document.
     pub fn is_removal(&self) -> bool {
         self.checksum.is_none()

@@ -13,7 +13,7 @@ use super::{Event, Run, Session};
 use crate::backend::InboxRow;
 use crate::engine::Opened;
 use crate::format::{Draft, Held, Label, Text, Transfer};
-use crate::{Change, Fence, Notice, Origin, Result, StorageError};
+use crate::{Change, Fence, Notice, Origin, Result, RevisionInfo, StorageError};
 
 /// A player who has just been taken.
 #[derive(Debug)]
@@ -183,7 +183,7 @@ impl Claim {
         self.draft.tag = arrival_tag(ticket);
         self.draft.advance(
             text,
-            Label { time: storage.now(), reason: "arrive", author: self.run.name(), origin: Origin::Save },
+            Label { time: storage.now(), reason: RevisionInfo::ARRIVE, author: self.run.name(), origin: Origin::Save },
         );
         self.destination = Some(transfer.destination);
         Ok(())

@@ -36,9 +36,12 @@ pub struct StoredWorlds {
 
 impl StoredWorlds {
     /// These worlds and the default one, which the game creates if it is missing. The first of a name wins.
+    ///
+    /// `default_world` is empty for a running server that has none, as after that world has crashed.
     pub fn new(default_world: &str, worlds: impl IntoIterator<Item = WorldConfig>) -> Self {
         let mut by_name = BTreeMap::new();
-        for world in worlds.into_iter().chain([WorldConfig::new(default_world)]) {
+        let default = (!default_world.is_empty()).then(|| WorldConfig::new(default_world));
+        for world in worlds.into_iter().chain(default) {
             by_name.entry(Name::fold(&world.name).into_owned()).or_insert_with(|| Arc::new(world));
         }
         Self { default_world: default_world.to_owned(), worlds: Some(by_name) }

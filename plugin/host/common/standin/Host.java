@@ -45,6 +45,7 @@ import org.bson.BsonDocument;
  *   start, shutdown, stopping          the last tells whether it is stopping
  *   unload, load-plugin, reload        the plugin
  *   stall:WORLD, resume:WORLD          its thread
+ *   crash:WORLD                        it stops, and is no longer listed
  *   timer:WORLD                        the saves that the game makes every ten seconds
  *   keep-busy:MS                       from now on everybody walks along Z, and those saves come this often
  *   playing                            the clients that are connected and in a world
@@ -155,6 +156,7 @@ public final class Host {
             case "reload" -> steps(player, "unload", "load-plugin");
             case "stall" -> Server.WORLDS.get(argument).stall();
             case "resume" -> Server.WORLDS.get(argument).resume();
+            case "crash" -> Server.WORLDS.remove(argument).stop();
             case "timer" -> Server.WORLDS.get(argument).timedSave().get();
             case "keep-busy" -> Crowd.keepBusy(Long.parseLong(argument));
             case "playing" -> { return Crowd.playing(); }

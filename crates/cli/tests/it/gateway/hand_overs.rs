@@ -1,5 +1,7 @@
 //! Players who change server, and the places that each server keeps for them.
 
+use std::process::Child;
+
 use uuid::Uuid;
 use wayhold::Document;
 use wayhold::player::StoredPlace;
@@ -27,6 +29,13 @@ fn network(gateway: &Gateway) -> (Uuid, Host, Host) {
 fn ticket_for(to: &str, host: &mut Host, player: Uuid) -> String {
     let referral = host.does(player, "await-referral");
     referral.strip_prefix(&format!("{to}.example 5520 ")).expect(&referral).to_owned()
+}
+
+/// Waits for a command that must fail, and gives its error.
+fn complaint_of(command: Child) -> String {
+    let output = command.wait_with_output().unwrap();
+    assert!(!output.status.success(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
 }
 
 #[needs(java, postgres)]
@@ -193,7 +202,7 @@ fn a_player_arrives_with_all_that_they_did_after_the_referral_and_their_ticket_w
 fn a_forged_ticket_or_another_players_leads_only_to_ones_own_place() {
     let gateway = Gateway::start();
     let (ada, mut lobby, mut arena) = network(&gateway);
-    let mut sending = gateway.begins("tp Player0 7 70 9 --world hub --server arena");
+    let sending = gateway.begins("tp Player0 7 70 9 --world hub --server arena");
     let ticket = ticket_for("arena", &mut lobby, ada);
 
     let eve = gateway.add_player(1);
@@ -203,7 +212,49 @@ fn a_forged_ticket_or_another_players_leads_only_to_ones_own_place() {
     for player in [eve, ada] {
         assert_eq!(arena.place_of(player), "default 0.5 64 0.5");
     }
-    sending.wait().unwrap();
+    let complaint = complaint_of(sending);
+    assert!(complaint.contains("they came to arena without their ticket"), "{complaint}");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_hand_over_that_is_repeated_by_its_id_tells_how_it_ended_and_can_be_tried_again_if_it_failed() {
+    let gateway = Gateway::start();
+    let (ada, mut lobby, mut arena) = network(&gateway);
+    let teleport = "tp Player0 7 70 9 --world hub --server arena --id order-1";
+    // Whoever asked first never hears the answer, and her client comes back in place of going on.
+    let mut unheard = gateway.begins(teleport);
+    ticket_for("arena", &mut lobby, ada);
+    gateway.await_release(ada);
+    unheard.kill().unwrap();
+    unheard.wait().unwrap();
+    lobby.awaits_login(ada);
+    let complaint = complaint_of(gateway.begins(teleport));
+    assert!(complaint.contains("they did not arrive on arena, and are on lobby"), "{complaint}");
+
+    let mut sending = gateway.begins(teleport);
+    let ticket = ticket_for("arena", &mut lobby, ada);
+    arena.does(ada, &format!("bring:{ticket} login"));
+    assert_eq!(arena.place_of(ada), "hub 7 70 9");
+    assert!(sending.wait().unwrap().success());
+
+    // It has happened, wherever she goes from there.
+    arena.does(ada, "quit");
+    lobby.awaits_login(ada);
+    let answer = gateway.wayhold(teleport);
+    assert!(answer.contains("already delivered: sent to server arena"), "{answer}");
+}
+
+#[needs(java, postgres)]
+#[test]
+fn a_server_whose_default_world_has_crashed_has_only_its_other_worlds() {
+    let gateway = Gateway::start();
+    let (ada, mut lobby, _arena) = network(&gateway);
+    lobby.does(ada, "go:hub");
+    lobby.does(ada, "crash:default");
+    let complaint = || complaint_of(gateway.begins("tp Player0 7 70 9 --world nowhere"));
+    wait_until("the world is reported gone", || !complaint().contains("default"));
+    assert!(complaint().contains("(the worlds are hub, lounge)"), "{}", complaint());
 }
 
 #[needs(java, postgres)]
@@ -214,8 +265,8 @@ fn a_client_that_does_not_follow_its_referral_plays_on_and_its_ticket_is_worth_n
     lobby.does(ada, "ignore-referrals");
     let sending = gateway.begins("tp Player0 7 70 9 --server arena");
     let ticket = ticket_for("arena", &mut lobby, ada);
-    let failure = sending.wait_with_output().unwrap();
-    assert!(String::from_utf8_lossy(&failure.stderr).contains("did not arrive"), "{failure:?}");
+    let complaint = complaint_of(sending);
+    assert!(complaint.contains("did not arrive"), "{complaint}");
 
     lobby.does(ada, "earn quit");
     assert_eq!(arena.does(ada, &format!("bring:{ticket} login")), "1");

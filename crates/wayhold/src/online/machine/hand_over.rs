@@ -3,7 +3,7 @@
 use std::mem;
 
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{Change as InboxEntry, Revision, StorageError};
+use wayhold_storage::{Change as InboxEntry, Revision, RevisionInfo, StorageError};
 
 use super::{HandOver, OnlinePlayer, State};
 use crate::change::{Change, ChangeRequest, Outcome, Status};
@@ -76,7 +76,8 @@ impl OnlinePlayer {
             let sent = Outcome::new(Status::Changed, format_args!("sent to server {server}"));
             marks.push(Mark::done(entry.clone(), sent.encode()));
         }
-        let commit = Commit { marks, reason: Some(format!("leave for {server}")), ..Commit::of_state(state) };
+        let reason = format!("{}{server}", RevisionInfo::LEAVE_FOR);
+        let commit = Commit { marks, reason: Some(reason), ..Commit::of_state(state) };
         let destination = ChangeRequest::from(Change::Teleport(hand_over.teleport.clone().on_server(server))).encode();
         (commit, destination)
     }
