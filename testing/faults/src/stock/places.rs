@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wayhold::Uuid;
 use wayhold::storage::RevisionInfo;
 
@@ -69,11 +69,13 @@ pub fn audit_places(histories: &Histories, journal: &[Entry], tally: &mut Tally)
         trails.insert(player, theirs);
     }
 
-    let mut confirmed = BTreeMap::new();
+    let mut confirmed = BTreeMap::<_, BTreeMap<_, _>>::new();
+    let mut logins = BTreeMap::new();
     for (time, fact) in journal {
         match *fact {
-            Fact::Stood { player, server, position } => {
-                let newest = confirmed.entry((player, server)).or_insert(None);
+            Fact::Connecting { player, login } => _ = logins.insert(player, login),
+            Fact::Stood { player, server, position, login } => {
+                let newest = confirmed.entry((player, server)).or_default().entry(login).or_insert(None);
                 *newest = trails[&player][server].rank(position).max(*newest);
             }
             Fact::Entered { player, server, position, .. } => {
@@ -81,8 +83,14 @@ pub fn audit_places(histories: &Histories, journal: &[Entry], tally: &mut Tally)
                 ensure!(is_theirs(player, position[0] as i64), "{}, where no teleport of theirs leads", login());
                 // The Rust server may have moved them before their client looked, and died before it stored that.
                 if let Some(rank) = trails[&player][server].rank(position) {
-                    let newest = confirmed.get(&(player, server)).copied().flatten();
-                    ensure!(Some(rank) >= newest, "{}, though a later place there was confirmed", login());
+                    for (visit, newest) in confirmed.get(&(player, server)).into_iter().flatten() {
+                        // A visit's first save can be confirmed before its client has told where it first stood.
+                        if Some(visit) == logins.get(&player) {
+                            tally.add("logins that their own first save overtook", 1);
+                        } else if *newest > Some(rank) {
+                            bail!("{}, of rank {rank:?}, though {newest:?} was confirmed in visit {visit:?}", login());
+                        }
+                    }
                 }
                 tally.add("logins", 1);
             }

@@ -51,7 +51,7 @@ impl StandIn {
         storage: Storage,
     ) -> Result<Arc<Self>> {
         let listeners = Arc::<Listeners>::default();
-        let news = News { server, listeners: listeners.clone(), journal: journal.clone() };
+        let news = News { server, run, listeners: listeners.clone(), journal: journal.clone() };
         let (process, driver) = Driver::launch(standin::command(folder, build), move |line| _ = news.take(line));
         let lease = storage.options().lease;
         let stand_in = Arc::new(Self {
@@ -97,6 +97,7 @@ impl StandIn {
     pub async fn connect(self: Arc<Self>, player: Uuid, ticket: Option<Vec<u8>>) -> Option<(StockClient, [f64; 3])> {
         let since = self.journal.now();
         let visit = self.visits.fetch_add(1, Relaxed);
+        self.journal.note(Fact::Connecting { player, login: (self.run, visit) });
         let (sender, heard) = mpsc::unbounded_channel();
         self.listeners.lock().insert(visit, sender);
         let client = StockClient { server: self.clone(), id: format!("{player}/{visit}"), player, visit, heard };
@@ -145,6 +146,7 @@ impl Drop for StandIn {
 /// Takes what a stand-in tells of its clients.
 struct News {
     server: usize,
+    run: u32,
     listeners: Arc<Listeners>,
     journal: Journal,
 }
@@ -159,7 +161,7 @@ impl News {
         match words.next()? {
             "stored" => {
                 let position = position_in(&mut words)?;
-                self.journal.note(Fact::Stood { player, server: self.server, position });
+                self.journal.note(Fact::Stood { player, server: self.server, position, login: (self.run, visit) });
                 for deed in words.filter_map(|deed| deed.parse().ok()) {
                     self.journal.note(Fact::Saved { player, deed });
                 }

@@ -17,8 +17,10 @@ pub enum Fact {
     Overstayed { run: u32, player: Uuid },
     /// A save with this deed was confirmed.
     Saved { player: Uuid, deed: i64 },
-    /// A stock server had a save confirmed in which the player stood here.
-    Stood { player: Uuid, server: usize, position: [f64; 3] },
+    /// A stock server had a save confirmed in which the player stood here. `login` is its run, and the visit's number.
+    Stood { player: Uuid, server: usize, position: [f64; 3], login: (u32, u32) },
+    /// A client began to log in to a stock server.
+    Connecting { player: Uuid, login: (u32, u32) },
     /// A teleport to server `to` was asked for, just after a deed of the same number.
     Sent { run: u32, hop: i64, player: Uuid, to: usize },
     /// Its outcome.
