@@ -7,13 +7,13 @@ use std::str::FromStr;
 use wayhold::change::{Change, Patch, Place, with_its_server};
 use wayhold::player::{Differences, Inventory, Loss, Part, check_item_id, is_named};
 use wayhold_document::Document;
-use wayhold_storage::{Origin, RevisionInfo};
+use wayhold_storage::RevisionInfo;
 
 use super::plan::{Plan, Situation};
 use super::reason::RestoreReason;
 use super::restored::{Restored, Span, moment};
 use crate::error::{InvalidRequest, Result};
-use crate::history::{History, once_current};
+use crate::history::History;
 use crate::when::When;
 
 /// What a restore asks consent for.
@@ -201,15 +201,8 @@ impl Restore {
 
 /// What has been given back since of what was lost between two states, or is about to be.
 async fn restored_since(from: &RevisionInfo, until: &RevisionInfo, situation: &Situation<'_>) -> Result<Restored> {
-    let history = History::new(situation.context, situation.present.uuid);
-    let reaches_back =
-        |states: &[RevisionInfo]| states.first().is_some_and(|first| moment(first) <= moment(from).min(moment(until)));
-    let states = once_current(history.recent_states(reaches_back).await?);
-    let first_after = |state| states.partition_point(|info| moment(info) <= moment(state));
-    let changes = states[first_after(from)..first_after(until)].iter().filter(|info| info.origin == Origin::Change);
-    let reasons = changes.map(|change| change.reason.clone()).collect();
-    let span = Span { after: moment(from), until: moment(until), reasons };
-    Restored::among(&states[first_after(until).saturating_sub(1)..], &span, |_| false, situation).await
+    let (span, states) = Span::between(moment(from), moment(until), situation).await?;
+    Restored::among(&states, &span, |_| false, situation).await
 }
 
 /// Takes up to `wanted` out of `budget`, and answers how much that was.

@@ -12,7 +12,7 @@ use super::plan::Situation;
 use super::reason::RestoreReason;
 use super::supersede::Gains;
 use crate::error::Result;
-use crate::history::History;
+use crate::history::{History, once_current};
 
 /// A revision's place in history. Its number alone does not tell, since an old backup can be imported late.
 pub(super) type Moment = (u64, Timestamp, Revision);
@@ -26,6 +26,8 @@ pub(super) struct Span {
     /// The last moment before it.
     pub after: Moment,
     pub until: Moment,
+    /// Restoring all containers as they were at this moment, or before it, leaves nothing to put right.
+    pub last_untouched: Moment,
     /// Of the changes within it whose undos count.
     pub reasons: BTreeSet<String>,
 }
@@ -114,6 +116,27 @@ impl Restored {
 }
 
 impl Span {
+    /// With the states from the last one in it to the present.
+    pub async fn between(after: Moment, until: Moment, situation: &Situation<'_>) -> Result<(Self, Vec<RevisionInfo>)> {
+        let history = History::new(situation.context, situation.present.uuid);
+        let reaches_back =
+            |states: &[RevisionInfo]| states.first().is_some_and(|first| moment(first) <= after.min(until));
+        let mut states = once_current(history.recent_states(reaches_back).await?);
+        let first_after = |limit| states.partition_point(|info| moment(info) <= limit);
+        let (start, end) = (first_after(after.min(until)), first_after(until));
+        let changes = states[start..end].iter().filter(|info| info.origin == Origin::Change);
+        let reasons = changes.map(|change| change.reason.clone()).collect();
+        Ok((Self { after, until, last_untouched: after, reasons }, states.split_off(end.saturating_sub(1))))
+    }
+
+    /// Taking back the undo of a restore gives again what that was about, which others may have given meanwhile.
+    pub async fn widened_to(self, restore: &RestoreReason, situation: &Situation<'_>) -> Result<Self> {
+        let Some(from) = moment_of(Some(restore.from), situation).await? else { return Ok(self) };
+        let (mut wider, _) = Self::between(from.min(self.after), self.after, situation).await?;
+        wider.reasons.retain(|reason| RestoreReason::parse(reason.trim_start_matches(UNDO)).is_none());
+        Ok(Self { after: wider.after, reasons: wider.reasons, ..self })
+    }
+
     /// `None` if the change with this reason is about other items, such as those of another death.
     async fn role_of(&self, reason: &str, situation: &Situation<'_>) -> Result<Option<Role>> {
         let mut original = reason;
@@ -133,7 +156,7 @@ impl Span {
         if from.is_some_and(|from| from >= self.until) || until.is_some_and(|until| until <= self.after) {
             return Ok(None);
         }
-        let is_from_before = from.is_some_and(|from| from <= self.after);
+        let is_from_before = from.is_some_and(|from| from <= self.last_untouched);
         Ok(Some(match undos {
             0 if restore.replaces_containers() && is_from_before => Role::RollsBack,
             _ if undos % 2 == 1 => Role::TakesBack,

@@ -13,7 +13,7 @@ use super::log::{Logged, UNDO};
 use super::plan::{Plan, Planned, Situation};
 use super::reason::RestoreReason;
 use super::restore::spend;
-use super::restored::{Restored, Span, moment};
+use super::restored::{Moment, Restored, Span, moment};
 use crate::error::Result;
 use crate::history::{History, once_current};
 
@@ -174,13 +174,19 @@ async fn restored_since(
     let is_own =
         |info: &RevisionInfo| info.revision <= change.revision().unwrap_or(start) && info.reason == change.entry.reason;
     let first = states.iter().find(|info| info.revision > start || Some(info.revision) == change.revision());
-    let span = Span {
-        after: first
-            .map(moment)
-            .map_or((0, Timestamp::MIN, start), |(era, time, first)| (era, time, Revision(first.0 - 1))),
+    let just_before = |(era, time, first): Moment| (era, time, Revision(first.0 - 1));
+    let after = first.map(moment).map_or((0, Timestamp::MIN, start), just_before);
+    let mut span = Span {
+        after,
+        last_untouched: after,
         until: last.map_or((u64::MAX, Timestamp::MAX, start), moment),
         // Another change's undo, even with the same reason, is about other items.
         reasons: BTreeSet::new(),
     };
+    if let Some(undone) = change.entry.reason.strip_prefix(UNDO)
+        && let Some(restore) = RestoreReason::parse(undone.trim_start_matches(UNDO))
+    {
+        span = span.widened_to(&restore, situation).await?;
+    }
     Restored::among(states, &span, is_own, situation).await
 }

@@ -84,6 +84,21 @@ fn an_undo_gives_nothing_after_a_rollback_that_also_took_their_earnings() {
 }
 
 #[test]
+fn redoing_a_restore_gives_nothing_that_has_come_back_in_another_way() {
+    for (first, other_way) in [("--only lost-items", true), ("--only lost-items", false), ("--yes", false)] {
+        let mut game = Game::new();
+        let then = game.holds(0, "Gold", 50).saves();
+        let taken = game.at().json("take Player0 Gold --id fine")["revision"].take();
+        game.at().ok(&format!("restore Player0 --at {then} {first} --id first"));
+        game.at().ok("undo Player0 first");
+        let restore = format!("restore Player0 --at {then} --until {taken} --only lost-items");
+        game.at().ok(if other_way { "undo Player0 fine" } else { &restore });
+        game.at().ok("undo Player0 first+undo");
+        assert_eq!(game.owned("Gold"), 50, "{first} {other_way}");
+    }
+}
+
+#[test]
 fn undoing_each_change_in_turn_leads_back_to_the_start() {
     let game = Game::new();
     for words in ["give Player0 Gold 5", "take Player0 Gold", "undo Player0", "undo Player0"] {
