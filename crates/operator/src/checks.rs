@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::blocking;
-use wayhold::change::{self, Change, Outcome, Status};
+use wayhold::change::{self, Change, Outcome, PlayerProblem, Status};
 use wayhold::folder::FileError;
 use wayhold::player::{DeadEnd, dead_ends, newer_version};
 use wayhold_document::join_path;
@@ -280,17 +280,24 @@ fn problems_of(head: &Head, loaded: &Result<Loaded, StorageError>, atlas: &dyn A
     for problem in change::problems(document, Some(head.uuid), atlas) {
         problems.push(match problem.remedy(document) {
             Some(remedy) => Problem::with_remedy(head, problem, remedy),
+            None if matches!(problem, PlayerProblem::PerhapsBelowWorld(_)) => {
+                Problem::of_player(head, problem, "if they are stuck there, `tp PLAYER --spawn`")
+            }
             None => Problem::of_player(head, problem, "`set` or `unset` that value, or `restore` it with --only"),
         });
     }
-    for DeadEnd { is_a_bed, name, world } in dead_ends(document, atlas) {
+    for DeadEnd { is_a_bed, name, world, is_world_gone } in dead_ends(document, atlas) {
         let (kind, removal) = if is_a_bed {
             ("bed", format!("`unset` {}.RespawnPoints", join_path("Player.PlayerData.PerWorldData", &world)))
         } else {
             ("home", "`homes PLAYER remove` it".to_owned())
         };
-        let problem = format!("their {kind} {name} is in the missing world {world}");
-        problems.push(Problem::of_player(head, problem, &format!("bring the world back, or {removal}")));
+        let (place, fix) = if is_world_gone {
+            ("in the missing world", format!("bring the world back, or {removal}"))
+        } else {
+            ("below the world", removal)
+        };
+        problems.push(Problem::of_player(head, format!("their {kind} {name} is {place} {world}"), &fix));
     }
     problems
 }

@@ -69,6 +69,9 @@ impl<'a> Identities<'a> {
             report.outcome.message += &format!(", also in {}", listed(&carried));
             report.outcome.warnings.push("a stock server reads those files only when it starts".to_owned());
         }
+        if let Some(unknown) = Admission::of(context.folder()).unknown_bans() {
+            report.outcome.warnings.push(format!("a ban of theirs does not follow: {unknown}"));
+        }
         report.outcome.warnings.extend(self.mentions_left(player, to).await);
         Ok(Report { uuid: to, file: context.file_of(to), ..report })
     }

@@ -263,3 +263,40 @@ fn the_samples_of_the_present_game_have_only_the_problem_that_they_were_given() 
     let found = problems(At(&locate::game_files().join("current/server")));
     assert!(matches!(&found[..], [stranded] if stranded.starts_with("stranded in the missing world")), "{found:#?}");
 }
+
+#[test]
+fn a_name_is_learned_from_a_backup_and_follows_a_rekey() {
+    let server = server_with(&[("Nameplate.Text", "'Lv. 3 Player0'")]);
+    let at = At(server.path());
+    let backup = sample::server(1);
+    at.ok(&format!("import {} --history-only --date 2026-01-01", crate::binary::word(backup.path())));
+    at.ok(&format!("rekey Player0 {}", Uuid::from_u128(9)));
+    assert_eq!(at.json("show Player0")["uuid"], json!(Uuid::from_u128(9)));
+}
+
+#[test]
+fn a_spawn_with_no_height_is_left_to_the_game() {
+    let server = server_with(&[]);
+    let config = "{SpawnProvider: {Id: 'Global', SpawnPoint: {X: 1.0, Y: -2147483648.0, Z: 1.0}}}";
+    write(&server, "universe/worlds/default/config.json", config);
+    At(server.path()).ok("tp Player0 --spawn");
+    assert_eq!(At(server.path()).json("show Player0")["position"], Json::Null);
+}
+
+#[test]
+fn without_the_worlds_a_repair_moves_nobody_for_being_low() {
+    let server = server_with(&[("Transform.Position.Y", "-500.0")]);
+    let at = At(server.path());
+    fs::remove_dir_all(server.path().join("universe/worlds")).unwrap();
+    assert!(at.run("check --repair").out.contains("unless that is cubic"));
+    assert_eq!(at.json("show Player0")["position"]["y"], -500.0);
+}
+
+#[test]
+fn check_finds_a_home_that_tp_would_refuse() {
+    let server = server_with(&[]);
+    let at = At(server.path());
+    at.ok("homes Player0 set pit 0 -10 0");
+    at.fails("tp Player0 --home pit", "below the world");
+    assert_eq!(problems(at), ["their home pit is below the world default"]);
+}

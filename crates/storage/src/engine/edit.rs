@@ -89,6 +89,7 @@ impl Storage {
             }
             let label = Label { time: self.now().max(loaded.time), reason: &reason, author, origin: Origin::Change };
             new.head.era = new.head.era.max(old.head.era);
+            new.head.summary = old.head.summary.clone();
             let revision = new.advance(Some(Text::of(to, &rewrite(loaded.document))?), label);
             old.purge();
             old.advance(None, Label { reason: &format!("{REKEYED_TO}{to}"), ..label });

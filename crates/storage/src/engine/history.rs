@@ -261,6 +261,7 @@ impl Storage {
             let imported = if becomes_current {
                 ImportOutcome::Current(draft.advance(Some(text.clone()), label))
             } else {
+                draft.head.summary = draft.head.summary.clone().following(&text.summary);
                 ImportOutcome::History(draft.add_in(era, Some(&text), label).revision)
             };
             if self.commit([draft]).await? {

@@ -65,10 +65,10 @@ impl Summary {
         }
     }
 
-    /// Keeps the name of the `earlier` state, if this one's only decorates it.
+    /// Keeps the name of the `earlier` state, if this one's only decorates or hides it.
     pub(crate) fn following(mut self, earlier: &Self) -> Self {
         if let (Some(shown), Some(known)) = (&self.name, &earlier.name)
-            && decorates(shown, known)
+            && (decorates(shown, known) || shown.trim().is_empty())
         {
             self.name = Some(known.clone());
         }

@@ -63,12 +63,20 @@ fn read_ban(entry: &Value) -> Result<(Uuid, Ban), DocumentError> {
     let target = target.ok_or_else(|| DocumentError::expected(TARGET, "a player's UUID", None))?;
     // The later form's key for this has not been seen. An end that cannot be read leaves the ban in effect.
     let end = entry.iter().find(|(key, _)| key.trim().to_ascii_lowercase().starts_with("expir"));
-    let until = end.and_then(|(_, end)| match end.as_i64().or(end.as_date()) {
-        Some(milliseconds) if milliseconds > 0 => Timestamp::from_millisecond(milliseconds).ok(),
-        _ => end.as_str()?.trim().parse().ok(),
-    });
+    let until = end.and_then(|(_, end)| read_end(end));
     let reason = string_in(entry, "Reason")?.filter(|reason| !reason.trim().is_empty()).map(str::to_owned);
     Ok((target, Ban { until, reason }))
+}
+
+fn read_end(end: &Value) -> Option<Timestamp> {
+    /// As milliseconds this is in 1973, before any ban. As seconds it is after all of them.
+    const FIRST_MILLISECONDS: i64 = 100_000_000_000;
+    let text = end.as_str().map(str::trim);
+    match end.as_i64().or(end.as_date()).or_else(|| text?.parse().ok()) {
+        Some(milliseconds @ FIRST_MILLISECONDS..) => Timestamp::from_millisecond(milliseconds).ok(),
+        Some(seconds @ 1..) => Timestamp::from_second(seconds).ok(),
+        _ => text?.parse().ok(),
+    }
 }
 
 /// The file, with each ban of `from` for `to` as well. `None` if there is none to copy.

@@ -73,9 +73,8 @@ impl Admission {
 
     /// Whether `player` may join at `now`.
     pub fn admits(&self, player: Uuid, now: Timestamp) -> Result<(), Refusal> {
-        if let Some((path, kind)) = &self.unknown_bans {
-            let problem = format!("only the game can read bans that are kept by {}", Printable(kind));
-            return Err(FileError::invalid(path)(DocumentError::field("BanStorage.Type", problem)).into());
+        if let Some(unknown) = self.unknown_bans() {
+            return Err(unknown.into());
         }
         if let Some(ban) = self.bans.get()?.in_effect(player, now) {
             return Err(Refusal::Banned { until: ban.until, reason: ban.reason.clone() });
@@ -83,6 +82,13 @@ impl Admission {
         let lacks_permission =
             self.requires_join_permission && self.permissions.get()?.decide(player, JOIN_PERMISSION) != Some(true);
         if lacks_permission || !self.whitelist.get()?.admits(player) { Err(Refusal::NotWhitelisted) } else { Ok(()) }
+    }
+
+    /// Why no ban can be read, where `config.json` leaves them to a mod.
+    pub fn unknown_bans(&self) -> Option<FileError> {
+        let (path, kind) = self.unknown_bans.as_ref()?;
+        let problem = format!("only the game can read bans that are kept by {}", Printable(kind));
+        Some(FileError::invalid(path)(DocumentError::field("BanStorage.Type", problem)))
     }
 
     /// What is wrong with the files: the permissions, the bans and the whitelist.

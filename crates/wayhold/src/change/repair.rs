@@ -4,7 +4,7 @@ use std::fmt;
 
 use uuid::Uuid;
 use wayhold_document::{Document, Value};
-use wayhold_world::{Atlas, Rescue, Stranded, TeleportError};
+use wayhold_world::{Atlas, Rescue, Stranded, TeleportError, is_in_bounds};
 
 use crate::player::{self, Fault, StoredPosition, full_path, value_at};
 
@@ -16,6 +16,8 @@ pub enum PlayerProblem {
     Refused(Fault),
     /// Their world is gone, or they are below it or nowhere. The game would leave them at those coordinates.
     Stranded(Rescue),
+    /// They are below zero, in a world whose settings are not at hand. If it is cubic, nothing is wrong.
+    PerhapsBelowWorld(StoredPosition),
     /// The document claims to be this other player's.
     OtherIdentity(Uuid),
 }
@@ -26,9 +28,16 @@ pub fn problems(player: &Document, uuid: Option<Uuid>, atlas: &dyn Atlas) -> Vec
     let is_position_refused = faults.iter().any(|fault| fault.path.starts_with("Transform.Position"));
     let mut problems: Vec<_> = faults.into_iter().map(PlayerProblem::Refused).collect();
     if let Some(rescue) = Rescue::offline(player, atlas) {
-        // A position that the game would refuse has been reported already.
-        if !(is_position_refused && matches!(rescue.cause, Stranded::BadPosition(_))) {
-            problems.push(PlayerProblem::Stranded(rescue));
+        let world = player::StoredPlace::of(player).world;
+        let is_unknown =
+            atlas.all().is_empty() || atlas.find(world.as_deref().unwrap_or(atlas.default_world())).is_none();
+        match rescue.cause {
+            // A position that the game would refuse has been reported already.
+            Stranded::BadPosition(_) if is_position_refused => {}
+            Stranded::BadPosition(at) if is_unknown && at.is_finite() && is_in_bounds(at.with_y(at.y.abs())) => {
+                problems.push(PlayerProblem::PerhapsBelowWorld(at.to_array().into()));
+            }
+            _ => problems.push(PlayerProblem::Stranded(rescue)),
         }
     }
     if let Some(uuid) = uuid
@@ -46,6 +55,7 @@ impl PlayerProblem {
             Self::Refused(fault) => worthless(player, fault).map(|_| "takes that out"),
             Self::Stranded(rescue) if rescue.return_point.is_some() => Some("moves them to their return point"),
             Self::Stranded(_) => Some("moves them to the spawn"),
+            Self::PerhapsBelowWorld(_) => None,
             Self::OtherIdentity(_) => Some("writes the file's own UUID into it"),
         }
     }
@@ -64,6 +74,7 @@ impl fmt::Display for PlayerProblem {
                     write!(f, "stranded at an impossible position: {}", StoredPosition::from(at.to_array()))
                 }
             },
+            Self::PerhapsBelowWorld(at) => write!(f, "stranded below the world, at {at}, unless that is cubic"),
             Self::OtherIdentity(other) => write!(f, "identities disagree: the UUID inside is {other}"),
         }
     }
@@ -89,6 +100,7 @@ pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Resu
             PlayerProblem::Stranded(rescue) => {
                 rescue.teleport().recorded_as("Rescued").apply_offline(player, atlas)?;
             }
+            PlayerProblem::PerhapsBelowWorld(_) => {}
             PlayerProblem::OtherIdentity(_) => player::set_identity(player, uuid, None),
         }
     }

@@ -30,15 +30,16 @@ pub fn last_death(
     Ok(deaths.into_iter().max_by_key(|(rank, _)| *rank).map(|(_, place)| place))
 }
 
-/// A home or a bed whose world is gone.
+/// A home or a bed whose world is gone, or has no ground there.
 #[doc(hidden)]
 pub struct DeadEnd {
     pub is_a_bed: bool,
     pub name: String,
     pub world: String,
+    pub is_world_gone: bool,
 }
 
-/// A player's homes and beds whose world is not among those of `atlas`.
+/// A player's homes and beds that lead nowhere among the worlds of `atlas`.
 ///
 /// It is asked of every player in a check, so it opens little of those who have none.
 #[doc(hidden)]
@@ -47,13 +48,9 @@ pub fn dead_ends(player: &Document, atlas: &dyn Atlas) -> Vec<DeadEnd> {
     if value_at(player, "Wayhold_Servers.Current").is_some() {
         return Vec::new();
     }
-    // The game deletes its instances, and leaves the beds in them behind.
-    let is_gone = |world: &str| !world.starts_with("instance-") && atlas.find(world).is_none();
-    let has_beds = |world: &Value| world.at("RespawnPoints.0").is_some();
     let worlds = value_at(player, "Player.PlayerData.PerWorldData").and_then(Value::as_document);
-    let has_dead_bed =
-        worlds.into_iter().flat_map(Document::iter).any(|(name, world)| is_gone(name) && has_beds(world));
-    if !has_dead_bed && value_at(player, "Wayhold_Homes").is_none() {
+    let has_bed = worlds.into_iter().flat_map(Document::iter).any(|(_, world)| world.at("RespawnPoints.0").is_some());
+    if !has_bed && value_at(player, "Wayhold_Homes").is_none() {
         return Vec::new();
     }
     // What keeps a player from loading is reported by itself.
@@ -61,6 +58,13 @@ pub fn dead_ends(player: &Document, atlas: &dyn Atlas) -> Vec<DeadEnd> {
     let homes = holder.get_component::<Homes>().into_iter().flat_map(Homes::iter);
     let homes = homes.map(|(name, place)| (false, name.to_owned(), place));
     let places = homes.chain(holder.beds().into_iter().map(|(name, place)| (true, name, place)));
-    let dead = places.filter(|(_, _, place)| place.server.is_none() && is_gone(&place.world));
-    dead.map(|(is_a_bed, name, place)| DeadEnd { is_a_bed, name, world: place.world }).collect()
+    let mut dead = Vec::new();
+    // The game deletes its instances, and leaves the beds in them behind.
+    for (is_a_bed, name, place) in places.filter(|(.., it)| it.server.is_none() && !it.world.starts_with("instance-")) {
+        let world = atlas.find(&place.world);
+        if world.as_ref().is_none_or(|world| place.position.is_some_and(|at| !world.has_ground_for(at))) {
+            dead.push(DeadEnd { is_a_bed, name, world: place.world, is_world_gone: world.is_none() });
+        }
+    }
+    dead
 }

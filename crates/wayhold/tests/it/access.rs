@@ -74,6 +74,15 @@ async fn bans_and_the_whitelist_hold_in_both_forms_however_they_are_saved() {
 }
 
 #[tokio::test]
+async fn the_end_of_a_ban_is_the_same_in_each_spelling() {
+    for end in ["4102444800000", "4102444800", "'4102444800000'", "'2100-01-01T01:00:00+01:00'"] {
+        let bans = format!("{{Bans: [{{Target: '@0', Expires: {end}}}]}}");
+        let (_folder, universe) = server(&[("bans.json", &bans)], String::into_bytes).await;
+        assert_eq!(answers(&universe)[0], "You are banned until 2100-01-01T00:00:00Z", "{end}");
+    }
+}
+
+#[tokio::test]
 async fn nobody_joins_while_it_is_in_doubt_who_may() {
     for file in [
         ("bans.json", "[{target: 'Ada'}]"),

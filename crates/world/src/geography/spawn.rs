@@ -97,7 +97,9 @@ impl WorldConfig {
         let Some(mut spawn) = points.get(chosen).copied() else {
             return Ok(self.terrain.as_ref().and_then(|terrain| terrain.spawn(player)));
         };
-        if matches!(self.spawn, Some(SpawnProvider::FitToHeightMap(_))) && spawn.position.y < 0.0 {
+        let is_fitted = matches!(self.spawn, Some(SpawnProvider::FitToHeightMap(_))) && spawn.position.y < 0.0;
+        // Later games are reported to write the lowest integer for "no height".
+        if is_fitted || spawn.position.y <= f64::from(i32::MIN) {
             let Some(terrain) = &self.terrain else { return Ok(None) };
             spawn.position.y = ground_at(&**terrain, spawn.position)?;
         }
