@@ -1,5 +1,6 @@
 //! Changing players, whether they are online or not.
 
+mod accept;
 mod arrival;
 mod cancel;
 mod destination;

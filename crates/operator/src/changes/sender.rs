@@ -15,9 +15,10 @@ use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
 use wayhold::player::{Differences, Part};
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, Origin, Revision, Save};
+use wayhold_storage::{Change as InboxEntry, ChangeStatus, Revision, Save};
 use wayhold_world::Atlas;
 
+use super::accept::accept;
 use super::arrival::await_arrival;
 use super::cancel::withdraw;
 use super::kick::{kick_and_wait, needs_offline};
@@ -328,7 +329,9 @@ impl<'a> Sender<'a> {
             None => Uuid::new_v4().to_string(),
         };
         let entry = request.inbox_entry(&id, &context.author).reason(plan.reason);
-        if present.damage.is_none() && !self.accept(intent, &plan.change, &entry, present).await? {
+        if present.damage.is_none()
+            && !accept(&context.storage, delivery.based_on, intent, &plan.change, &entry, present).await?
+        {
             return Ok(false);
         }
         // From here on it may happen, even if an error hides that.
@@ -400,45 +403,6 @@ impl<'a> Sender<'a> {
         let gains = Gains::of(differences);
         let superseded = gains.overlapping(situation.log).await?;
         Ok((gains, superseded))
-    }
-
-    /// Puts the change into the inbox, unless the player is no longer as it needs them to be.
-    async fn accept(&self, intent: &Intent, change: &Change, entry: &InboxEntry, present: &Present) -> Result<bool> {
-        let storage = &self.context.storage;
-        let based_on = self.delivery.based_on;
-        let accepted = match (intent, change) {
-            (Intent::Undo(_), Change::Patch { .. }) if based_on.is_none() => {
-                return self.accept_unless_changed(entry, present).await;
-            }
-            (Intent::Change(_), _) | (Intent::Undo(_), Change::Teleport(_)) if based_on.is_none() => {
-                storage.submit(present.uuid, entry).await
-            }
-            (Intent::Change(_), _) => {
-                storage.submit_if(present.uuid, entry, |inbox| conflict(based_on, inbox).is_none()).await
-            }
-            _ => storage.submit_if(present.uuid, entry, |inbox| *inbox == present.inbox).await,
-        };
-        Ok(accepted?)
-    }
-
-    /// Working out an undo may take longer than from one save to the next, and it is safe after a save. After another
-    /// change it is not, since that may have put the same thing right.
-    async fn accept_unless_changed(&self, entry: &InboxEntry, present: &Present) -> Result<bool> {
-        let storage = &self.context.storage;
-        let mut checked = present.inbox.clone();
-        for _ in 0..MAX_PLANS {
-            if storage.submit_if(present.uuid, entry, |inbox| *inbox == checked).await? {
-                return Ok(true);
-            }
-            let (_, now) = storage.load_with_inbox(present.uuid).await?;
-            let since = storage.history_since(present.uuid, Revision(checked.revision.0 + 1)).await?;
-            let is_changed = since.iter().any(|info| matches!(info.origin, Origin::Change | Origin::Import));
-            if is_changed || now.pending != checked.pending || now == checked {
-                break;
-            }
-            checked = now;
-        }
-        Ok(false)
     }
 
     /// The inbox cannot be applied to a player who cannot be read, but all of the player can be replaced.

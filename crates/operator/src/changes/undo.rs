@@ -65,6 +65,9 @@ pub(super) async fn plan(change: &Logged, situation: &Situation<'_>) -> Result<P
         return send(Change::Teleport(place.teleport(now, "Undo", situation.atlas)?));
     }
     let mut warnings = Vec::new();
+    if patch.is_empty() && patch.is_incomplete {
+        return refuse("what it replaced was too large to keep with it; restore that with --only");
+    }
     if patch.is_empty() {
         warnings.push("it changed only slots, wear or the file's form, and those stay as they are".to_owned());
     }

@@ -99,6 +99,14 @@ fn redoing_a_restore_gives_nothing_that_has_come_back_in_another_way() {
 }
 
 #[test]
+fn an_undo_that_can_put_nothing_back_is_refused() {
+    let mut game = Game::new();
+    game.set("Mod_Diary", &format!(r#"{{"Text": "{}"}}"#, "a".repeat(300_000))).saves();
+    game.at().ok("unset Player0 Mod_Diary");
+    game.at().fails("undo Player0", "too large to keep");
+}
+
+#[test]
 fn undoing_each_change_in_turn_leads_back_to_the_start() {
     let game = Game::new();
     for words in ["give Player0 Gold 5", "take Player0 Gold", "undo Player0", "undo Player0"] {
