@@ -80,7 +80,7 @@ async fn a_login_that_goes_wrong_stores_nobody() {
     let mut hasty = Raw::connect(server.address()).await;
     hasty.write(&chat_frame("/tp 0 0 0")).await;
     assert_eq!(hasty.close().await, ("The first packet must be Connect, not packet 211".into(), 0));
-    assert_eq!(server.universe.player_storage().players().await.unwrap().len(), 4);
+    assert_eq!(server.universe.player_storage().players().await.unwrap().len(), Dialect::ALL.len());
 }
 
 #[tokio::test]
