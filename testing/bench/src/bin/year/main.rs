@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, advance, sleep_until};
 use wayhold::storage::{Options, Revision, Storage, WallClock};
 use wayhold::{Document, Uuid};
 use wayhold_bench::saves::Crowd;
@@ -78,8 +78,7 @@ async fn live(mut game: impl Game, players: usize, days: usize, storage: &Storag
             documents.rotate_left(1);
             let mut crowd = Crowd::new(&documents, players, 1).looting();
             for _ in 0..SAVES_IN_HALF_AN_HOUR {
-                // On this clock a sleep ends once all other work has, so upkeep gets the time that it would have.
-                sleep(SAVE_EVERY).await;
+                advance(SAVE_EVERY).await;
                 game.save(crowd.play()).await;
             }
             last_states = crowd.play();
