@@ -1,16 +1,17 @@
 //! Which revisions may go as history ages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::format::FILE_REPLACED;
 use crate::{Origin, Revision, RevisionInfo};
 
 /// How history thins with age. [Upkeep](crate::Storage::start_upkeep) applies it.
 ///
 /// Whatever the tiers say, these stay: the current and the first revision, pins, imports, refused saves, and the states
-/// on both sides of a deliberate change.
+/// on both sides of a deliberate change, or of a file that was deleted or came back from a backup.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Retention {
     /// From young to old. A revision younger than the first tier stays.
@@ -66,10 +67,14 @@ impl Retention {
         // Under a wrong clock, the state that a change replaced need not be its neighbour in time.
         history.sort_unstable_by_key(|info| info.revision);
         let states = history.iter().filter(|info| !matches!(info.origin, Origin::Refused | Origin::Import));
-        for (before, after) in states.clone().zip(states.skip(1)) {
+        for (before, after) in states.clone().zip(states.clone().skip(1)) {
             if after.origin == Origin::Change {
                 surplus.remove(&before.revision);
             }
+        }
+
+        for needed in around_rollbacks(states) {
+            surplus.remove(&needed);
         }
 
         // A base has a lower number than its deltas, and is no delta itself.
@@ -90,6 +95,28 @@ impl Retention {
             period(earlier) == period(later)
         })
     }
+}
+
+/// The states on both sides of each file that was deleted, replaced or brought back. `states` is by ascending number.
+///
+/// Whatever shows a rollback is among them, so that the next pass finds it again.
+fn around_rollbacks<'a>(states: impl Iterator<Item = &'a RevisionInfo> + Clone) -> Vec<Revision> {
+    let mut needed = Vec::new();
+    let mut first_with = HashMap::new();
+    for (before, after) in states.clone().zip(states.skip(1)) {
+        let is_new = *first_with.entry(before.checksum).or_insert(before.revision) == before.revision;
+        if after.origin != Origin::File {
+            continue;
+        }
+        // A backup that was copied without its dates shows only by its content. An idle player who goes back and forth
+        // between known states displaces nothing new.
+        let original = first_with.get(&after.checksum).filter(|_| is_new && after.checksum != before.checksum);
+        if after.is_removal() || after.reason == FILE_REPLACED || original.is_some() {
+            needed.extend([before.revision, after.revision]);
+            needed.extend(original);
+        }
+    }
+    needed
 }
 
 /// Whether only the game made this revision, and no operator has asked for it.

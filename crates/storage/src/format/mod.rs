@@ -14,6 +14,6 @@ pub use change::{Change, ChangeStatus};
 pub(crate) use change::{TEMPORARY_ID, is_success};
 pub(crate) use draft::{Draft, Held, Label};
 pub(crate) use head::{HeadState, Transfer, name_key};
-pub(crate) use revision::{BACK_AFTER_ERASURE, batches, state_at};
+pub(crate) use revision::{BACK_AFTER_ERASURE, FILE_REPLACED, batches, state_at};
 pub use revision::{Origin, RevisionInfo};
 pub use summary::Summary;

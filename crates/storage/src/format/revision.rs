@@ -15,6 +15,9 @@ const MAX_BYTES_READ_AT_ONCE: usize = 4 << 20;
 /// The reason of the first revision of an erased player whose file has come back.
 pub(crate) const BACK_AFTER_ERASURE: &str = "file back after erasure";
 
+/// The reason of a file whose date shows that it is no new save. The state that it displaced is never thinned.
+pub(crate) const FILE_REPLACED: &str = "file replaced";
+
 /// How a revision came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -23,7 +26,7 @@ pub enum Origin {
     Save = 0,
     /// A deliberate change. It stays, and so does the state before it.
     Change = 1,
-    /// A file that another program wrote. These thin out like saves.
+    /// A file that another program wrote. These thin out like saves, except around one that was replaced or deleted.
     File = 2,
     /// An imported backup, which stays. Also a save that was found only in the game's `.bak`, which thins out.
     Import = 3,

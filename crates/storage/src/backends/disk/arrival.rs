@@ -5,11 +5,22 @@
 
 use std::fs;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::folder::PlayersFolder;
 use crate::format::HeadState;
 use crate::os;
+
+/// The coarsest file systems round a date by this much.
+const ROUNDING: SignedDuration = SignedDuration::from_secs(2);
+
+/// Whether a file has a date that no save made here can have: before the state that it replaces, or in the future.
+pub(super) fn is_from_elsewhere(folder: &PlayersFolder, head: &HeadState, modified: Timestamp, now: Timestamp) -> bool {
+    // A file server whose clock is ahead dates every save in the future, but the file's change time too.
+    let changed = || fs::metadata(folder.path_of(head.player)).ok().and_then(|file| os::change_time(&file));
+    let is_after = |time| modified.duration_since(time) > ROUNDING;
+    head.time.duration_since(modified) > ROUNDING || (is_after(now) && changed().is_none_or(is_after))
+}
 
 /// When a file dated `modified` became the state of the player with this `head`.
 pub(super) fn date(folder: &PlayersFolder, head: &HeadState, modified: Timestamp, now: Timestamp) -> Timestamp {

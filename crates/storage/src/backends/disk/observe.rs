@@ -15,7 +15,7 @@ use crate::backend::{Depth, Outside, Stored, Write};
 use crate::backends::sqlite::{Database, rows, runs};
 use crate::checksum::{checksum_of, seeded_checksum_of};
 use crate::folder::{PlayerFile, PlayersFolder};
-use crate::format::{BACK_AFTER_ERASURE, Draft, HeadState, Held, Label, Text, current_text};
+use crate::format::{BACK_AFTER_ERASURE, Draft, FILE_REPLACED, HeadState, Held, Label, Text, current_text};
 use crate::ids::token_from;
 use crate::{Notice, Origin, Result, StorageError};
 
@@ -145,6 +145,7 @@ impl Known {
             None => "file deleted",
             Some(_) if draft.head.is_erased() => BACK_AFTER_ERASURE,
             Some(_) if draft.head.last == crate::Revision::NONE => "file found",
+            Some(file) if arrival::is_from_elsewhere(folder, &draft.head, file.modified, now) => FILE_REPLACED,
             Some(_) => "file changed",
         };
         draft.advance(text, Label { time, reason, author: "", origin: Origin::File });
