@@ -37,6 +37,8 @@ pub(in crate::backends) struct Database {
     pub path: PathBuf,
     /// The folder whose owner and mode new files take.
     pub(super) model: PathBuf,
+    /// The folder around `.wayhold`. Plain SQLite has none, since its folder may hold other databases too.
+    pub(super) outer_folder: Option<PathBuf>,
     /// Whether each player is also in a file of their own, so that a damaged database can be done without.
     pub(super) has_player_files: bool,
     pub read_only: bool,
@@ -50,6 +52,8 @@ pub(in crate::backends) struct Database {
 
 /// The connection that writes. It is opened first and closed last, so it has the file that the others read.
 pub(super) struct Writer {
+    /// This comes first, so that it is dropped before closing the connection deletes the log.
+    _hold: Option<File>,
     pub guard: Guard,
     pub connection: Connection,
     /// Once this is set, nothing more is written through it.
@@ -81,11 +85,13 @@ impl Database {
     /// `players` is the folder of the players' own files, if they have any.
     pub fn open(path: &Path, players: Option<&Path>, read_only: bool) -> Result<Self> {
         let path = std::path::absolute(path).map_err(failed("find", path))?;
+        let outer_folder = players.and(path.ancestors().nth(2)).map(Path::to_owned);
         // SQLite keeps its log beside the file that a link leads to.
         let path = if path.is_symlink() { fs::canonicalize(&path).map_err(failed("follow", &path))? } else { path };
         let database = Self {
             model: players.or(path.parent()).unwrap_or(&path).to_owned(),
             path,
+            outer_folder,
             has_player_files: players.is_some(),
             read_only,
             writer: Mutex::default(),
@@ -93,6 +99,7 @@ impl Database {
             lockless_readers: Mutex::default(),
             known_damage: Mutex::default(),
         };
+        database.wait_for_holders().map_err(|error| database.with_path(error))?;
         let checked = database.read_untouched(|_| Ok(()));
         // The first read deals with damage.
         if !database.has_player_files || damage_in(&checked).is_none() {
@@ -249,6 +256,18 @@ impl Database {
         slot.take();
     }
 
+    /// Whether something has happened to the files of an idle writer. One that is at work looks for itself.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        let Some(mut slot) = self.writer.try_lock() else { return false };
+        slot.as_mut().is_some_and(|writer| !matches!(writer.guard.look(&writer.connection), Ok(None)))
+    }
+
+    /// Recovers from whatever has happened to the writer's files. It never opens a database that was closed.
+    pub(super) fn put_right(&self) -> Result<()> {
+        let mut slot = self.writer.lock();
+        if slot.is_none() { Ok(()) } else { self.make_sound(&mut slot) }
+    }
+
     /// Opens a file beside the database, to lock it.
     pub fn lock_file(&self, suffix: &str) -> Result<File> {
         let path = self.beside(suffix);
@@ -271,23 +290,29 @@ impl Database {
     /// The writer, connected to files that are in place. It is never `None`.
     fn sound_writer(&self) -> Result<MutexGuard<'_, Option<Writer>>> {
         let mut slot = self.writer.lock();
+        self.make_sound(&mut slot)?;
+        Ok(slot)
+    }
+
+    fn make_sound(&self, slot: &mut Option<Writer>) -> Result<()> {
         let mut prepare = || {
-            if self.inspect(&mut slot)? {
+            if self.inspect(slot)? {
                 return Ok(());
             }
             let mut writer = self.new_writer();
             if let Some(damage) = damage_in(&writer).filter(|_| self.has_player_files) {
-                self.recover(&mut slot, Some(damage))?;
+                self.recover(slot, Some(damage))?;
                 writer = self.new_writer();
             }
             writer.map(|writer| *slot = Some(writer))
         };
         prepare().map_err(|error| self.with_path(error))?;
         self.readers.lock().file = slot.as_ref().map(|writer| writer.guard.id);
-        Ok(slot)
+        Ok(())
     }
 
     fn new_writer(&self) -> Result<Writer> {
+        self.wait_for_holders()?;
         let _recovery = self.wait_for_recovery();
         self.create(&self.path)?;
         let before = fs::metadata(&self.path).map_err(failed("read", &self.path))?;
@@ -299,7 +324,7 @@ impl Database {
             // The connection may be to either file.
             return Err(StorageError::unavailable("the file was replaced while it was being opened"));
         }
-        Ok(Writer { guard, connection, damage: None })
+        Ok(Writer { _hold: self.hold(), guard, connection, damage: None })
     }
 
     /// Never opens a file that exists: closing it again would drop the locks that SQLite holds on it.

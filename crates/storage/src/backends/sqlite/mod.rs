@@ -2,6 +2,7 @@
 
 mod database;
 mod guard;
+mod holders;
 mod landmarks;
 mod recovery;
 pub(super) mod rows;
@@ -58,7 +59,9 @@ impl SqliteBackend {
     }
 
     pub(super) fn on(database: Database) -> Self {
-        Self { database: Arc::new(database), run_locks: Mutex::default(), landmarks: Arc::default() }
+        let database = Arc::new(database);
+        holders::look_after(&database);
+        Self { database, run_locks: Mutex::default(), landmarks: Arc::default() }
     }
 
     async fn with<T: Send + 'static>(&self, work: impl FnOnce(&Database) -> Result<T> + Send + 'static) -> Result<T> {

@@ -180,3 +180,44 @@ async fn checkpoints_by_two_servers_are_no_mishap() {
     tokio::join!(save(&a, P), save(&b, Q));
     assert_eq!(std::os::unix::fs::MetadataExt::nlink(&held.metadata().unwrap()), 1, "the files were replaced");
 }
+
+#[tokio::test]
+async fn a_newcomer_waits_for_an_idle_holder_to_put_the_database_back() {
+    let everything: Mishap =
+        ("its folder is deleted", |server| fs::remove_dir_all(server.root().join(".wayhold")).unwrap());
+    for (what, mishap) in [MOVES[0], MOVES[1], everything] {
+        let server = Server::new();
+        let holder = server.open().await;
+        holder.save(P, with_gems(1)).await.unwrap();
+        holder.save(P, with_gems(2)).await.unwrap();
+        mishap(&server);
+
+        let newcomer = server.open().await;
+        newcomer.save(P, with_gems(3)).await.unwrap();
+        assert_eq!(past_gems(&newcomer, P).await, [1, 2, 3], "{what}");
+        holder.save(P, with_gems(4)).await.unwrap();
+        assert_eq!(past_gems(&server.crashed().read().await, P).await, [1, 2, 3, 4], "{what}");
+    }
+}
+
+#[tokio::test]
+async fn a_newcomer_is_refused_while_the_holder_cannot_put_the_database_back() {
+    let server = Server::new();
+    let holder = server.open().await;
+    holder.save(P, with_gems(1)).await.unwrap();
+    fs::rename(server.players(), server.root().join("away")).unwrap();
+    fs::remove_dir_all(server.root().join(".wayhold")).unwrap();
+
+    let opened = Storage::open(&Location::Disk(server.players()), Options::read_only()).await;
+    let error = opened.map(drop).unwrap_err();
+    assert!(error.to_string().contains("another Wayhold process"), "{error}");
+}
+
+#[tokio::test]
+async fn another_programs_lock_on_the_servers_folder_keeps_nobody_out() {
+    let server = Server::new();
+    let folder = File::open(server.root()).unwrap();
+    folder.lock().unwrap();
+    server.open().await.save(P, with_gems(1)).await.unwrap();
+    assert_eq!(server.gems_in(P, ""), Some(1));
+}
