@@ -57,3 +57,18 @@ fn check_with_history_finds_what_no_load_reads() {
     assert!(at.ok("check --history --repair").contains("1 repaired"));
     assert_eq!(at.revisions("Player0"), [3, 1]);
 }
+
+#[test]
+fn an_emptied_database_is_warned_of_until_a_change_starts_a_new_one() {
+    let server = sample::server(1);
+    let at = At(server.path());
+    at.ok("give Player0 Gem");
+    fs::write(server.path().join(".wayhold/players.db"), "").unwrap();
+
+    for command in ["list", "give Player0 Gem"] {
+        let ran = at.run(command);
+        assert!(ran.code == Some(0) && ran.err.contains("players.db is empty"), "{command}: {}", ran.err);
+    }
+    assert!(!at.run("list").err.contains("is empty"));
+    assert_eq!(at.owned("Player0", "Gem"), 2);
+}

@@ -100,6 +100,7 @@ impl Database {
             known_damage: Mutex::default(),
         };
         database.wait_for_holders().map_err(|error| database.with_path(error))?;
+        database.warn_if_emptied();
         let checked = database.read_untouched(|_| Ok(()));
         // The first read deals with damage.
         if !database.has_player_files || damage_in(&checked).is_none() {

@@ -6,6 +6,8 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use rusqlite::config::DbConfig;
@@ -14,7 +16,7 @@ use rusqlite::{Connection, ErrorCode, ffi};
 use super::database::{Database, Writer};
 use super::guard::{Finding, Guard};
 use super::salvage;
-use crate::files::{failed, if_present, with_suffix};
+use crate::files::{failed, has_settled, if_present, with_suffix};
 use crate::os::{self, file_id};
 use crate::{Result, StorageError};
 
@@ -47,6 +49,22 @@ impl Database {
     /// Keeps a new connection from meeting the files half-way through another process's recovery.
     pub(super) fn wait_for_recovery(&self) -> Option<File> {
         File::open(self.beside(LOCK)).ok().filter(|lock| lock.lock_shared().is_ok())
+    }
+
+    /// SQLite takes an empty file for a new database, so nothing else would say that Disk's history has gone.
+    pub(super) fn warn_if_emptied(&self) {
+        while self.has_player_files
+            && let Ok(file) = fs::metadata(&self.path)
+            && file.len() == 0
+        {
+            // One that another process has just created is about to be filled. A date in the future shows nothing.
+            if !file.modified().is_ok_and(|time| time.elapsed().is_ok() && !has_settled(time)) {
+                let path = self.path.display();
+                tracing::warn!("{path} is empty: any history and delivered ids that it held are lost");
+                return;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
     }
 
     /// Looks at the writer's files, and answers whether they are as they should be. If not, it recovers or fails.
