@@ -1,7 +1,7 @@
 //! What a long history costs, in bytes that the process reads and in its memory. Linux counts both.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -32,6 +32,9 @@ async fn server_with(count: u32, age: Duration, save: impl Fn(u32) -> Save) -> T
     session.leave(None).await.unwrap();
     run.close(Duration::from_secs(60)).await.unwrap();
     storage.close().await.unwrap();
+    // A reader connects anew for each read of a database that was written in the last moments, and so reads more.
+    let database = std::fs::File::options().write(true).open(server.path().join(".wayhold/players.db")).unwrap();
+    database.set_modified(SystemTime::now() - Duration::from_mins(1)).unwrap();
     server
 }
 
