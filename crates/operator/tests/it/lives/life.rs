@@ -158,7 +158,9 @@ impl<'a> Life<'a> {
         let path = self.scratch.path().join(format!("{PLAYER}.json"));
         std::fs::write(&path, then.to_json()).unwrap();
         let history_only = self.rng.bool();
-        let request = ImportRequest { sources: vec![path], date: Some(Timestamp::MAX), history_only };
+        // With the same date, the same file would be an import that is repeated, which does nothing.
+        let date = Some(self.operator.storage().options().clock.now());
+        let request = ImportRequest { sources: vec![path], date, history_only };
         let consent = if self.rng.bool() { Consent::Given } else { Consent::NotGiven };
         let may_replace = !history_only && matches!(consent, Consent::Given);
         let expected = if may_replace { less(&game::count(&then), &self.ledger.held) } else { Counts::new() };

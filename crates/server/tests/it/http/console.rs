@@ -154,6 +154,8 @@ fn an_operator_tells_and_kicks_a_player_and_keeps_them_out_for_a_while() {
     assert_eq!(client.messages().last().unwrap().to_string(), "<b>Hello</b>");
 
     browser.click("button", "Remove player");
+    // The buttons move when the preview arrives.
+    browser.sees("dialog", "Preview");
     browser.click("dialog .choice", "Disconnect them");
     browser.click("dialog button", "Cancel");
     browser.click("button", "Kick");
