@@ -159,6 +159,7 @@ impl<'a> Life<'a> {
         std::fs::write(&path, then.to_json()).unwrap();
         let history_only = self.rng.bool();
         // With the same date, the same file would be an import that is repeated, which does nothing.
+        self.seconds.fetch_add(1, Ordering::Relaxed);
         let date = Some(self.operator.storage().options().clock.now());
         let request = ImportRequest { sources: vec![path], date, history_only };
         let consent = if self.rng.bool() { Consent::Given } else { Consent::NotGiven };
