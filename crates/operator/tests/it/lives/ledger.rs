@@ -26,6 +26,8 @@ pub struct Entry {
     pub undoes: Option<usize>,
     /// For a restore, how many changes there had been when the state that it goes by was saved.
     pub changes_before_state: usize,
+    /// How many changes there had been when the last of it arrived.
+    pub changes_by_arrival: usize,
     /// What a restore or an import has given in its place.
     pub superseded: Counts,
     /// Whether it was cancelled or undone.
@@ -55,7 +57,11 @@ impl Ledger {
 
     /// The change at `index` has added `difference` to the player's items.
     pub fn applied(&mut self, index: usize, difference: &Counts) {
+        let changes = self.changes.len();
         let change = &mut self.changes[index];
+        if !gains(difference).is_empty() {
+            change.changes_by_arrival = changes;
+        }
         change.gave = sum(&change.gave, &gains(difference));
         change.unspent = sum(&change.unspent, &gains(difference));
         change.took = sum(&change.took, &losses(difference));

@@ -189,11 +189,15 @@ impl<'a> Life<'a> {
         let is_restore = |change: &&Entry| matches!(change.kind, Kind::Restore | Kind::Import) && change.id != id;
         let is_exact = !self.ledger.changes.iter().any(|change| is_restore(&change));
         let (mut given_back, mut taken_back) = (Counts::new(), Counts::new());
+        let arrived_by = self.ledger.changes[index].changes_by_arrival;
         let goes_back_before_it = |later: &&Entry| !later.is_withdrawn && later.changes_before_state <= index;
         for later in self.ledger.changes[index + 1..].iter().filter(is_restore).filter(goes_back_before_it) {
             let net = less(&sum(&later.gave, &later.waiting), &later.took);
             given_back = sum(&given_back, &gains(&net));
-            taken_back = sum(&taken_back, &losses(&net));
+            // A restore takes nothing of a gift that still waits.
+            if self.ledger.changes[arrived_by..].iter().any(|since| since.id == later.id) {
+                taken_back = sum(&taken_back, &losses(&net));
+            }
         }
 
         let report = self.operator.changes().undo(PLAYER, Some(&id), &Delivery::default()).await.unwrap();
