@@ -107,7 +107,8 @@ function homesCard(homes, player, mayChange) {
           kind: "bare",
           icon: "pin",
         }),
-        !home.owner && button(`Remove ${name}`, () => actions.removeHome(player, name), { kind: "bare", icon: "trash" }),
+        !home.owner &&
+          button(`Remove ${name}`, () => actions.removeHome(player, name), { kind: "bare", icon: "trash" }),
       ],
     );
   return card(
