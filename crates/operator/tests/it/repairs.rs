@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use wayhold::change::{Change, Status};
-use wayhold::player::{Gift, Inventory, ItemKind, Part, full_path};
+use wayhold::player::{ContainerKind, Gift, Inventory, ItemKind, Layout, Part, full_path, value_at};
 use wayhold::storage::{Change as InboxEntry, Save};
 use wayhold::{Document, Teleport};
-use wayhold_operator::{Delivery, Operator, Report};
+use wayhold_operator::{Consent, Delivery, Operator, Report};
 use wayhold_testbed::sample;
 
 use crate::harness::{gems, gems_of, host, keyed, online, operator, send};
@@ -69,6 +69,32 @@ async fn an_undo_and_a_restore_at_the_same_moment_give_a_loss_back_once() {
         let (_, restored) = tokio::join!(undo(&first, &taken), restore);
         restored.unwrap();
         assert_eq!(gems_of(&first, index).await, 10, "player {index}");
+    }
+}
+
+#[tokio::test]
+async fn an_undo_of_a_restore_across_layouts_leaves_each_container_in_one_place() {
+    for (earlier, later) in [(sample::player(0), sample::split_player(0)), (sample::split_player(0), sample::player(0))]
+    {
+        let server = sample::server(1);
+        let operator = operator(&server).await;
+        let (storage, player) = (operator.storage(), sample::uuid(0));
+        let revision = storage.save(player, earlier).await.unwrap();
+        storage.save(player, later.clone()).await.unwrap();
+
+        let delivery = Delivery { consent: Consent::Given, ..Delivery::default() };
+        let restored = operator.changes().restore(player, revision.into(), Part::Everything, &delivery).await.unwrap();
+        // They play on, so the undo cannot simply go back to the state before the restore.
+        let mut played = storage.load(player).await.unwrap().unwrap().document;
+        played.set_at(&full_path("Mod_Walk.Steps"), 1).unwrap();
+        storage.save(player, played).await.unwrap();
+        undo(&operator, &restored).await;
+        let now = storage.load(player).await.unwrap().unwrap().document;
+        assert_eq!(Inventory::of(&now).items, Inventory::of(&later).items);
+        for kind in ContainerKind::ALL {
+            let copies = [Layout::Nested, Layout::Split].map(|layout| value_at(&now, kind.path(layout)));
+            assert_eq!(copies.iter().flatten().count(), 1, "{kind}");
+        }
     }
 }
 

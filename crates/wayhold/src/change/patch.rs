@@ -94,12 +94,14 @@ impl Patch {
             }
         }
 
+        let before = player.clone();
         let mut changed_since = Vec::new();
         for replacement in &self.values {
             if !replacement.apply(player, self.is_all_or_nothing) {
                 changed_since.push(below_components(&replacement.path));
             }
         }
+        player::remove_second_copies(player, &before);
         if let Some(first) = changed_since.first() {
             let problem = match changed_since.len() - 1 {
                 0 => format!("{first} has changed since"),

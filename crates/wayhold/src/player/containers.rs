@@ -247,6 +247,20 @@ pub(crate) fn without_items(player: &Document) -> Document {
     emptied
 }
 
+/// Removes each container that `player` has gained in one layout while keeping it in the other. The game uses only one
+/// of the two, and drops what lies in the other.
+pub(crate) fn remove_second_copies(player: &mut Document, before: &Document) {
+    for kind in ContainerKind::ALL {
+        let paths = [Layout::Nested, Layout::Split].map(|layout| kind.path(layout));
+        for [kept, gained] in [paths, [paths[1], paths[0]]] {
+            let is_kept = value_at(before, kept).is_some() && value_at(player, kept).is_some();
+            if is_kept && value_at(before, gained).is_none() {
+                player.remove_at(&full_path(gained));
+            }
+        }
+    }
+}
+
 pub(super) fn empty(player: &mut Document, container: &Container<'_>) {
     match player.at_mut(&full_path(&format!("{}.Items", container.path))) {
         Some(Value::Document(by_slot)) => *by_slot = Document::new(),

@@ -32,7 +32,7 @@ pub use self::restore::{Part, RestoreError};
 pub use self::summary::{PlayerSummary, StoredPlace, StoredPosition, name};
 // Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
 pub(crate) use self::{
-    containers::without_items,
+    containers::{remove_second_copies, without_items},
     item::is_invisible,
     paths::below_components,
     restore::LOCATION,

@@ -63,6 +63,11 @@ pub fn count(player: &Document) -> Counts {
     counts
 }
 
+/// Of two copies of a container, the real game would drop one with all that is in it.
+pub fn has_a_container_twice(player: &Document) -> bool {
+    NESTED.iter().zip(SPLIT).any(|(nested, split)| player.at(nested).is_some() && player.at(split).is_some())
+}
+
 pub fn count_stack(stack: &Document, counts: &mut Counts) {
     let id = stack.get("Id").and_then(Value::as_str).unwrap();
     let id = IDS.iter().find(|plain| id.contains(*plain)).unwrap();

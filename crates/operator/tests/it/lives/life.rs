@@ -287,6 +287,7 @@ impl<'a> Life<'a> {
     /// which it books on `cause`.
     async fn settle(&mut self, cause: Option<usize>) -> Counts {
         self.player = self.operator.storage().load(PLAYER).await.unwrap().unwrap().document;
+        assert!(!game::has_a_container_twice(&self.player), "{:?}", self.player);
         let mut difference = less(&game::count(&self.player), &self.ledger.held);
         let mut arrivals = Vec::new();
         for index in 0..self.ledger.changes.len() {
