@@ -11,9 +11,9 @@ use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 use wayhold::Document;
 use wayhold::storage::folder::PlayersFolder;
-use wayhold::storage::{Options, Retention, Storage};
+use wayhold::storage::{Options, Storage};
 use wayhold_bench::saves::{Crowd, Online};
-use wayhold_bench::{Line, documents, interleave, seconds_each};
+use wayhold_bench::{Line, documents, interleave};
 use wayhold_testbed::sample;
 
 const ROUNDS: usize = 5;
@@ -214,29 +214,4 @@ pub fn history_size() -> Vec<Line> {
     };
     let crowd = || Crowd::new(&documents(), 200, 64);
     vec![line("history-size", crowd()), line("history-size-looting", crowd().looting())]
-}
-
-pub fn long_history() -> Vec<Line> {
-    let (runtime, folder) = scratch();
-    let options = Options { retention: Retention::everything(), ..Options::default() };
-    let storage = runtime.block_on(Storage::open(&sqlite_at(&folder).parse().unwrap(), options)).unwrap();
-    let mut document = documents().remove(0);
-    runtime.block_on(async {
-        let run = storage.start_run("bench").await.unwrap();
-        for revisions in [10, 10_000] {
-            let session = run.join(sample::uuid(revisions), None).await.unwrap().session;
-            for step in 0..revisions {
-                document.set_at("Components.Transform.Position.X", step as f64).unwrap();
-                session.save(document.clone()).await.unwrap();
-            }
-            session.leave(None).await.unwrap();
-        }
-    });
-    let load =
-        |revisions| seconds_each(|| runtime.block_on(storage.load(sample::uuid(revisions))).unwrap().iter().count());
-    vec![Line::timed(
-        "load-long-history",
-        "the same with 10 revisions, not 10,000",
-        interleave(15, [&mut || load(10_000), &mut || load(10)]),
-    )]
 }

@@ -5,6 +5,7 @@ mod databases;
 mod embedded;
 mod entities;
 mod gateway;
+mod long_history;
 
 fn main() {
     wayhold_bench::run(&[
@@ -15,7 +16,7 @@ fn main() {
         ("save-looting save-1kb save-500kb", embedded::other_players),
         ("save-one-writer save-plain-disk", embedded::one_writer),
         ("history-size history-size-looting", embedded::history_size),
-        ("load-long-history", embedded::long_history),
+        ("load-long-history change-long-history blame-long-history", long_history::lines),
         ("save-postgres", databases::save_postgres),
         ("save-mysql", databases::save_mysql),
         ("join-postgres", databases::join_postgres),

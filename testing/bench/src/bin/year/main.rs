@@ -4,6 +4,7 @@
 //! The saves go through the code that `wayhold watch` or the gateway runs, onto Disk in a temporary folder. Nothing here
 //! thins: that is left to the upkeep which they start.
 
+mod clock;
 mod gateway;
 mod watch;
 
@@ -11,12 +12,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::time::{Instant, advance, sleep_until};
+use tokio::time::Instant;
 use wayhold::storage::{Options, Revision, Storage, WallClock};
 use wayhold::{Document, Uuid};
 use wayhold_bench::saves::Crowd;
 use wayhold_operator::{OpenMode, Operator};
 use wayhold_testbed::{sample, usage};
+
+use crate::clock::SimulatedClock;
 
 const DAY: Duration = Duration::from_hours(24);
 const SAVE_EVERY: Duration = Duration::from_secs(10);
@@ -70,6 +73,7 @@ async fn live(mut game: impl Game, players: usize, days: usize, storage: &Storag
     let uuids: Vec<_> = (0..players as u64).map(sample::uuid).collect();
     let mut documents = wayhold_bench::documents();
     let started = Instant::now();
+    let mut clock = SimulatedClock::new(storage);
     println!("| Day | Saves | Revisions kept | On disk, with the log | Memory |\n|---|---|---|---|---|");
     for day in 1..=days {
         game.start(&uuids).await;
@@ -78,13 +82,13 @@ async fn live(mut game: impl Game, players: usize, days: usize, storage: &Storag
             documents.rotate_left(1);
             let mut crowd = Crowd::new(&documents, players, 1).looting();
             for _ in 0..SAVES_IN_HALF_AN_HOUR {
-                advance(SAVE_EVERY).await;
+                clock.advance(SAVE_EVERY).await;
                 game.save(crowd.play()).await;
             }
             last_states = crowd.play();
         }
         game.stop(last_states).await;
-        sleep_until(started + DAY * day as u32).await;
+        clock.advance(started + DAY * day as u32 - Instant::now()).await;
 
         if day == days || day.is_multiple_of(days.div_ceil(12)) {
             let mut saves = 0;
