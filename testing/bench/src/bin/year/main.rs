@@ -76,6 +76,11 @@ async fn live(mut game: impl Game, players: usize, days: usize, storage: &Storag
     let mut clock = SimulatedClock::new(storage);
     println!("| Day | Saves | Revisions kept | On disk, with the log | Memory |\n|---|---|---|---|---|");
     for day in 1..=days {
+        // The 40 come round again, but nobody returns to an earlier state byte for byte. `watch` would take that for a
+        // file from a backup, and keep both sides of it.
+        for document in &mut documents {
+            document.insert("Day", day as i64);
+        }
         game.start(&uuids).await;
         let mut last_states = Vec::new();
         for _ in 0..HALF_HOURS_A_DAY {
