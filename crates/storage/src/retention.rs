@@ -110,7 +110,8 @@ fn around_rollbacks<'a>(states: impl Iterator<Item = &'a RevisionInfo> + Clone) 
         }
         // A backup that was copied without its dates shows only by its content. An idle player who goes back and forth
         // between known states displaces nothing new.
-        let original = first_with.get(&after.checksum).filter(|_| is_new && after.checksum != before.checksum);
+        let displaces_new_state = is_new && after.checksum != before.checksum;
+        let original = if displaces_new_state { first_with.get(&after.checksum) } else { None };
         if after.is_removal() || after.reason == FILE_REPLACED || original.is_some() {
             needed.extend([before.revision, after.revision]);
             needed.extend(original);

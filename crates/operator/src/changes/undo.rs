@@ -114,8 +114,11 @@ fn inverse_from_history(change: &Logged, before: &Document, after: &Document, re
 /// Takes out of `patch` the items that would be somebody's earnings, or doubles. Says what those are.
 async fn limit_to_what_is_left(patch: &mut Patch, change: &Logged, situation: &Situation<'_>) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
+    if patch.take.is_empty() && patch.give.is_empty() {
+        return Ok(warnings);
+    }
     let start = patch.take.iter().map(|given| given.after).chain(change.revision()).min();
-    let Some(start) = start.filter(|_| !patch.take.is_empty() || !patch.give.is_empty()) else { return Ok(warnings) };
+    let Some(start) = start else { return Ok(warnings) };
     let states = once_current(situation.context.storage.history_since(situation.present.uuid, start).await?);
 
     let mut restored = restored_since(change, start, &states, situation).await?;

@@ -94,7 +94,7 @@ fn reachable(mut place: Waypoint, own_server: Option<&str>, atlas: &dyn Atlas) -
         place.server = own_server.map(str::to_owned);
         place.world = lasting_world(&place.world, atlas)?;
     }
-    let world = atlas.find(&place.world).filter(|_| is_here);
+    let world = if is_here { atlas.find(&place.world) } else { None };
     match place.position {
         Some(position) if world.map_or(is_in_bounds(position), |world| world.contains(position)) => Ok(place),
         Some(_) => Err(TeleportError::OutOfBounds),

@@ -70,9 +70,11 @@ impl Inbox {
 
     /// Takes out the change with this id, if it waits. `with_deferred` is whether the host has certainly not made those.
     pub fn cancel(&mut self, id: &str, with_deferred: bool) -> Option<InboxEntry> {
-        let deferred = self.deferred.iter().map(|(entry, _)| entry).filter(|_| with_deferred);
-        let entry =
-            self.waiting.iter().chain(&self.until_offline).chain(deferred).find(|entry| entry.id == id)?.clone();
+        let mut found = self.waiting.iter().chain(&self.until_offline).find(|entry| entry.id == id);
+        if found.is_none() && with_deferred {
+            found = self.deferred.iter().map(|(entry, _)| entry).find(|entry| entry.id == id);
+        }
+        let entry = found?.clone();
         self.done.insert(entry.id.clone());
         self.forget(id);
         // The others may have waited only for this one.

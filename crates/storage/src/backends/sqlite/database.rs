@@ -103,7 +103,7 @@ impl Database {
         database.warn_if_emptied();
         let checked = database.read_untouched(|_| Ok(()));
         // The first read deals with damage.
-        if !database.has_player_files || damage_in(&checked).is_none() {
+        if database.recoverable_damage(&checked).is_none() {
             checked.map_err(|error| database.with_path(error))?;
         }
         Ok(database)
@@ -126,7 +126,7 @@ impl Database {
         }
         let Some((file, connection)) = self.reader()? else { return self.read_untouched(read) };
         let result = self.read_with(file, connection, &read);
-        let Some(damage) = damage_in(&result).filter(|_| self.has_player_files) else { return result };
+        let Some(damage) = self.recoverable_damage(&result) else { return result };
         let mut slot = self.writer.lock();
         // Another thread may have met the same damage first.
         if slot.as_ref().is_some_and(|writer| writer.guard.id == file) {
@@ -135,6 +135,12 @@ impl Database {
         drop(slot);
         let Some((file, connection)) = self.reader()? else { return self.read_untouched(read) };
         self.read_with(file, connection, read)
+    }
+
+    /// The damage that `result` shows, if the players' files can stand in for the database. Without them it is the only
+    /// copy, and damage stays an error.
+    pub(super) fn recoverable_damage<T>(&self, result: &Result<T>) -> Option<String> {
+        if self.has_player_files { damage_in(result) } else { None }
     }
 
     /// A connection to the writer's file, if there is a database.
@@ -301,7 +307,7 @@ impl Database {
                 return Ok(());
             }
             let mut writer = self.new_writer();
-            if let Some(damage) = damage_in(&writer).filter(|_| self.has_player_files) {
+            if let Some(damage) = self.recoverable_damage(&writer) {
                 self.recover(slot, Some(damage))?;
                 writer = self.new_writer();
             }

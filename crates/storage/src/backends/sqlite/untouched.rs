@@ -8,7 +8,6 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::database::{Database, MAX_IDLE_READERS, migrate, transact, version};
-use super::recovery::damage_in;
 use crate::files::{failed, has_settled, if_present};
 use crate::{Result, os};
 
@@ -34,7 +33,7 @@ impl Database {
             self.known_damage.lock().take();
         }
         let result = self.read_untouched(&read);
-        let Some(damage) = damage_in(&result).filter(|_| self.has_player_files) else { return result };
+        let Some(damage) = self.recoverable_damage(&result) else { return result };
         if self.known_damage.lock().replace((self.files()?, damage.clone())).is_none() {
             tracing::warn!(
                 "{} is damaged ({damage}), so this shows the players' files alone, with no history or inbox. \
