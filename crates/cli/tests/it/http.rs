@@ -70,6 +70,41 @@ fn a_taken_default_port_gives_a_link_to_a_free_one_and_a_taken_named_port_is_an_
     assert!(weak.status.code() == Some(1) && said.contains("at least 16") && !said.contains("hunter2"), "{said}");
 }
 
+/// `watch --http`, allowed 128 open files. With its address and token.
+#[cfg(unix)]
+fn watch_with_few_files(at: &At) -> (Running, [String; 2]) {
+    let watch = at.command("watch --http 0 --json");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 128 && exec "$@""#, "sh"]).arg(watch.get_program()).args(watch.get_args());
+    let (running, ready) = Running::start(limited.env_remove("WAYHOLD_STORAGE").stdin(Stdio::null()));
+    let ready: Value = serde_json::from_str(&ready).unwrap();
+    (running, ["http", "token"].map(|key| ready[key].as_str().unwrap().to_owned()))
+}
+
+#[cfg(unix)]
+#[test]
+fn a_burst_of_reads_does_not_use_up_the_open_files() {
+    use std::io::Write;
+    use std::net::TcpStream;
+
+    let server = sample::server(1);
+    let (_running, [address, token]) = watch_with_few_files(&At(server.path()));
+    let player = sample::uuid(0);
+    let request = format!(
+        "GET /api/players/{player}/history HTTP/1.1\r\nconnection: close\r\nhost: {address}\r\nauthorization: Bearer {token}\r\n\r\n"
+    );
+    for _ in 0..10 {
+        let mut streams: Vec<_> = (0..60).map(|_| TcpStream::connect(&address).unwrap()).collect();
+        for stream in &mut streams {
+            stream.write_all(request.as_bytes()).unwrap();
+        }
+        for stream in &streams {
+            let answer = std::io::read_to_string(stream).unwrap();
+            assert!(answer.starts_with("HTTP/1.1 200"), "{answer}");
+        }
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn more_stalled_clients_than_there_are_files_stop_neither_recording_nor_a_caller_with_a_token() {
@@ -78,12 +113,7 @@ fn more_stalled_clients_than_there_are_files_stop_neither_recording_nor_a_caller
 
     let server = sample::server(1);
     let at = At(server.path());
-    let watch = at.command("watch --http 0 --json");
-    let mut limited = Command::new("sh");
-    limited.args(["-c", r#"ulimit -n 128 && exec "$@""#, "sh"]).arg(watch.get_program()).args(watch.get_args());
-    let (_running, ready) = Running::start(limited.env_remove("WAYHOLD_STORAGE").stdin(Stdio::null()));
-    let ready: Value = serde_json::from_str(&ready).unwrap();
-    let [address, token] = ["http", "token"].map(|key| ready[key].as_str().unwrap());
+    let (_running, [address, token]) = &watch_with_few_files(&at);
 
     let without_token = "GET /healthz HTTP/1.1\r\n".to_owned();
     let then_idle = format!("GET /healthz HTTP/1.1\r\nauthorization: Bearer {token}\r\n\r\n");
@@ -103,7 +133,8 @@ fn more_stalled_clients_than_there_are_files_stop_neither_recording_nor_a_caller
         // The newest is still open, so nobody was let in only because the others had timed out.
         let newest = stalled.last_mut().unwrap();
         newest.write_all(b"\r\n").unwrap();
-        assert!(BufReader::new(newest).lines().next().unwrap().unwrap().starts_with("HTTP/1.1 200"));
+        let status = BufReader::new(newest).lines().next().unwrap().unwrap();
+        assert!(status.starts_with("HTTP/1.1 200"), "round {round}: {status}");
     }
 }
 

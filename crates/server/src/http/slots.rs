@@ -16,6 +16,9 @@ use wayhold::storage::os::max_open_files;
 /// Bounds the memory that can be taken without a token.
 const MAX_ANONYMOUS: usize = 2048;
 
+/// Storage, with all of its readers busy, and the rest of the process have about 40 files open.
+const MIN_SPARE_FILES: usize = 64;
+
 /// How long a client has for its next request before its connection can be closed for another's sake.
 const GRACE: Duration = Duration::from_millis(250);
 
@@ -62,7 +65,11 @@ pub(super) struct Activity {
 impl Slots {
     /// At most `limit` connections, and fewer if they would leave storage too few files to open.
     pub fn new(limit: usize, stopping: CancellationToken) -> Arc<Self> {
-        let limit = max_open_files().map_or(limit, |files| limit.min(files / 4 * 3));
+        let mut limit = limit;
+        if let Some(files) = max_open_files() {
+            let spare = (files / 4).max(MIN_SPARE_FILES).min(files / 2);
+            limit = limit.min(files - spare);
+        }
         Arc::new(Self { limit, state: Mutex::default(), freed: Notify::new(), stopping })
     }
 

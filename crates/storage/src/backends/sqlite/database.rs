@@ -12,6 +12,7 @@ use url::Url;
 
 use super::guard::Guard;
 use super::recovery::{damage_in, verify};
+use super::turns::{MAX_READERS, Turns};
 use super::untouched::Files;
 use crate::files::{create_folder, failed, if_present, with_suffix};
 use crate::os::{FileId, file_id};
@@ -31,8 +32,6 @@ const SETTINGS: &str = "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAG
 /// How long a writer waits for one in another process.
 const MAX_BUSY_MILLISECONDS: i32 = 5000;
 
-pub(super) const MAX_IDLE_READERS: usize = 8;
-
 pub(in crate::backends) struct Database {
     pub path: PathBuf,
     /// The folder whose owner and mode new files take.
@@ -42,6 +41,7 @@ pub(in crate::backends) struct Database {
     /// Whether each player is also in a file of their own, so that a damaged database can be done without.
     pub(super) has_player_files: bool,
     pub read_only: bool,
+    turns: Turns,
     readers: Mutex<Readers>,
     writer: Mutex<Option<Writer>>,
     /// Readers that take no locks, each good while the files stay as it found them.
@@ -95,6 +95,7 @@ impl Database {
             has_player_files: players.is_some(),
             read_only,
             writer: Mutex::default(),
+            turns: Turns::default(),
             readers: Mutex::default(),
             lockless_readers: Mutex::default(),
             known_damage: Mutex::default(),
@@ -121,6 +122,7 @@ impl Database {
 
     /// Runs `read` on one snapshot. It may be run again.
     pub fn read<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
+        let _turn = self.turns.take();
         if self.read_only {
             return self.read_or_do_without(read);
         }
@@ -175,7 +177,7 @@ impl Database {
     fn read_with<T>(&self, file: FileId, connection: Connection, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
         let value = transact(&connection, "BEGIN", || Ok((read(&connection)?, false)))?;
         let mut readers = self.readers.lock();
-        if readers.file == Some(file) && readers.idle.len() < MAX_IDLE_READERS {
+        if readers.file == Some(file) && readers.idle.len() < MAX_READERS {
             readers.idle.push(connection);
         }
         Ok(value)

@@ -9,6 +9,7 @@ pub(super) mod rows;
 pub(super) mod runs;
 mod salvage;
 mod tidy;
+mod turns;
 mod untouched;
 mod uptime;
 

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::database::{Database, MAX_IDLE_READERS, migrate, transact, version};
+use super::database::{Database, migrate, transact, version};
+use super::turns::MAX_READERS;
 use crate::files::{failed, has_settled, if_present};
 use crate::{Result, os};
 
@@ -80,7 +81,7 @@ impl Database {
         })?;
         let Some(value) = value else { return read_empty(read) };
         let mut idle = self.lockless_readers.lock();
-        if may_be_kept && idle.len() < MAX_IDLE_READERS {
+        if may_be_kept && idle.len() < MAX_READERS {
             idle.push((files, connection));
         }
         Ok(value)
