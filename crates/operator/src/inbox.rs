@@ -3,7 +3,7 @@
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::{Change, Status, Subject, answer};
-use wayhold_storage::{Change as InboxEntry, StorageError};
+use wayhold_storage::{InboxEntry, StorageError};
 
 use crate::changes::{ChangeLog, Logged, retry_id, withdraw};
 use crate::context::Context;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 use wayhold_document::Document;
-use wayhold_storage::{Answer, Change, Event, HandOverOutcome, Options, Storage};
+use wayhold_storage::{Answer, Event, HandOverOutcome, InboxEntry, Options, Storage};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -20,7 +20,7 @@ fn gems(player: Option<&Document>) -> i64 {
 }
 
 /// The one function that applies a change, whether the player is online or not.
-fn give_gems(player: Option<&Document>, change: &Change) -> Answer {
+fn give_gems(player: Option<&Document>, change: &InboxEntry) -> Answer {
     Answer::Changed { document: with_gems(gems(player) + i64::from(change.body[0])), outcome: "given".into() }
 }
 
@@ -37,7 +37,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     // An operator sends a gift. They could be on any machine, and need not know where Ada is.
     let (operator, player) = (storage.clone(), ada.player());
     let gift = tokio::spawn(async move {
-        let gift = Change::new("welcome", vec![3]).by("operator").reason("give 3 gems");
+        let gift = InboxEntry::new("welcome", vec![3]).by("operator").reason("give 3 gems");
         operator.deliver(player, &gift, PATIENCE, |player, _, change| give_gems(player, change)).await
     });
     match ada.event().await {

@@ -18,7 +18,6 @@ use uuid::Uuid;
 use wayhold_document::Document;
 
 use crate::error::within_limit;
-use crate::format::is_success;
 use crate::{Notice, Result, Revision, RunId, StorageError};
 
 /// The most players in one [`Backend::read`], and the most writes that are gathered into one [`Backend::commit`].
@@ -241,17 +240,6 @@ pub struct InboxRow {
     pub state: InboxState,
     /// The change or its outcome. Up to a little over 16 MiB.
     pub data: Bytes,
-}
-
-impl InboxRow {
-    /// The [`code`](Self::code) of a change that is done, and is known to have succeeded.
-    pub const SUCCEEDED: u8 = 3;
-
-    /// `state as u8`, or [`SUCCEEDED`](Self::SUCCEEDED). A backend that stores this can find
-    /// [`InboxPart::Unsuccessful`] by an index.
-    pub fn code(&self) -> u8 {
-        if self.state == InboxState::Done && is_success(&self.data) { Self::SUCCEEDED } else { self.state as u8 }
-    }
 }
 
 /// Which of a player's inbox rows to read.

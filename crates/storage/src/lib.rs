@@ -58,14 +58,13 @@ mod save;
 mod session;
 #[doc(hidden)]
 pub mod stock_server;
-mod write_lock;
 
 pub use self::engine::{
     Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,
     Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Verified, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
-pub use self::format::{Change, ChangeStatus, Origin, RevisionInfo, Summary};
+pub use self::format::{ChangeStatus, InboxEntry, Origin, RevisionInfo, Summary};
 pub use self::ids::{Fence, Revision, RunId};
 pub use self::location::{DatabaseUrl, Location};
 pub use self::notice::Notice;

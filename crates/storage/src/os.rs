@@ -138,8 +138,10 @@ mod system {
     /// Whether `path` still leads to this open file.
     pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
         let open = file.metadata()?;
-        let found = crate::files::if_present(fs::metadata(path))?;
-        Ok(found.is_some_and(|found| file_id(&found) == file_id(&open)))
+        match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            found => Ok(file_id(&found?) == file_id(&open)),
+        }
     }
 
     pub fn max_open_files() -> Option<usize> {

@@ -5,14 +5,14 @@ use jiff::Timestamp;
 use wayhold_document::Document;
 
 use crate::format::{Draft, Label, Text};
-use crate::{Change, ChangeStatus, Origin, Result, Revision, StorageError};
+use crate::{ChangeStatus, InboxEntry, Origin, Result, Revision, StorageError};
 
 /// What to store, and what history should say about it. A bare [`Document`] converts into one.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Save {
     pub(crate) content: Content,
-    pub(crate) marks: Vec<(Change, Mark)>,
+    pub(crate) marks: Vec<(InboxEntry, Mark)>,
     pub(crate) sequence: Option<u64>,
     reason: Option<String>,
     author: Option<String>,
@@ -73,23 +73,23 @@ impl Save {
 
     /// Marks `change` as done, with `outcome`, in the commit that stores this state. The save becomes
     /// [`deliberate`](Self::deliberate), and takes the change's author and reason unless it has its own.
-    pub fn settles(self, change: &Change, outcome: impl Into<Bytes>) -> Self {
+    pub fn settles(self, change: &InboxEntry, outcome: impl Into<Bytes>) -> Self {
         self.applies(change, Mark::Done(outcome.into()))
     }
 
     /// As [`settles`](Self::settles), for a change that has done what it was sent for.
     /// [`Storage::unsuccessful_changes`](crate::Storage::unsuccessful_changes) then leaves it out.
-    pub fn fulfils(self, change: &Change, outcome: impl Into<Bytes>) -> Self {
+    pub fn fulfils(self, change: &InboxEntry, outcome: impl Into<Bytes>) -> Self {
         self.applies(change, Mark::Succeeded(outcome.into()))
     }
 
     /// As [`settles`](Self::settles), for a state that has only part of a change. The change stays in the inbox with
     /// `note`, and with the body of `rest`, which is what remains to be done.
-    pub fn advances(self, rest: &Change, note: impl Into<Bytes>) -> Self {
+    pub fn advances(self, rest: &InboxEntry, note: impl Into<Bytes>) -> Self {
         self.applies(rest, Mark::Waiting(note.into()))
     }
 
-    fn applies(mut self, change: &Change, mark: Mark) -> Self {
+    fn applies(mut self, change: &InboxEntry, mark: Mark) -> Self {
         self.reason.get_or_insert_with(|| change.reason.clone());
         self.author.get_or_insert_with(|| change.author.clone());
         self.marks.push((change.clone(), mark));
@@ -103,7 +103,7 @@ impl Save {
     }
 
     /// Records in the same commit that `change` cannot be applied yet, and why. It stays in the inbox.
-    pub fn postpones(mut self, change: &Change, note: impl Into<Bytes>) -> Self {
+    pub fn postpones(mut self, change: &InboxEntry, note: impl Into<Bytes>) -> Self {
         self.marks.push((change.clone(), Mark::Waiting(note.into())));
         self
     }

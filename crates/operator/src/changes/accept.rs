@@ -1,7 +1,7 @@
 //! Putting a change into the inbox, in one step with a check that what it was worked out from still holds.
 
 use wayhold::change::{Change, conflict};
-use wayhold_storage::{Change as InboxEntry, Origin, Revision, Storage};
+use wayhold_storage::{InboxEntry, Origin, Revision, Storage};
 
 use super::plan::{Intent, Present};
 use crate::error::Result;

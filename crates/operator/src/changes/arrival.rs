@@ -5,7 +5,7 @@
 
 use tokio::time::{Duration, Instant, sleep};
 use wayhold::change::{Outcome, Status};
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, Origin, RevisionInfo};
+use wayhold_storage::{ChangeStatus, InboxEntry, Origin, RevisionInfo};
 
 use crate::context::Context;
 use crate::error::Result;

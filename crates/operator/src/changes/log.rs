@@ -9,7 +9,7 @@ use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Outcome, Patch, Status};
 use wayhold::player::LooseStack;
 use wayhold_storage::backend::MAX_KEY_BYTES;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, InboxView, Origin, Revision, RevisionInfo};
+use wayhold_storage::{ChangeStatus, InboxEntry, InboxView, Origin, Revision, RevisionInfo};
 
 use super::overwrites::{self, Overwrite};
 use crate::context::Context;

@@ -15,7 +15,7 @@ use uuid::Uuid;
 use wayhold::change::{Change, ChangeRequest, Effect, Outcome, Status, Subject, conflict, drain, see_through};
 use wayhold::player::{Differences, Part};
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, Revision, Save};
+use wayhold_storage::{ChangeStatus, InboxEntry, Revision, Save};
 use wayhold_world::Atlas;
 
 use super::accept::accept;

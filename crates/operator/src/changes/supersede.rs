@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use wayhold::change::{Change, ChangeRequest, Outcome, Patch, Status, drain};
 use wayhold::player::{Differences, Inventory, LooseStack, Loss, Part, stateless_id};
-use wayhold_storage::{Change as InboxEntry, ChangeStatus, RevisionInfo};
+use wayhold_storage::{ChangeStatus, InboxEntry, RevisionInfo};
 use wayhold_world::Atlas;
 
 use super::cancel::withdraw;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wayhold::change::{Change, Status};
 use wayhold::player::{ContainerKind, Gift, Inventory, ItemKind, Layout, Part, full_path, value_at};
-use wayhold::storage::{Change as InboxEntry, Save};
+use wayhold::storage::{InboxEntry, Save};
 use wayhold::{Document, Teleport};
 use wayhold_operator::{Consent, Delivery, Operator, Report};
 use wayhold_testbed::sample;

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use wayhold::change::{Change, ChangeRequest, Outcome, Subject, answer};
 use wayhold::document::join_path;
 use wayhold::online::{Deferral, Input};
-use wayhold::storage::{Answer, Change as InboxEntry, Revision};
+use wayhold::storage::{Answer, InboxEntry, Revision};
 use wayhold::{Document, Uuid, Value};
 
 use super::link::Reply;

@@ -7,7 +7,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use wayhold::online::{Departure, Mark};
-use wayhold::storage::{Change as InboxEntry, Result};
+use wayhold::storage::{InboxEntry, Result};
 use wayhold::{StorageError, Teleport, Waypoint};
 
 use super::link::words_of;

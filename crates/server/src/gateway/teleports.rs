@@ -9,7 +9,7 @@ use wayhold::change::Outcome;
 use wayhold::online::{Departure, Input};
 use wayhold::player::StoredPlace;
 use wayhold::servers::{HandOverError, RunningServers};
-use wayhold::storage::Change as InboxEntry;
+use wayhold::storage::InboxEntry;
 use wayhold::{Place, Teleport, TeleportError, Transform, Waypoint};
 use wayhold_world::{Route, WARM_UP_DRIFT};
 

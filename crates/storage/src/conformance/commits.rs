@@ -9,7 +9,7 @@ use wayhold_document::Document;
 
 use super::{Author, commit, noise, read};
 use crate::backend::{Backend, Depth, Filter, MAX_BATCH, RevisionRow};
-use crate::{Change, ChangeStatus, Revision, RevisionInfo, RunId, Summary};
+use crate::{ChangeStatus, InboxEntry, Revision, RevisionInfo, RunId, Summary};
 
 /// Commits `count` saves, and gives their rows.
 async fn save_often(backend: &Arc<dyn Backend>, author: &mut Author, count: usize) -> Vec<RevisionRow> {
@@ -191,7 +191,7 @@ pub async fn purging_clears_one_players_history_and_inbox(backend: Arc<dyn Backe
     let mut authors = [Author::new(1), Author::new(2)];
     for author in &mut authors {
         save_often(&backend, author, 2).await;
-        backend.enqueue(author.player(), &Change::new("gift", "gem").to_row(&ChangeStatus::Queued)).await.unwrap();
+        backend.enqueue(author.player(), &InboxEntry::new("gift", "gem").to_row(&ChangeStatus::Queued)).await.unwrap();
     }
     let time = jiff::Timestamp::now();
     let purge = authors[0].write(|draft| {

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{Author, commit, every_byte, read};
 use crate::backend::{Backend, InboxPart, InboxRow, InboxState, MAX_KEY_BYTES, RecordRow};
-use crate::{Change, ChangeStatus, RunId};
+use crate::{ChangeStatus, InboxEntry, RunId};
 
 fn row(id: &str, state: InboxState) -> InboxRow {
     InboxRow { id: id.to_owned(), state, data: [&every_byte()[..], &[state as u8]].concat().into() }
@@ -49,7 +49,7 @@ pub async fn part_of_an_inbox_is_read_and_only_finished_changes_are_forgotten(ba
     let mut author = Author::new(1);
     let player = author.player();
     let done = ChangeStatus::Done { outcome: every_byte(), revision: None };
-    let success = Change::new("z", "").to_row_of(&done, true);
+    let success = InboxEntry::new("z", "").to_row_of(&done, true);
     let mut rows = vec![row("c", InboxState::Done), success, row("b", InboxState::Waiting), row("a", InboxState::Done)];
     commit(&backend, &[author.write(|draft| draft.inbox = rows.clone())]).await;
     backend.enqueue(Uuid::max(), &rows[3]).await.unwrap();

@@ -14,7 +14,7 @@ use crate::backend::{InboxPart, check_key};
 use crate::error::within_limit;
 use crate::format::TEMPORARY_ID;
 use crate::save::Content;
-use crate::{Change, ChangeStatus, Result, Revision, Save, StorageError};
+use crate::{ChangeStatus, InboxEntry, Result, Revision, Save, StorageError};
 
 /// How many changes can wait for one player. Every join reads them all. One more is refused.
 pub const MAX_QUEUED_CHANGES: usize = 1000;
@@ -23,7 +23,7 @@ pub const MAX_QUEUED_CHANGES: usize = 1000;
 /// player, where looking for the answer reads one row.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
 
-/// What came of applying one [`Change`]. Outcomes and notes are opaque, and reach the caller in a [`ChangeStatus`].
+/// What came of applying one [`InboxEntry`]. Outcomes and notes are opaque, and reach the caller in a [`ChangeStatus`].
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the fields are explained by their variants")]
 pub enum Answer {
@@ -40,11 +40,11 @@ pub enum Answer {
 }
 
 impl Answer {
-    pub(crate) fn into_save(self, change: &Change) -> Save {
+    pub(crate) fn into_save(self, change: &InboxEntry) -> Save {
         match self {
             Self::Changed { document, outcome } => Save::new(document).fulfils(change, outcome),
             Self::Partly { document, note, rest } => {
-                Save::new(document).advances(&Change { body: rest, ..change.clone() }, note)
+                Save::new(document).advances(&InboxEntry { body: rest, ..change.clone() }, note)
             }
             Self::Removed { outcome } => Save::removal().fulfils(change, outcome),
             Self::Unchanged { outcome } => Save::nothing().settles(change, outcome),
@@ -60,12 +60,12 @@ pub struct InboxView {
     /// Their current revision. For a removed player, that is the one that removed them.
     pub revision: Revision,
     /// The changes that are not done, oldest first.
-    pub pending: Vec<(Change, ChangeStatus)>,
+    pub pending: Vec<(InboxEntry, ChangeStatus)>,
 }
 
 impl InboxView {
     fn of(player: Uuid, opened: &Opened) -> Result<Self> {
-        let pending = opened.inbox.iter().map(|row| Change::from_row(player, row)).collect::<Result<_>>()?;
+        let pending = opened.inbox.iter().map(|row| InboxEntry::from_row(player, row)).collect::<Result<_>>()?;
         Ok(Self { revision: opened.held.head.current, pending })
     }
 }
@@ -78,9 +78,9 @@ impl Storage {
     pub async fn deliver(
         &self,
         player: Uuid,
-        change: &Change,
+        change: &InboxEntry,
         timeout: Duration,
-        mut apply: impl FnMut(Option<&Document>, Revision, &Change) -> Answer,
+        mut apply: impl FnMut(Option<&Document>, Revision, &InboxEntry) -> Answer,
     ) -> Result<ChangeStatus> {
         let started = Instant::now();
         self.submit(player, change).await?;
@@ -106,7 +106,7 @@ impl Storage {
     }
 
     /// Puts a change into the player's inbox, unless its id has been there before. Answers whether it is new.
-    pub async fn submit(&self, player: Uuid, change: &Change) -> Result<bool> {
+    pub async fn submit(&self, player: Uuid, change: &InboxEntry) -> Result<bool> {
         self.check_change(change)?;
         if self.change_status(player, &change.id).await?.is_some() {
             return Ok(false);
@@ -133,7 +133,7 @@ impl Storage {
     pub async fn submit_if(
         &self,
         player: Uuid,
-        change: &Change,
+        change: &InboxEntry,
         is_acceptable: impl FnMut(&InboxView) -> bool,
     ) -> Result<bool> {
         let is_accepted = self.add_if(player, change, &ChangeStatus::Queued, is_acceptable).await?;
@@ -144,14 +144,14 @@ impl Storage {
     }
 
     /// Adds a change that is done without anybody applying it, unless its id has been there before. Answers whether it is new.
-    pub async fn submit_done(&self, player: Uuid, change: &Change, outcome: Bytes) -> Result<bool> {
+    pub async fn submit_done(&self, player: Uuid, change: &InboxEntry, outcome: Bytes) -> Result<bool> {
         self.add_if(player, change, &ChangeStatus::Done { outcome, revision: None }, |_| true).await
     }
 
     async fn add_if(
         &self,
         player: Uuid,
-        change: &Change,
+        change: &InboxEntry,
         status: &ChangeStatus,
         mut is_acceptable: impl FnMut(&InboxView) -> bool,
     ) -> Result<bool> {
@@ -175,7 +175,7 @@ impl Storage {
         }
     }
 
-    fn check_change(&self, change: &Change) -> Result<()> {
+    fn check_change(&self, change: &InboxEntry) -> Result<()> {
         self.check_writable()?;
         check_key(&change.id, "a change's id")?;
         within_limit(change.body.len() + change.author.len() + change.reason.len(), MAX_DOCUMENT_BYTES, "a change")
@@ -187,7 +187,7 @@ impl Storage {
     pub async fn amend(
         &self,
         player: Uuid,
-        change: &Change,
+        change: &InboxEntry,
         status: &ChangeStatus,
         mut is_acceptable: impl FnMut(&InboxView) -> bool,
     ) -> Result<bool> {
@@ -217,28 +217,28 @@ impl Storage {
 
     /// The change with this id, or else all that the player was ever sent, oldest first. One that has changed them has
     /// its body only if that is small.
-    pub async fn changes(&self, player: Uuid, id: Option<&str>) -> Result<Vec<(Change, ChangeStatus)>> {
+    pub async fn changes(&self, player: Uuid, id: Option<&str>) -> Result<Vec<(InboxEntry, ChangeStatus)>> {
         if let Some(id) = id {
             check_key(id, "a change's id")?;
         }
         let rows = self.answered(self.0.backend.inbox(player, id)).await?;
-        rows.iter().map(|row| Change::from_row(player, row)).collect()
+        rows.iter().map(|row| InboxEntry::from_row(player, row)).collect()
     }
 
     /// The last `count` of the player's [`changes`](Self::changes). It costs no more for a long past.
-    pub async fn newest_changes(&self, player: Uuid, count: u32) -> Result<Vec<(Change, ChangeStatus)>> {
+    pub async fn newest_changes(&self, player: Uuid, count: u32) -> Result<Vec<(InboxEntry, ChangeStatus)>> {
         self.some_changes(player, InboxPart::Newest(count)).await
     }
 
     /// Those of the player's [`changes`](Self::changes) that wait, or may have failed: all but the ones that were
     /// [fulfilled](Save::fulfils) and not [amended](Self::amend) since. It costs no more for many of those.
-    pub async fn unsuccessful_changes(&self, player: Uuid) -> Result<Vec<(Change, ChangeStatus)>> {
+    pub async fn unsuccessful_changes(&self, player: Uuid) -> Result<Vec<(InboxEntry, ChangeStatus)>> {
         self.some_changes(player, InboxPart::Unsuccessful).await
     }
 
-    async fn some_changes(&self, player: Uuid, part: InboxPart) -> Result<Vec<(Change, ChangeStatus)>> {
+    async fn some_changes(&self, player: Uuid, part: InboxPart) -> Result<Vec<(InboxEntry, ChangeStatus)>> {
         let rows = self.answered(self.0.backend.inbox_part(player, part)).await?;
-        rows.iter().map(|row| Change::from_row(player, row)).collect()
+        rows.iter().map(|row| InboxEntry::from_row(player, row)).collect()
     }
 
     /// A new id for a change that nobody will send again or take back, such as a line of chat. A day after the id was
@@ -253,8 +253,8 @@ impl Storage {
     }
 
     /// The player's changes that are not done, oldest first.
-    pub async fn inbox(&self, player: Uuid) -> Result<Vec<(Change, ChangeStatus)>> {
-        self.read_whole(player).await?.inbox.iter().map(|row| Change::from_row(player, row)).collect()
+    pub async fn inbox(&self, player: Uuid) -> Result<Vec<(InboxEntry, ChangeStatus)>> {
+        self.read_whole(player).await?.inbox.iter().map(|row| InboxEntry::from_row(player, row)).collect()
     }
 
     /// Applies the inbox of a player who is offline, in order and in one commit. It takes no lease.
@@ -265,14 +265,14 @@ impl Storage {
     pub async fn drain(
         &self,
         player: Uuid,
-        mut apply: impl FnMut(Option<&Document>, Revision, &Change) -> Answer,
+        mut apply: impl FnMut(Option<&Document>, Revision, &InboxEntry) -> Answer,
     ) -> Result<()> {
         loop {
             let opened = self.open_unowned(player).await?;
             let mut document = opened.state?.map(|loaded| loaded.document);
             let mut draft = self.draft(opened.held);
             for row in &opened.inbox {
-                let (change, _) = Change::from_row(player, row)?;
+                let (change, _) = InboxEntry::from_row(player, row)?;
                 let save = apply(document.as_ref(), draft.head.current, &change).into_save(&change);
                 match (save.write(&mut draft, save.label(self.now(), ""), false), save.content) {
                     (Err(error), _) => draft.mark(&change, &ChangeStatus::Waiting { note: error.to_string().into() }),

@@ -213,7 +213,7 @@ impl Storage {
         let settled: BTreeSet<_> =
             theirs.iter().filter(|row| row.state == InboxState::Done).map(|row| &row.id).collect();
         for row in self.answered(self.0.backend.inbox(head.player, None)).await? {
-            let (_, status) = crate::Change::from_row(head.player, &row)?;
+            let (_, status) = crate::InboxEntry::from_row(head.player, &row)?;
             // The result of a change that was applied after `head` is not in this copy. The next run brings both.
             let too_new = matches!(status, crate::ChangeStatus::Done { revision, .. } if revision > Some(head.last));
             if !too_new && !settled.contains(&row.id) && !theirs.contains(&row) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Base, Change, ChangeStatus, HeadState, Origin, RevisionInfo, Summary, Text, body};
+use super::{Base, ChangeStatus, HeadState, InboxEntry, Origin, RevisionInfo, Summary, Text, body};
 use crate::Revision;
 use crate::backend::{InboxRow, RevisionRow, Write};
 
@@ -125,7 +125,7 @@ impl Draft {
         self.base.is_some() && self.head.checksum == Some(text.checksum)
     }
 
-    pub fn mark(&mut self, change: &Change, status: &ChangeStatus) {
+    pub fn mark(&mut self, change: &InboxEntry, status: &ChangeStatus) {
         self.put_in_inbox(change.to_row(status));
     }
 

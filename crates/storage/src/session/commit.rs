@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use super::queue::{Ending, Participant, Writer};
-use super::run::Shared;
+use super::Saving;
+use super::queue::{Ending, Key, Participant, Writer};
+use super::shared::Shared;
 use crate::checksum::seeded_checksum_of;
 use crate::format::{Draft, HeadState, Held, Label, Text};
 use crate::ids::token_from;
@@ -14,9 +15,9 @@ use crate::save::Content;
 use crate::{Fence, Origin, Result, Revision, Save, StorageError};
 
 /// A commit that is in flight. It has several participants only after [`Run::save_together`](super::Run::save_together).
-pub(super) struct CommitTask {
-    pub run: Arc<Shared>,
-    pub participants: Vec<Participant>,
+struct CommitTask {
+    run: Arc<Shared>,
+    participants: Vec<Participant>,
 }
 
 /// One participant's write, before it is known to be stored.
@@ -35,8 +36,50 @@ struct IfStored {
     error: Option<StorageError>,
 }
 
+impl Shared {
+    /// Queues saves that must commit together, and starts their commit unless they have to wait for an earlier one.
+    pub fn enqueue(self: &Arc<Self>, saves: Vec<(Key, Save)>, ending: Option<Ending>) -> Saving {
+        let first = saves.first().map(|(key, _)| *key);
+        let time = self.storage.now();
+        let mut ready = None;
+        let saving = self.state.with(|state| {
+            let saving = state.sessions.enqueue(saves, ending.as_ref(), time);
+            ready = first.and_then(|key| state.sessions.take_ready(key));
+            saving
+        });
+        self.start_commits(ready);
+        saving
+    }
+
+    /// Records how a commit has ended, and starts those that were waiting for it.
+    fn finish_commit(self: &Arc<Self>, participants: Vec<Participant>, results: Vec<Result<Revision>>) {
+        let keys: Vec<_> = participants.iter().map(Participant::key).collect();
+        let mut ready = Vec::new();
+        let has_no_sessions = self.state.with(|state| {
+            for (participant, result) in participants.into_iter().zip(results) {
+                state.sessions.finish(participant, result);
+            }
+            for key in keys {
+                ready.extend(state.sessions.take_ready(key));
+            }
+            state.sessions.by_key.is_empty()
+        });
+        self.start_commits(ready);
+        if has_no_sessions {
+            // The heartbeat of an abandoned run waits for this.
+            self.state.update(|_| ());
+        }
+    }
+
+    pub fn start_commits(self: &Arc<Self>, commits: impl IntoIterator<Item = Vec<Participant>>) {
+        for participants in commits {
+            self.runtime.spawn(CommitTask { run: self.clone(), participants }.run());
+        }
+    }
+}
+
 impl CommitTask {
-    pub async fn run(mut self) {
+    async fn run(mut self) {
         let results = match self.commit().await {
             Ok(results) => results,
             Err(error) => self.fail(error).await,

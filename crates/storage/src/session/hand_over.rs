@@ -6,14 +6,12 @@ use bytes::Bytes;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::join::Claim;
+use super::join::{Claim, arrival_tag};
 use super::queue::Ending;
 use super::{Joined, Run, Saving, Session};
 use crate::backend::check_key;
-use crate::checksum::checksum_of;
 use crate::error::within_limit;
 use crate::format::{Text, Transfer};
-use crate::ids::token_from;
 use crate::save::Content;
 use crate::{Result, Revision, Save, StorageError};
 
@@ -142,9 +140,4 @@ impl HandOver {
         let joined = Claim::new(&self.run, opened)?.commit().await?;
         Ok(joined.map(|joined| HandOverOutcome::TakenBack(Box::new(joined))))
     }
-}
-
-/// Marks the revision that a ticket was used up in.
-pub(super) fn arrival_tag(ticket: &[u8]) -> u64 {
-    token_from(checksum_of(ticket))
 }

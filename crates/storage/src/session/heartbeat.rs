@@ -10,9 +10,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::Event;
 use super::queue::Key;
-use super::run::Shared;
+use super::shared::Shared;
 use crate::backend::{MAX_BATCH, RunRow};
-use crate::{Change, Fence, Result, RunId, StorageError};
+use crate::{Fence, InboxEntry, Result, RunId, StorageError};
 
 const HEARTBEATS_PER_LEASE: u32 = 5;
 
@@ -176,7 +176,7 @@ impl Shared {
     /// the list of queued changes may be older than it, and name some that the player's previous session has since done.
     async fn fetch_changes_of(&self, key: Key) -> Result<()> {
         for row in self.storage.read_whole(key.0).await?.inbox {
-            let (change, _) = Change::from_row(key.0, &row)?;
+            let (change, _) = InboxEntry::from_row(key.0, &row)?;
             self.state.with(|state| {
                 if let Some(session) = state.sessions.by_key.get_mut(&key)
                     && session.changes_seen.insert(change.id.clone())

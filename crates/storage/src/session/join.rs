@@ -7,13 +7,14 @@ use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 use wayhold_document::Document;
 
-use super::hand_over::arrival_tag;
 use super::queue::SessionState;
 use super::{Event, Run, Session};
 use crate::backend::InboxRow;
+use crate::checksum::checksum_of;
 use crate::engine::Opened;
 use crate::format::{Draft, Held, Label, Text, Transfer};
-use crate::{Change, Fence, Notice, Origin, Result, RevisionInfo, StorageError};
+use crate::ids::token_from;
+use crate::{Fence, InboxEntry, Notice, Origin, Result, RevisionInfo, StorageError};
 
 /// A player who has just been taken.
 #[derive(Debug)]
@@ -26,7 +27,7 @@ pub struct Joined {
     /// Anything unusual about it.
     pub notices: Vec<Notice>,
     /// Their inbox, oldest first. [Answer](Session::answer) these before play starts.
-    pub changes: Vec<Change>,
+    pub changes: Vec<InboxEntry>,
     /// Where the last server sent them, if they came here with its ticket in time. No other join gets it.
     pub destination: Option<Bytes>,
 }
@@ -113,7 +114,7 @@ impl Run {
     }
 
     /// Opens a session in this process. `None` if it is open already.
-    fn register(&self, fence: Fence, held: Held, changes: &[Change]) -> Option<Session> {
+    fn register(&self, fence: Fence, held: Held, changes: &[InboxEntry]) -> Option<Session> {
         let key = (held.head.player, fence);
         let owner = if held.head.fence == Some(fence) { held.head.owner } else { None };
         let resumed_after = held.head.sequence;
@@ -134,8 +135,8 @@ impl Run {
     }
 }
 
-fn changes_in(player: Uuid, inbox: &[InboxRow]) -> Result<Vec<Change>> {
-    inbox.iter().map(|row| Ok(Change::from_row(player, row)?.0)).collect()
+fn changes_in(player: Uuid, inbox: &[InboxRow]) -> Result<Vec<InboxEntry>> {
+    inbox.iter().map(|row| Ok(InboxEntry::from_row(player, row)?.0)).collect()
 }
 
 /// The write that takes a player, and what the taker gets if it stands.
@@ -147,7 +148,7 @@ pub(super) struct Claim {
     transfer: Option<Transfer>,
     document: Option<Document>,
     notices: Vec<Notice>,
-    changes: Vec<Change>,
+    changes: Vec<InboxEntry>,
     destination: Option<Bytes>,
 }
 
@@ -215,4 +216,9 @@ impl Claim {
         }
         Ok(Some(Joined { session, document, notices, changes, destination }))
     }
+}
+
+/// Marks the revision that a ticket was used up in.
+pub(super) fn arrival_tag(ticket: &[u8]) -> u64 {
+    token_from(checksum_of(ticket))
 }

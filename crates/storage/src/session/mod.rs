@@ -11,6 +11,7 @@ mod heartbeat;
 mod join;
 mod queue;
 mod run;
+mod shared;
 mod signal;
 
 use std::fmt;
@@ -26,7 +27,7 @@ pub use self::join::Joined;
 use self::queue::{Ending, Key, Progress, Status};
 pub use self::run::{Run, RunOptions, Unsaved};
 use self::signal::Signal;
-use crate::{Answer, Change, Fence, Result, Revision, Save, StorageError};
+use crate::{Answer, Fence, InboxEntry, Result, Revision, Save, StorageError};
 
 /// The sole right to write one player, from [`Run::join`] until [`leave`](Self::leave).
 ///
@@ -50,7 +51,7 @@ pub struct Session {
 #[non_exhaustive]
 pub enum Event {
     /// Apply this, then [`answer`](Session::answer) it. A session gets each change once.
-    Change(Change),
+    Change(InboxEntry),
     /// Saving has begun to fail. Unless the error is final it is retried, newest state first.
     SaveFailing(StorageError),
     /// The lease cannot be renewed and will soon end. Stop play, and save.
@@ -123,7 +124,7 @@ impl Session {
     ///
     /// Call this before any other save that contains the change, or a crash could apply it twice. Save just before
     /// applying it, and history has the exact state on both sides.
-    pub fn answer(&self, change: &Change, answer: Answer) -> Saving {
+    pub fn answer(&self, change: &InboxEntry, answer: Answer) -> Saving {
         match answer {
             Answer::Removed { .. } => self.leave(answer.into_save(change)),
             _ => self.save(answer.into_save(change)),

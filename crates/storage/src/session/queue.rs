@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::signal::Signal;
 use super::{Event, Saving};
 use crate::format::{Held, Transfer};
-use crate::{Change, Fence, Result, Revision, Save, StorageError};
+use crate::{Fence, InboxEntry, Result, Revision, Save, StorageError};
 
 /// Deliberate changes, and the states before them, are pending side by side up to this many. Beyond it they merge.
 const MAX_PENDING_STATES: usize = 32;
@@ -141,7 +141,7 @@ impl PendingCommit {
 }
 
 impl SessionState {
-    pub fn new(fence: Fence, held: Held, changes: &[Change]) -> Self {
+    pub fn new(fence: Fence, held: Held, changes: &[InboxEntry]) -> Self {
         let status = Status { revision: held.head.current, ..Status::default() };
         let writer = Writer { fence, held, unstored: None, refused: false, refused_revision: None };
         Self {

@@ -6,20 +6,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::runtime::Handle;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::context::TokioContext;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use uuid::Uuid;
 
-use super::commit::CommitTask;
 use super::heartbeat;
-use super::queue::{Ending, Key, Participant, Sessions};
+use super::queue::{Ending, Key, Sessions};
+use super::shared::{Shared, State};
 use super::signal::Signal;
 use super::{Saving, Session};
 use crate::backend::check_key;
 use crate::error::current_runtime;
-use crate::{Result, Revision, RunId, Save, Storage, StorageError, Upkeep};
+use crate::{Result, RunId, Save, Storage, StorageError, Upkeep};
 
 /// How to start a [`Run`]. A bare name converts into one.
 #[derive(Clone, Debug)]
@@ -63,29 +62,6 @@ pub struct Run {
     /// Cancels `abandoned` when the last handle is dropped. Commits and the heartbeat hold only `shared`.
     _alive: Arc<DropGuard>,
     _upkeep: Upkeep,
-}
-
-pub(super) struct Shared {
-    pub storage: Storage,
-    pub name: String,
-    /// See [`RunOptions::driven_from_outside`].
-    pub driven: bool,
-    pub state: Signal<State>,
-    /// Cancelled when the last handle is dropped.
-    pub abandoned: CancellationToken,
-    /// Cancelled when there is nothing left to keep a lease for.
-    pub stopped: CancellationToken,
-    /// Sessions are used from threads that have no runtime.
-    pub runtime: Handle,
-}
-
-pub(super) struct State {
-    pub id: RunId,
-    pub info: Bytes,
-    /// Until when nobody can have declared this run dead.
-    pub trusted_until: Instant,
-    pub closed: bool,
-    pub sessions: Sessions,
 }
 
 /// The players whose last save was not confirmed when a run was closed.
@@ -237,46 +213,6 @@ async fn confirmed_by(deadline: Instant, saves: BTreeMap<Key, Saving>) -> Result
 }
 
 impl Shared {
-    /// Queues saves that must commit together, and starts their commit unless they have to wait for an earlier one.
-    pub fn enqueue(self: &Arc<Self>, saves: Vec<(Key, Save)>, ending: Option<Ending>) -> Saving {
-        let first = saves.first().map(|(key, _)| *key);
-        let time = self.storage.now();
-        let mut ready = None;
-        let saving = self.state.with(|state| {
-            let saving = state.sessions.enqueue(saves, ending.as_ref(), time);
-            ready = first.and_then(|key| state.sessions.take_ready(key));
-            saving
-        });
-        self.start_commits(ready);
-        saving
-    }
-
-    /// Records how a commit has ended, and starts those that were waiting for it.
-    pub fn finish_commit(self: &Arc<Self>, participants: Vec<Participant>, results: Vec<Result<Revision>>) {
-        let keys: Vec<_> = participants.iter().map(Participant::key).collect();
-        let mut ready = Vec::new();
-        let has_no_sessions = self.state.with(|state| {
-            for (participant, result) in participants.into_iter().zip(results) {
-                state.sessions.finish(participant, result);
-            }
-            for key in keys {
-                ready.extend(state.sessions.take_ready(key));
-            }
-            state.sessions.by_key.is_empty()
-        });
-        self.start_commits(ready);
-        if has_no_sessions {
-            // The heartbeat of an abandoned run waits for this.
-            self.state.update(|_| ());
-        }
-    }
-
-    fn start_commits(self: &Arc<Self>, commits: impl IntoIterator<Item = Vec<Participant>>) {
-        for participants in commits {
-            self.runtime.spawn(CommitTask { run: self.clone(), participants }.run());
-        }
-    }
-
     /// Refuses further joins and saves, and with an `ending` queues that for every session. Gives the last commit of each
     /// session that has one.
     fn close_sessions(self: &Arc<Self>, ending: Option<&Ending>) -> BTreeMap<Key, Saving> {

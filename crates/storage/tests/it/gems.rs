@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 use wayhold_document::Document;
-use wayhold_storage::{Answer, Change, Event, Origin, Revision, Run, Session, Storage};
+use wayhold_storage::{Answer, Event, InboxEntry, Origin, Revision, Run, Session, Storage};
 
 pub const P: Uuid = Uuid::from_u128(0xa);
 pub const Q: Uuid = Uuid::from_u128(0xb);
@@ -45,11 +45,11 @@ pub async fn playing(run: &Run, player: Uuid, count: i64) -> Session {
     session
 }
 
-pub fn gift(id: &str) -> Change {
-    Change::new(id, "one gem").by("operator").reason("give")
+pub fn gift(id: &str) -> InboxEntry {
+    InboxEntry::new(id, "one gem").by("operator").reason("give")
 }
 
-pub fn add_a_gem(document: Option<&Document>, _: Revision, _: &Change) -> Answer {
+pub fn add_a_gem(document: Option<&Document>, _: Revision, _: &InboxEntry) -> Answer {
     Answer::Changed { document: with_gems(document.map_or(0, gems) + 1), outcome: "given".into() }
 }
 

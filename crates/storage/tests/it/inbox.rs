@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use wayhold_document::Document;
-use wayhold_storage::{Answer, Change, ChangeStatus, Event, Options, Origin, Revision, Session, StorageError};
+use wayhold_storage::{Answer, ChangeStatus, Event, InboxEntry, Options, Origin, Revision, Session, StorageError};
 
 use crate::gems::*;
 use crate::store::{Store, short_lease};
@@ -27,7 +27,7 @@ fn given(revision: u64) -> ChangeStatus {
     ChangeStatus::Done { outcome: "given".into(), revision: Some(Revision(revision)) }
 }
 
-async fn next_change(session: &Session) -> Change {
+async fn next_change(session: &Session) -> InboxEntry {
     let Event::Change(change) = hears(session, |event| matches!(event, Event::Change(_))).await else { unreachable!() };
     change
 }
@@ -102,7 +102,7 @@ async fn the_caller_applies_a_change_that_the_owner_left_unanswered(store: &Stor
 
 async fn a_change_that_waits_blocks_nothing_behind_it(store: &Store) {
     let storage = store.open().await;
-    let apply = |document: Option<&Document>, revision, change: &Change| match change.id.as_str() {
+    let apply = |document: Option<&Document>, revision, change: &InboxEntry| match change.id.as_str() {
         "bulky" => Answer::Waiting { note: "no room".into() },
         "silly" => Answer::Unchanged { outcome: "refused".into() },
         _ => add_a_gem(document, revision, change),

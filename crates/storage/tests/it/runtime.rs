@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt};
 use uuid::Uuid;
 use wayhold_document::Document;
-use wayhold_storage::{Answer, Change, Location, Options, Result, Storage, StorageError};
+use wayhold_storage::{Answer, InboxEntry, Location, Options, Result, Storage, StorageError};
 
 #[track_caller]
 fn assert_needs_a_runtime<T: std::fmt::Debug>(call: impl Future<Output = Result<T>>) {
@@ -17,8 +17,8 @@ fn assert_needs_a_runtime<T: std::fmt::Debug>(call: impl Future<Output = Result<
 fn with_no_runtime_a_call_fails_at_once_and_says_why() {
     let storage = Storage::in_memory();
     let player = Uuid::nil();
-    let change = Change::new("gift", "");
-    let ignore = |_: Option<&Document>, _, _: &Change| Answer::Unchanged { outcome: "".into() };
+    let change = InboxEntry::new("gift", "");
+    let ignore = |_: Option<&Document>, _, _: &InboxEntry| Answer::Unchanged { outcome: "".into() };
     let folder = tempfile::tempdir().unwrap();
 
     assert_needs_a_runtime(Storage::open(&Location::Disk(folder.path().to_owned()), Options::default()));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::sleep;
 use uuid::Uuid;
-use wayhold_storage::{Answer, Change, ChangeStatus, Options, Revision, Save, Storage, WallClock};
+use wayhold_storage::{Answer, ChangeStatus, InboxEntry, Options, Revision, Save, Storage, WallClock};
 
 use crate::gems::*;
 use crate::store::Store;
@@ -191,11 +191,11 @@ async fn a_backlog_goes_in_small_commits_and_what_is_left_can_be_read_after_each
 async fn old_messages_are_dropped_and_every_other_id_is_kept(store: &Store) {
     let clock = Clock::new();
     let storage = store.open_with(clock.options()).await;
-    let message = |storage: &Storage| Change::new(storage.temporary_id(), "hello");
+    let message = |storage: &Storage| InboxEntry::new(storage.temporary_id(), "hello");
     let shown = |_: Option<&_>, _, _: &_| Answer::Unchanged { outcome: "shown".into() };
     let (old, waiting) = (message(&storage), message(&storage));
     storage.deliver(P, &gift("order 1"), PATIENCE, add_a_gem).await.unwrap();
-    for change in [&old, &Change::new("greeting 1", "hello")] {
+    for change in [&old, &InboxEntry::new("greeting 1", "hello")] {
         storage.deliver(P, change, PATIENCE, shown).await.unwrap();
     }
 
@@ -206,7 +206,8 @@ async fn old_messages_are_dropped_and_every_other_id_is_kept(store: &Store) {
     storage.submit(P, &waiting).await.unwrap();
     assert_eq!(storage.upkeep().await.unwrap().changes, 1);
 
-    let ids = |changes: Vec<(Change, ChangeStatus)>| Vec::from_iter(changes.into_iter().map(|(change, _)| change.id));
+    let ids =
+        |changes: Vec<(InboxEntry, ChangeStatus)>| Vec::from_iter(changes.into_iter().map(|(change, _)| change.id));
     assert_eq!(ids(storage.changes(P, None).await.unwrap()), ["order 1", "greeting 1", &new.id, &waiting.id]);
     assert_eq!(ids(storage.unsuccessful_changes(P).await.unwrap()), ["greeting 1", &new.id, &waiting.id]);
     assert_eq!(ids(storage.newest_changes(P, 2).await.unwrap()), [new.id, waiting.id]);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{Answer, Change as InboxEntry, ChangeStatus, InboxView, Revision, Storage, StorageError};
+use wayhold_storage::{Answer, ChangeStatus, InboxEntry, InboxView, Revision, Storage, StorageError};
 use wayhold_world::Atlas;
 
 use super::outcome::CANCELLED_BY;

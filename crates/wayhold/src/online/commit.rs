@@ -1,7 +1,7 @@
 //! What the machine asks storage to write, and what it remembers of that.
 
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{Answer, Change as InboxEntry, Revision, Save};
+use wayhold_storage::{Answer, InboxEntry, Revision, Save};
 
 use crate::change::Outcome;
 

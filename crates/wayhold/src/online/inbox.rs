@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use wayhold_document::Bytes;
-use wayhold_storage::{Answer, Change as InboxEntry};
+use wayhold_storage::{Answer, InboxEntry};
 use wayhold_world::Atlas;
 
 use super::{Deferral, Mark};

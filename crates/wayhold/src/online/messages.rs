@@ -3,7 +3,7 @@
 use std::fmt;
 
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{Answer, Change as InboxEntry, Revision, StorageError};
+use wayhold_storage::{Answer, InboxEntry, Revision, StorageError};
 use wayhold_world::{Message, Teleport, TeleportError};
 
 use super::{Commit, CommitId, Mark};

@@ -11,7 +11,7 @@ use wayhold_world::{
 };
 
 use super::hooks::{Hooks, JoinEvent, LeaveEvent};
-use super::player_task::Request;
+use super::requests::Request;
 use super::roster::Roster;
 use super::scheduler::{OwnLoop, Scheduler};
 use super::{Shared, Universe};

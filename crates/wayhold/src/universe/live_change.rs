@@ -1,7 +1,7 @@
 //! Has a player's world apply a change from their inbox.
 
 use futures_util::future::BoxFuture;
-use wayhold_storage::{Answer, Change as InboxEntry, Revision};
+use wayhold_storage::{Answer, InboxEntry, Revision};
 use wayhold_world::{PlayerRef, Ref, Store, TaskError, Teleport, TeleportError};
 
 use crate::change::{Outcome, Subject, answer};

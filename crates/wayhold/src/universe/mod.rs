@@ -3,7 +3,7 @@
 //! `builder` opens it, and `scheduler` runs its worlds. `join` enters a player in the `roster` and starts their
 //! `player_task`, which drives their [state machine](crate::online) until their last save. That task commits through a
 //! `writer`, and has `live_change` and `hand_over` do the longer steps. `save`, `trade` and teleports to other servers
-//! send it requests. `command_host` lets the commands see the players and worlds.
+//! send it `requests`. `command_host` lets the commands see the players and worlds.
 
 mod builder;
 mod command_host;
@@ -13,6 +13,7 @@ mod join;
 mod leave_hooks;
 mod live_change;
 mod player_task;
+mod requests;
 mod roster;
 mod scheduler;
 mod shutdown;
@@ -38,7 +39,7 @@ pub use self::builder::{OpenError, UniverseBuilder};
 use self::hooks::Hooks;
 pub use self::hooks::{JoinEvent, LeaveEvent};
 pub use self::join::{Login, MAX_PLAYER_NAME_LENGTH};
-use self::player_task::Request;
+use self::requests::Request;
 use self::roster::Roster;
 use self::scheduler::Scheduler;
 pub use self::shutdown::NotSaved;

@@ -11,29 +11,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture};
 use tokio::sync::{mpsc, oneshot};
-use wayhold_document::Document;
 use wayhold_storage::{Event, Revision, StorageError};
-use wayhold_world::{HandOverRequest, Holder, Message, PlayerRef, Reply, ServerEvent, TaskError};
+use wayhold_world::{Holder, Message, PlayerRef, Reply, ServerEvent, TaskError};
 
 use super::hand_over::{HandOverStep, Sending};
 use super::leave_hooks::LeaveHooks;
+use super::requests::{Request, TradeTurn};
 use super::roster::Registration;
-use super::trade::TradeTurn;
 use super::writer::{PendingCommit, PendingCommits, Saving, Writer};
 use super::{Universe, live_change};
 use crate::online::{Action, CommitId, DisconnectReason, Input, Lease, OnlinePlayer, PauseReason, SnapshotResult};
 use crate::{change, encode_player};
-
-/// What the rest of the universe asks of a player's task.
-pub(super) enum Request {
-    Save(oneshot::Sender<Result<Saving, StorageError>>),
-    /// The answer is `None` while the player cannot trade.
-    BeginTrade(oneshot::Sender<Option<TradeTurn>>),
-    /// The player's side of the trade and its commit, if it happened.
-    EndTrade(Option<Box<(Document, Saving)>>),
-    /// Boxed like the trade, since a channel sets room aside for 32 requests.
-    HandOver(Box<HandOverRequest>),
-}
 
 pub(super) struct PlayerTask {
     universe: Universe,

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use wayhold_storage::{Session, StorageError};
 use wayhold_world::{Message, PlayerRef};
 
-use super::player_task::Request;
+use super::requests::Request;
 
 #[derive(Default)]
 pub(super) struct Roster {

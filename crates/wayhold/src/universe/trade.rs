@@ -9,10 +9,10 @@ use wayhold_storage::{Session, StorageError};
 use wayhold_world::{Holder, PlayerRef, Store};
 
 use super::Universe;
-use super::player_task::Request;
+use super::requests::{Request, TradeTurn};
 use super::writer::Saving;
 use crate::encode_player;
-use crate::online::{Commit, Mark};
+use crate::online::Commit;
 
 /// How long a trade waits before it asks again for a player who was busy, such as with an operator's change.
 const RETRY_DELAY: Duration = Duration::from_millis(10);
@@ -142,26 +142,4 @@ fn trade_in_world<T, E>(
     *first_live = first_copy;
     *second_live = second_copy;
     Ok((value, documents))
-}
-
-/// While this exists, the player's task commits nothing, so no save can have one side of the trade alone.
-pub(super) struct TradeTurn {
-    universe: Universe,
-    player: PlayerRef,
-    session: Arc<Session>,
-    marks: Vec<Mark>,
-    /// The player's side of the trade and its commit, once that is sent.
-    committed: Option<Box<(Document, Saving)>>,
-}
-
-impl TradeTurn {
-    pub fn new(universe: Universe, player: PlayerRef, session: Arc<Session>, marks: Vec<Mark>) -> Self {
-        Self { universe, player, session, marks, committed: None }
-    }
-}
-
-impl Drop for TradeTurn {
-    fn drop(&mut self) {
-        self.universe.0.roster.send(&self.player, Request::EndTrade(self.committed.take()));
-    }
 }

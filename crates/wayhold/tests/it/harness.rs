@@ -78,7 +78,7 @@ pub async fn say(universe: &Universe, sender: impl Into<commands::Sender>, line:
     replies.join("\n")
 }
 
-pub fn entry(id: &str, change: Change) -> storage::Change {
+pub fn entry(id: &str, change: Change) -> storage::InboxEntry {
     ChangeRequest::from(change).inbox_entry(id, "operator")
 }
 

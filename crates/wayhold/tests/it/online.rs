@@ -8,7 +8,7 @@ use fastrand::Rng;
 use wayhold::change::{Change, ChangeRequest, Outcome, Status};
 use wayhold::online::*;
 use wayhold::servers::{HandOverError, ServerAddress};
-use wayhold::storage::{Answer, Change as InboxEntry, Revision};
+use wayhold::storage::{Answer, InboxEntry, Revision};
 use wayhold::{Document, StorageError, StoredWorlds, Teleport, TeleportError, Uuid, Value};
 
 const SEEDS: u64 = 2000;

@@ -94,7 +94,10 @@ async fn failure(trip: TeleportHandle) -> String {
 }
 
 async fn submit(storage: &Storage, change: Change) {
-    storage.submit(sample::uuid(0), &storage::Change::new("1", ChangeRequest::from(change).encode())).await.unwrap();
+    storage
+        .submit(sample::uuid(0), &storage::InboxEntry::new("1", ChangeRequest::from(change).encode()))
+        .await
+        .unwrap();
 }
 
 async fn outcome(storage: &Storage) -> Outcome {

@@ -90,7 +90,10 @@ impl Weather {
         if let Some((mishap, _)) = partitions[cable].filter(|(_, until)| self.journal.now() < *until) {
             return Some(mishap);
         }
-        let mishap = rng.choice(Mishap::ALL).filter(|_| rng.u32(..1000) < *mishaps)?;
+        let mishap = rng.choice(Mishap::ALL)?;
+        if rng.u32(..1000) >= *mishaps {
+            return None;
+        }
         self.journal.note(Fact::Fault(format!("one call: {mishap:?}")));
         Some(mishap)
     }
@@ -129,7 +132,10 @@ impl Route for Cable {
         match (mishap, answer) {
             (Some(Swallowed | AnswerSwallowed), _) => std::future::pending().await,
             (Some(Straggling), _) | (_, None) => Err(cut),
-            (_, Some(answer)) => answer.await.ok().filter(|_| mishap != Some(AnswerLost)).unwrap_or(Err(cut)),
+            (_, Some(answer)) => match answer.await {
+                Ok(answer) if mishap != Some(AnswerLost) => answer,
+                _ => Err(cut),
+            },
         }
     }
 }

@@ -8,3 +8,10 @@ mod server;
 mod storm;
 
 pub use self::storm::storm;
+
+/// The one server that is no stand-in.
+const RUST: usize = 0;
+
+fn kind_of(server: usize) -> &'static str {
+    if server == RUST { "Rust server" } else { "stock server" }
+}

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use wayhold::Uuid;
 use wayhold::storage::RevisionInfo;
 
-use super::storm::kind_of;
+use super::kind_of;
 use crate::workload::{Entry, Fact, Histories, SERVERS, Tally, height_of, is_arrival};
 
 /// How much of a player's history a failure prints.

@@ -196,7 +196,7 @@ impl StockClient {
     /// Only an operator can send a stock server's player to a chosen place on another, so this goes through the inbox.
     async fn hop(server: &StandIn, player: Uuid, number: i64, target: usize) -> Result<()> {
         let request = ChangeRequest::from(Change::Teleport(teleport_to(target, -number)));
-        let change = storage::Change::new(number.to_string(), request.encode()).by("operator");
+        let change = storage::InboxEntry::new(number.to_string(), request.encode()).by("operator");
         server.journal.note(Fact::Ordered { change: change.id.clone(), player, gems: 0 });
         server.storage.submit(player, &change).await?;
         server.journal.note(Fact::Accepted { change: change.id });

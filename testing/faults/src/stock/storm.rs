@@ -20,11 +20,9 @@ use wayhold_testbed::{sample, services};
 use super::gateway::Gateway;
 use super::places::audit_places;
 use super::server::{StandIn, StockClient};
+use super::{RUST, kind_of};
 use crate::processes::{Cluster, Goal, QuicClient, RECOVERY, pause};
 use crate::workload::{self, Cast, Connection, Entry, Fact, Heard, Histories, Network, SERVERS, Tally};
-
-/// The one server that is no stand-in.
-const RUST: usize = 0;
 
 /// The stand-ins, which are the other servers in order.
 const BUILDS: [&str; 2] = [EARLY, LATER];
@@ -167,10 +165,6 @@ async fn strike(servers: &Servers, gateway: &mut Gateway, goal: Goal, mut rng: R
         cluster.journal.note(Fact::Fault(what));
     }
     Ok(true)
-}
-
-pub(super) fn kind_of(server: usize) -> &'static str {
-    if server == RUST { "Rust server" } else { "stock server" }
 }
 
 struct Servers {

@@ -39,7 +39,7 @@ async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
         0 => Change::Teleport(teleport_to(rng.usize(..SERVERS.len()), -number)),
         _ => Change::Give(belongings::gift(gems)),
     });
-    let change = storage::Change::new(number.to_string(), request.encode()).by("operator");
+    let change = storage::InboxEntry::new(number.to_string(), request.encode()).by("operator");
     cast.journal.note(Fact::Ordered { change: change.id.clone(), player, gems });
     loop {
         match storage.deliver(player, &change, cast.lease / 20, apply_offline(player)).await {
@@ -56,7 +56,7 @@ async fn send_one(cast: &Cast, storage: &Storage, rng: &mut Rng) {
     }
 }
 
-pub(crate) fn apply_offline(uuid: Uuid) -> impl FnMut(Option<&Document>, Revision, &storage::Change) -> Answer {
+pub(crate) fn apply_offline(uuid: Uuid) -> impl FnMut(Option<&Document>, Revision, &storage::InboxEntry) -> Answer {
     let atlas = StoredWorlds::unchecked(WORLDS[0]);
     move |document, revision, change| answer(Subject { uuid, document, revision }, change, &atlas)
 }

@@ -146,7 +146,10 @@ impl<N: Network> Player<N> {
 
     async fn log_in_anywhere(&mut self) {
         let server = self.rng.usize(..SERVERS.len());
-        let ticket = self.any_ticket().filter(|_| self.rng.bool());
+        let mut ticket = self.any_ticket();
+        if ticket.is_some() && !self.rng.bool() {
+            ticket = None;
+        }
         self.log_in(server, ticket, None).await;
     }
 

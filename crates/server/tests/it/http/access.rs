@@ -69,8 +69,10 @@ fn a_page_from_another_origin_can_do_nothing_even_with_the_cookie() {
     let (cookie, before) = (log_in(&site, Role::Operator), site.text(0));
     let foreign = [("origin", "http://127.0.0.1:1"), ("origin", "null"), ("sec-fetch-site", "same-site")];
     for line in ["POST /api/players/Player0/remove", "GET /api/players", "OPTIONS /api/players", "POST /logout"] {
-        for header in foreign.into_iter().filter(|_| !line.starts_with("OPTIONS")) {
-            site.request(line, &[("cookie", &cookie), header], "").fails(403, "origin");
+        if !line.starts_with("OPTIONS") {
+            for header in foreign {
+                site.request(line, &[("cookie", &cookie), header], "").fails(403, "origin");
+            }
         }
         assert_eq!(site.request(line, &[foreign[0]], "").header("access-control-allow-origin"), None);
         site.request(line, &[("cookie", &cookie), ("host", "rebound.example")], "").fails(403, "host");

@@ -4,6 +4,7 @@ mod address;
 mod allowance;
 mod connection;
 mod database;
+mod parameters;
 mod pool;
 mod read;
 mod tls;

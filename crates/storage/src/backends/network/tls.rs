@@ -6,7 +6,7 @@ use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use super::address::{Parameters, invalid, simplify};
+use super::parameters::{Parameters, invalid, simplify};
 use crate::{Result, StorageError};
 
 /// From the least protection to the most.

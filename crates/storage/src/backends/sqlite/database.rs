@@ -3,26 +3,21 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use url::Url;
 
+use super::damage::{damage_in, verify};
 use super::guard::Guard;
-use super::recovery::{damage_in, verify};
+use super::rows::transact;
+use super::schema::{MIGRATIONS, migrate, version};
 use super::turns::{MAX_READERS, Turns};
-use super::untouched::Files;
 use crate::files::{create_folder, failed, if_present, with_suffix};
 use crate::os::{FileId, file_id};
 use crate::{Result, StorageError, os};
-
-/// "WYHD".
-const APPLICATION_ID: i32 = 0x5759_4844;
-
-/// Each entry takes the schema one version further.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Each save of a batch changes a head on a page of its own, so small pages make a quarter of the log to sync. The page
 /// size counts only before the first write, and the log is checkpointed at 8 MB.
@@ -58,6 +53,15 @@ pub(super) struct Writer {
     pub connection: Connection,
     /// Once this is set, nothing more is written through it.
     pub damage: Option<String>,
+}
+
+/// What can be seen of a database from outside.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Files {
+    /// Its length and time, if there is one.
+    pub database: Option<(u64, Option<SystemTime>)>,
+    pub has_log: bool,
+    pub has_index: bool,
 }
 
 #[derive(Default)]
@@ -403,44 +407,6 @@ fn uri(file: &Url, query: &str) -> String {
         Some(host) => format!("file:////{host}{}?{query}", file.path()),
         None => format!("{file}?{query}"),
     }
-}
-
-/// Commits if `work` answers true.
-pub(super) fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce() -> Result<(T, bool)>) -> Result<T> {
-    let execute = |sql| connection.prepare_cached(sql)?.execute([]);
-    let result = execute(begin)
-        .map_err(StorageError::from)
-        .and_then(|_| work())
-        .and_then(|(value, commit)| Ok(execute(if commit { "COMMIT" } else { "ROLLBACK" }).map(|_| value)?));
-    if !connection.is_autocommit() {
-        execute("ROLLBACK")?;
-    }
-    result
-}
-
-/// Refuses a newer schema, and another program's database.
-pub(super) fn version(connection: &Connection) -> Result<usize> {
-    let sql = "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
-        FROM pragma_application_id, pragma_user_version";
-    let supported = MIGRATIONS.len() as u32;
-    match connection.query_row(sql, [], |row| <(i32, u32, bool)>::try_from(row))? {
-        (APPLICATION_ID, found, _) if found > supported => Err(StorageError::NewerFormat { found, supported }),
-        (APPLICATION_ID, found, _) => Ok(found as usize),
-        (0, 0, false) => Ok(0),
-        _ => Err(StorageError::rejected("this is another program's database; give Wayhold a file of its own")),
-    }
-}
-
-pub(super) fn migrate(connection: &Connection) -> Result<()> {
-    transact(connection, "BEGIN IMMEDIATE", || {
-        for step in &MIGRATIONS[version(connection)?..] {
-            connection.execute_batch(step)?;
-        }
-        connection.execute_batch(super::tidy::OPTIONAL_INDEXES)?;
-        connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
-        Ok(((), true))
-    })
 }
 
 /// SQLite's own handler backs off to 100 ms, and would then never find the gap between a busy server's commits.

@@ -1,5 +1,6 @@
 //! One SQLite file, which the processes of one machine can share.
 
+mod damage;
 mod database;
 mod guard;
 mod holders;
@@ -8,6 +9,7 @@ mod recovery;
 pub(super) mod rows;
 pub(super) mod runs;
 mod salvage;
+mod schema;
 mod tidy;
 mod turns;
 mod untouched;

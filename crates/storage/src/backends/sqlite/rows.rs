@@ -35,6 +35,19 @@ const SELECT_HEAD: &str =
 const NEWEST_CHANGES: &str = "SELECT id, state, data FROM inbox WHERE player = ? ORDER BY place DESC LIMIT ?";
 const UNSUCCESSFUL_CHANGES: &str = "SELECT id, state, data FROM inbox WHERE player = ? AND state < 3 ORDER BY place";
 
+/// Commits if `work` answers true.
+pub(super) fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce() -> Result<(T, bool)>) -> Result<T> {
+    let execute = |sql| connection.prepare_cached(sql)?.execute([]);
+    let result = execute(begin)
+        .map_err(StorageError::from)
+        .and_then(|_| work())
+        .and_then(|(value, commit)| Ok(execute(if commit { "COMMIT" } else { "ROLLBACK" }).map(|_| value)?));
+    if !connection.is_autocommit() {
+        execute("ROLLBACK")?;
+    }
+    result
+}
+
 pub(in crate::backends) fn execute(connection: &Connection, sql: &str, params: impl Params) -> Result<usize> {
     Ok(connection.prepare_cached(sql)?.execute(params)?)
 }
@@ -352,7 +365,7 @@ mod tests {
 
     use rusqlite::StatementStatus;
 
-    use super::super::database::migrate;
+    use super::super::schema::migrate;
     use super::*;
 
     thread_local!(pub static LINKS_READ: Cell<u64> = const { Cell::new(0) });

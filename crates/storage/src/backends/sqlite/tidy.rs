@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 
 use super::Database;
+use super::schema::OPTIONAL_INDEXES;
 use crate::Result;
 
 /// SQLite fills free pages again by itself. The file is rewritten only once they are a third of it, and this many bytes.
@@ -10,11 +11,6 @@ const MIN_FREE_BYTES: u64 = 128 << 10;
 
 /// Nobody can save while the file is rewritten. Up to this size, that is over long before a lease is in doubt.
 const MAX_BYTES_REWRITTEN_UNDER_SERVERS: u64 = 32 << 20;
-
-/// Reading is right without these, only slower, and every version keeps them up to date. So they are no new schema.
-pub(super) const OPTIONAL_INDEXES: &str = "
-    CREATE INDEX IF NOT EXISTS inbox_in_order ON inbox (player);
-    CREATE INDEX IF NOT EXISTS inbox_unsuccessful ON inbox (player) WHERE state < 3;";
 
 /// Gives the number of bytes by which the file shrank.
 pub(super) fn tidy(database: &Database, may_pause: bool) -> Result<u64> {

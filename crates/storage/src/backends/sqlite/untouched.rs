@@ -2,26 +2,18 @@
 
 use std::cell::OnceCell;
 use std::fs;
-use std::time::SystemTime;
 
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::database::{Database, migrate, transact, version};
+use super::database::{Database, Files};
+use super::rows::transact;
+use super::schema::{migrate, version};
 use super::turns::MAX_READERS;
 use crate::files::{failed, has_settled, if_present};
 use crate::{Result, os};
 
 const LOG_HEADER_BYTES: u64 = 32;
-
-/// What can be seen of a database from outside.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Files {
-    /// Its length and time, if there is one.
-    database: Option<(u64, Option<SystemTime>)>,
-    has_log: bool,
-    has_index: bool,
-}
 
 impl Database {
     /// Where the players have files of their own, a damaged database reads as empty, so that those are used.

@@ -159,7 +159,9 @@ unsafe extern "C" fn pwrite64(descriptor: c_int, bytes: *const c_void, count: us
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> c_int {
     let target = unsafe { CStr::from_ptr(to) }.to_string_lossy();
-    if let Some(drive) = drive_of(Path::new(&*target)).filter(|_| target.ends_with(".json")) {
+    if target.ends_with(".json")
+        && let Some(drive) = drive_of(Path::new(&*target))
+    {
         drive.cut_power();
         let failing = &mut drive.state().failing_renames;
         if *failing > 0 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use wayhold_needs::needs;
-use wayhold_storage::{Change, Options, StorageError};
+use wayhold_storage::{InboxEntry, Options, StorageError};
 use wayhold_testbed::services::{Engine, PASSWORD, Server, USER};
 
 use super::*;
@@ -102,7 +102,7 @@ async fn odd_server_settings_change_nothing(engine: Engine) {
     let url = server.new_database().url();
     let (storage, sly) = (open(&url).await, "縗\\'); DROP TABLE wayhold_heads; -- $1 {now} \"\\");
     storage.save(P, with_gems(5)).await.unwrap();
-    storage.submit(P, &Change::new(sly, sly)).await.unwrap();
+    storage.submit(P, &InboxEntry::new(sly, sly)).await.unwrap();
     storage.swap_record(sly, None, sly).await.unwrap();
     server.restart();
 

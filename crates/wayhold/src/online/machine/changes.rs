@@ -2,7 +2,7 @@
 
 use std::{fmt, mem};
 
-use wayhold_storage::{Answer, Change as InboxEntry, Revision};
+use wayhold_storage::{Answer, InboxEntry, Revision};
 use wayhold_world::TeleportError;
 
 use super::{Host, LiveChange, OnlinePlayer, State};

@@ -3,7 +3,7 @@
 use std::mem;
 
 use wayhold_document::{Bytes, Document};
-use wayhold_storage::{Change as InboxEntry, Revision, RevisionInfo, StorageError};
+use wayhold_storage::{InboxEntry, Revision, RevisionInfo, StorageError};
 
 use super::{HandOver, OnlinePlayer, State};
 use crate::change::{Change, ChangeRequest, Outcome, Status};

@@ -12,7 +12,7 @@ use std::{fmt, mem};
 
 use uuid::Uuid;
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, Revision, StorageError};
+use wayhold_storage::{InboxEntry, Revision, StorageError};
 use wayhold_world::{Atlas, Teleport};
 
 use super::commit::Stored;

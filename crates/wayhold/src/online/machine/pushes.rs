@@ -1,7 +1,7 @@
 //! A host that pushes its own saves.
 
 use wayhold_document::Document;
-use wayhold_storage::{Change as InboxEntry, Revision, StorageError};
+use wayhold_storage::{InboxEntry, Revision, StorageError};
 use wayhold_world::Teleport;
 
 use super::{HandOver, Host, OnlinePlayer, State};

@@ -170,7 +170,10 @@ async fn a_gift_behind_a_hand_over_that_fails_twice_is_given_once() {
     referral(&client).await;
     let gift = Change::Give(player::Gift { item: player::ItemKind::unseen("Gem"), count: 1 });
     for (id, change) in [("1", Change::Teleport(to_b())), ("2", gift)] {
-        storage.submit(player.uuid(), &storage::Change::new(id, ChangeRequest::from(change).encode())).await.unwrap();
+        storage
+            .submit(player.uuid(), &storage::InboxEntry::new(id, ChangeRequest::from(change).encode()))
+            .await
+            .unwrap();
     }
     pass(30.0).await;
 

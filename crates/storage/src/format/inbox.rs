@@ -16,7 +16,7 @@ pub(crate) const TEMPORARY_ID: &str = "wayhold-temporary-";
 
 /// Something to be done to a player exactly once, by whoever has them. Storage does not look inside `body`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct InboxEntry {
     /// Made by the caller. Submitting the same id for the same player again does nothing.
     pub id: String,
     /// What to do.
@@ -27,7 +27,7 @@ pub struct Change {
     pub reason: String,
 }
 
-/// How far a [`Change`] has come.
+/// How far an [`InboxEntry`] has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChangeStatus {
     /// Whoever has the player has not dealt with it yet.
@@ -46,8 +46,8 @@ pub enum ChangeStatus {
     },
 }
 
-impl Change {
-    /// A change with an empty author and reason.
+impl InboxEntry {
+    /// An entry with an empty author and reason.
     pub fn new(id: impl Into<String>, body: impl Into<Bytes>) -> Self {
         Self { id: id.into(), body: body.into(), author: String::new(), reason: String::new() }
     }
@@ -106,8 +106,19 @@ impl Change {
     }
 }
 
-/// Whether a row's data ends in the mark of [`Change::to_row_of`].
-pub(crate) fn is_success(data: &[u8]) -> bool {
+impl InboxRow {
+    /// The [`code`](Self::code) of a change that is done, and is known to have succeeded.
+    pub const SUCCEEDED: u8 = 3;
+
+    /// `state as u8`, or [`SUCCEEDED`](Self::SUCCEEDED). A backend that stores this can find
+    /// [`InboxPart::Unsuccessful`] by an index.
+    pub fn code(&self) -> u8 {
+        if self.state == InboxState::Done && is_success(&self.data) { Self::SUCCEEDED } else { self.state as u8 }
+    }
+}
+
+/// Whether a row's data ends in the mark of [`InboxEntry::to_row_of`].
+fn is_success(data: &[u8]) -> bool {
     let mark = Reader::versioned(Uuid::nil(), "a change", data, |data| {
         // The body, the author, the reason and the answer.
         for _ in 0..4 {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::files::{create_folder, folder_of, if_present, with_suffix};
+use super::{create_folder, folder_of, if_present, with_suffix};
 use crate::os;
 
 /// A turn lasts for one read and one write. Whoever makes another wait this long is frozen.

@@ -1,5 +1,7 @@
 //! Reading files within a limit, and writing them so that a crash leaves the old content or the new. Every call blocks.
 
+mod write_lock;
+
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -7,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use wayhold_document::MAX_DOCUMENT_BYTES;
 
-pub use crate::write_lock::WriteLock;
+pub use self::write_lock::WriteLock;
 use crate::{StorageError, os};
 
 /// Replaces the file at `path`, and returns once that would survive a power cut. As with the game's own files, the one
