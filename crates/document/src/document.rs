@@ -37,10 +37,17 @@ impl Document {
 
     /// The document under `key`, to change it. An empty one takes the place of anything else.
     pub fn ensure_document(&mut self, key: &str) -> &mut Document {
-        if self.get_document(key).is_none() {
-            self.insert(key, Document::new());
+        let found = self.position(key);
+        let members = self.0.entries_mut();
+        let index = found.unwrap_or_else(|| {
+            members.push((key.into(), Value::Null));
+            members.len() - 1
+        });
+        let (_, value) = &mut members[index];
+        if value.as_document().is_none() {
+            *value = Document::new().into();
         }
-        self.get_mut(key).and_then(Value::as_document_mut).expect("inserted above")
+        value.as_document_mut().expect("set above")
     }
 
     /// Sets `key` in its place, or last if it is new, and gives back what was there.

@@ -62,8 +62,6 @@ pub struct Systems {
     pub(crate) teleport_ended: Vec<TeleportListener>,
     pub(crate) chat: Vec<ChatListener>,
     pub(crate) hand_over: Option<HandOverHandler>,
-    /// Whether any of these sees teleports, which rules out the fast path for them.
-    pub(crate) observes_teleports: bool,
 }
 
 impl Systems {
@@ -83,7 +81,6 @@ impl Systems {
         &mut self,
         system: impl Fn(&Store, Ref, &T, &mut CommandBuffer) + Send + Sync + 'static,
     ) -> &mut Self {
-        self.observes_teleports |= TypeId::of::<T>() == TypeId::of::<Teleport>();
         self.component_added.push(for_component(system));
         self
     }
@@ -94,7 +91,6 @@ impl Systems {
         &mut self,
         system: impl Fn(&Store, Ref, &T, &mut CommandBuffer) + Send + Sync + 'static,
     ) -> &mut Self {
-        self.observes_teleports |= TypeId::of::<T>() == TypeId::of::<Teleport>();
         self.component_removed.push(for_component(system));
         self
     }
@@ -126,7 +122,6 @@ impl Systems {
         &mut self,
         veto: impl Fn(&TeleportEvent<'_>) -> Result<(), String> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.observes_teleports = true;
         self.vetoes.push(Box::new(veto));
         self
     }
@@ -146,7 +141,6 @@ impl Systems {
     /// });
     /// ```
     pub fn after_teleport(&mut self, listener: impl Fn(&TeleportEnded<'_>) + Send + Sync + 'static) -> &mut Self {
-        self.observes_teleports = true;
         self.teleport_ended.push(Box::new(listener));
         self
     }

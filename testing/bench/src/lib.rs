@@ -83,7 +83,7 @@ pub type Group = (&'static str, fn() -> Vec<Line>);
 /// Whether the command line names one of these, or nothing at all.
 pub fn is_wanted(names: &str) -> bool {
     let mut wanted = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
-    wanted.peek().is_none() || wanted.any(|wanted| names.contains(&wanted))
+    wanted.peek().is_none() || wanted.any(|wanted| names.split(' ').any(|name| name.starts_with(&wanted)))
 }
 
 /// Runs the groups that the command line names, or all. Prints the table, and writes `target/peers.json`.

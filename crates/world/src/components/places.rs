@@ -307,10 +307,15 @@ impl Holder {
 
     /// Replaces a player's return point, such as with a place beside a portal in place of the one inside it.
     pub fn set_return_point(&mut self, point: &ReturnPoint) {
+        self.lacks_return_point = false;
         self.set_stored("Instance.ReturnPoint", point.to_document());
     }
 
     pub(crate) fn remove_return_point(&mut self) {
+        if self.lacks_return_point {
+            return;
+        }
+        self.lacks_return_point = true;
         let Some(instance) = self.stored_component("Instance") else { return };
         let has_point = instance.get("ReturnPoint").is_some();
         // The game writes an empty list for a player who is in no instance.

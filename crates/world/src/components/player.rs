@@ -52,7 +52,9 @@ impl Player {
 
     /// Names the player's world. For a player who is in one, use a [`Teleport`](crate::Teleport).
     pub fn set_world(&mut self, world: &str) {
-        self.write_data(|data| _ = data.insert("World", world));
+        if self.world() != Some(world) {
+            self.0.ensure_document("PlayerData").insert("World", world);
+        }
     }
 
     /// `Adventure` or `Creative` on a real server.
@@ -111,6 +113,12 @@ impl Player {
         if !remembered.0.is_same(&before) {
             self.write_data(|data| _ = data.ensure_document("PerWorldData").insert(world, remembered.0));
         }
+    }
+
+    /// Notes where the player leaves `world`. It changes the document in place, and so copies no level of it.
+    pub(crate) fn set_last_position(&mut self, world: &str, last: Transform) {
+        let worlds = self.0.ensure_document("PlayerData").ensure_document("PerWorldData");
+        write_last_position(worlds.ensure_document(world), last);
     }
 
     /// The whole component, with the inventory of the builds that keep it here.
@@ -175,13 +183,7 @@ impl PerWorldData {
 
     /// Records where the player stood and looked.
     pub fn set_last_position(&mut self, last: Transform) {
-        // The community's documentation shows the rotation apart. A file that does so keeps doing so.
-        if self.0.contains_key("LastRotation") {
-            write_part(&mut self.0, "LastPosition", |position| write_vector(position, last.position));
-            write_part(&mut self.0, "LastRotation", |rotation| write_rotation(rotation, last.rotation));
-        } else {
-            write_part(&mut self.0, "LastPosition", |flat| last.write_flat(flat, AngleUnit::Radians));
-        }
+        write_last_position(&mut self.0, last);
     }
 
     /// The states that the player gets back on entering the world.
@@ -222,6 +224,16 @@ impl PerWorldData {
         write_part(&mut added, "RespawnPosition", |position| write_vector(position, point.position));
         let points = [elements(Some(&self.0), "RespawnPoints"), &[added.with("Name", &*point.name).into()]].concat();
         self.0.insert("RespawnPoints", points);
+    }
+}
+
+fn write_last_position(remembered: &mut Document, last: Transform) {
+    // The community's documentation shows the rotation apart. A file that does so keeps doing so.
+    if remembered.contains_key("LastRotation") {
+        write_vector(remembered.ensure_document("LastPosition"), last.position);
+        write_rotation(remembered.ensure_document("LastRotation"), last.rotation);
+    } else {
+        last.write_flat(remembered.ensure_document("LastPosition"), AngleUnit::Radians);
     }
 }
 

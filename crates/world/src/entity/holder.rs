@@ -30,6 +30,8 @@ pub struct Holder {
     others: Vec<Slot>,
     /// What was read, with everything that no component type knows.
     pub(crate) stored: Option<Document>,
+    /// Whether `stored` is known to have no return point. Looking there would be most of what a player's teleport costs.
+    pub(crate) lacks_return_point: bool,
 }
 
 #[derive(Clone)]

@@ -93,7 +93,7 @@ impl Store {
 
     /// Adds a component, unless the entity has one of its type. A [`Teleport`] is performed instead.
     #[doc(alias = "addComponent")]
-    #[inline(always)]
+    #[inline]
     pub fn add_component<T: Component>(&mut self, entity: Ref, component: T) -> Result<(), StoreError> {
         if TypeId::of::<T>() != TypeId::of::<Teleport>() && self.get_component::<T>(entity).is_some() {
             return Err(AlreadyPresent(std::any::type_name::<T>()).into());
@@ -103,19 +103,8 @@ impl Store {
 
     /// Adds or replaces a component, and gives back the one that was there. A [`Teleport`] is performed instead.
     #[doc(alias = "putComponent")]
-    #[inline(always)]
+    #[inline]
     pub fn put_component<T: Component>(&mut self, entity: Ref, component: T) -> Result<Option<T>, StoreError> {
-        if let Some(teleport) = (&component as &dyn Any).downcast_ref()
-            && self.try_plain_teleport(entity, teleport)
-        {
-            // A plain teleport owns nothing, and a call to drop it would make the compiler build it in memory.
-            std::mem::forget(component);
-            return Ok(None);
-        }
-        self.put_or_teleport(entity, component)
-    }
-
-    fn put_or_teleport<T: Component>(&mut self, entity: Ref, component: T) -> Result<Option<T>, StoreError> {
         // Going through an `Option` is how a `T` that is a `Teleport` can be moved out as one.
         let mut slot = Some(component);
         if let Some(teleport) = (&mut slot as &mut dyn Any).downcast_mut().and_then(Option::<Teleport>::take) {

@@ -22,7 +22,7 @@ use crate::player::tasks::Snapshot;
 use crate::teleport::completion::Completion;
 use crate::time::earliest;
 use crate::world::Work;
-use crate::{AlreadyPresent, Holder, PlayerRef, TeleportError, Terrain, World, Worlds};
+use crate::{AlreadyPresent, Holder, PlayerRef, TeleportError, World, WorldConfig, Worlds};
 
 /// The entities of one world. Everybody but its owner reaches it through [`World::execute`].
 ///
@@ -36,7 +36,8 @@ pub struct Store {
     id: u64,
     world: World,
     worlds: Worlds,
-    terrain: Option<Arc<dyn Terrain>>,
+    /// The world's settings when it started. Only the spawn can have changed since.
+    config: Arc<WorldConfig>,
     entities: SlotMap<DefaultKey, Entity>,
     players: BTreeSet<DefaultKey>,
     /// Teleports that are warming up, or whose terrain is loading. At most one for an entity.
@@ -133,7 +134,7 @@ impl Store {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
-            terrain: world.config().terrain.clone(),
+            config: world.config(),
             world,
             worlds,
             entities: SlotMap::new(),

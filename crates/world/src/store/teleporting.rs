@@ -1,4 +1,7 @@
 //! Takes a teleport from the request to the move.
+//!
+//! The steps are inlined into one function, since handing a teleport and its plan from one to the next costs more than
+//! most of them do.
 
 use std::time::Instant;
 
@@ -40,26 +43,10 @@ impl Store {
         self.start_teleport(entity, teleport, completion, None)
     }
 
-    /// The fast path, for a plain teleport of an entity with no client, in a world with no terrain or listeners. Tells
-    /// whether it applied.
-    ///
-    /// With so few instructions between two of them, the processor fetches the next entity while it waits for this one.
-    #[inline(always)]
-    pub(super) fn try_plain_teleport(&mut self, entity: Ref, teleport: &Teleport) -> bool {
-        let is_unobserved =
-            self.terrain.is_none() && self.waiting.is_empty() && !self.worlds.rules().systems.observes_teleports;
-        match (Landing::of_plain(teleport), self.entities.get_mut(entity.key)) {
-            (Some(landing), Some(Entity { holder, client: None })) if is_unobserved && entity.store == self.id => {
-                landing.apply(holder, self.world.name());
-                true
-            }
-            _ => false,
-        }
-    }
-
     /// Plans a teleport, then carries it out or lets it wait. An error has ended `completion` too.
     ///
     /// `waiting_since` is when its time began to run, if that was before now.
+    #[inline(always)]
     pub(super) fn start_teleport(
         &mut self,
         entity: Ref,
@@ -96,6 +83,7 @@ impl Store {
     }
 
     /// Works out where a teleport leads, and whether it may. It changes nothing. `None` while the terrain is loading.
+    #[inline(always)]
     pub(super) fn plan(&self, entity: Ref, teleport: &Teleport) -> Result<Option<Plan>, TeleportError> {
         let found = self.entity(entity).ok_or(TeleportError::EntityGone)?;
         let plan = match self.plan_destination(found, teleport) {
@@ -111,14 +99,15 @@ impl Store {
         Ok(Some(plan))
     }
 
+    #[inline(always)]
     fn plan_destination(&self, entity: &Entity, teleport: &Teleport) -> Result<Plan, TeleportError> {
         let planner = Planner { holder: &entity.holder, world: self.world.name(), atlas: &self.worlds };
-        let mut plan = planner.plan(teleport)?;
+        let mut plan = planner.plan_from(Some(&self.config), teleport)?;
         match &mut plan {
             Plan::ThisServer(landing) => {
                 // Only a stored player can leave the choice of a spawn to the game.
                 let position = *landing.position.get_or_insert(FALLBACK_SPAWN.position);
-                if let Some(terrain) = landing.world.as_ref().map_or(&self.terrain, |world| &world.terrain) {
+                if let Some(terrain) = &landing.world.as_ref().unwrap_or(&self.config).terrain {
                     require_loaded(&**terrain, position)?;
                 }
             }
@@ -152,6 +141,7 @@ impl Store {
     }
 
     /// Moves the entity as planned. `deadline` is `None` if the teleport's time starts now.
+    #[inline(always)]
     pub(super) fn carry_out(
         &mut self,
         entity: Ref,
@@ -195,7 +185,14 @@ impl Store {
         self.apply(commands);
     }
 
-    fn move_within_world(&mut self, entity: Ref, landing: &Landing, completion: Completion, deadline: Option<Instant>) {
+    #[inline(always)]
+    fn move_within_world(
+        &mut self,
+        entity: Ref,
+        landing: &Landing,
+        mut completion: Completion,
+        deadline: Option<Instant>,
+    ) {
         landing.apply(&mut self.entities[entity.key].holder, self.world.name());
         completion.land(|| self.place_for(landing));
         match deadline {

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::counts::TeleportCounters;
+use super::counts::Tally;
 use crate::reply::catch_panic;
 use crate::{
     MAX_REACTION_DEPTH, Place, PlayerRef, Ref, Silence, Store, Teleport, TeleportEnded, TeleportError, TeleportOutcome,
@@ -64,15 +64,18 @@ impl Future for TeleportHandle {
 ///
 /// Ending it runs users' listeners, which may call any handle. So it must never be ended or dropped under a lock.
 ///
-/// It is empty, and costs nothing, when nobody wants the outcome.
+/// It allocates nothing unless somebody wants the outcome.
 #[derive(Debug, Default)]
-pub(crate) struct Completion(Option<Box<Observers>>);
+pub(crate) struct Completion {
+    /// For a player's teleport. It comes first, so that the teleport is counted before anybody hears of its end.
+    tally: Option<Tally>,
+    observers: Option<Box<Observers>>,
+}
 
 /// Everybody who wants the outcome.
 #[derive(Debug, Default)]
 struct Observers {
     progress: Arc<Mutex<Progress>>,
-    counters: Option<Arc<TeleportCounters>>,
     report: Option<Box<Report>>,
     has_ended: bool,
 }
@@ -91,17 +94,17 @@ impl Completion {
     pub fn with_handle() -> (Self, TeleportHandle) {
         let observers = Box::<Observers>::default();
         let handle = TeleportHandle(observers.progress.clone());
-        (Self(Some(observers)), handle)
+        (Self { tally: None, observers: Some(observers) }, handle)
     }
 
     /// Adds the server's own observers: its counters if this is a player's teleport, and its listeners if it has any.
     #[inline]
     pub fn observe(&mut self, worlds: &Worlds, player: Option<&PlayerRef>, teleport: &Teleport) {
         if player.is_some() {
-            self.0.get_or_insert_default().counters = Some(worlds.counters().clone());
+            self.tally = Some(Tally::new(worlds.counters().clone()));
         }
         if !worlds.rules().systems.teleport_ended.is_empty() {
-            self.0.get_or_insert_default().report = Some(Box::new(Report {
+            self.observers.get_or_insert_default().report = Some(Box::new(Report {
                 worlds: worlds.clone(),
                 player: player.cloned(),
                 teleport: teleport.clone(),
@@ -130,8 +133,11 @@ impl Completion {
 
     /// The entity has moved. From here on the teleport cannot fail.
     #[inline]
-    pub fn land(&self, place: impl FnOnce() -> Place) {
-        if let Some(observers) = &self.0 {
+    pub fn land(&mut self, place: impl FnOnce() -> Place) {
+        if let Some(tally) = &mut self.tally {
+            tally.land();
+        }
+        if let Some(observers) = &self.observers {
             let mut progress = observers.progress.lock();
             progress.landed = Some(place());
             unlock_and_wake(progress);
@@ -141,7 +147,10 @@ impl Completion {
     /// Ends a teleport that has landed, as confirmed or for this reason as not.
     #[inline]
     pub fn arrive(self, silence: Option<Silence>) {
-        if let Some(mut observers) = self.0 {
+        if let Some(tally) = self.tally {
+            tally.arrive(silence);
+        }
+        if let Some(mut observers) = self.observers {
             observers.end(|landed| arrival(landed, silence));
         }
     }
@@ -151,14 +160,17 @@ impl Completion {
     }
 
     pub fn end(self, outcome: TeleportOutcome) {
-        if let Some(mut observers) = self.0 {
+        if let Some(tally) = self.tally {
+            tally.end(&outcome);
+        }
+        if let Some(mut observers) = self.observers {
             observers.end(|_| outcome);
         }
     }
 
     #[inline]
     fn report(&mut self) -> Option<&mut Report> {
-        self.0.as_mut()?.report.as_deref_mut()
+        self.observers.as_mut()?.report.as_deref_mut()
     }
 }
 
@@ -194,9 +206,6 @@ impl Observers {
         self.has_ended = true;
         let mut progress = self.progress.lock();
         let outcome = outcome(progress.landed.take());
-        if let Some(counters) = &self.counters {
-            counters.count(&outcome);
-        }
         // The listeners run first, so that whoever awaits the handle finds their work done.
         if let Some(report) = self.report.take() {
             MutexGuard::unlocked(&mut progress, || report.send(&outcome));

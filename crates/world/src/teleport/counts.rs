@@ -1,6 +1,7 @@
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::outcome::TeleportOutcome;
+use super::outcome::{Silence, TeleportOutcome};
 
 /// How many of the players' teleports have ended each way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -32,13 +33,56 @@ impl TeleportCounters {
             failed: self.failed.load(Relaxed),
         }
     }
+}
 
-    pub fn count(&self, outcome: &TeleportOutcome) {
-        let counter = match outcome {
-            TeleportOutcome::Arrived(_) => &self.arrived,
-            TeleportOutcome::Unconfirmed(..) => &self.unconfirmed,
-            TeleportOutcome::HandedOver(_) => &self.handed_over,
-            TeleportOutcome::Failed(_) => &self.failed,
+/// Counts one teleport when it is dropped, under the last thing that it was told. It allocates nothing.
+#[derive(Debug)]
+pub(crate) struct Tally {
+    counters: Arc<TeleportCounters>,
+    ending: Ending,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Arrived,
+    Unconfirmed,
+    HandedOver,
+    Failed,
+}
+
+impl Tally {
+    /// A teleport counts as failed until it has landed.
+    pub fn new(counters: Arc<TeleportCounters>) -> Self {
+        Self { counters, ending: Ending::Failed }
+    }
+
+    pub fn land(&mut self) {
+        self.ending = Ending::Unconfirmed;
+    }
+
+    pub fn arrive(mut self, silence: Option<Silence>) {
+        if self.ending == Ending::Unconfirmed && silence.is_none() {
+            self.ending = Ending::Arrived;
+        }
+    }
+
+    pub fn end(mut self, outcome: &TeleportOutcome) {
+        self.ending = match outcome {
+            TeleportOutcome::Arrived(_) => Ending::Arrived,
+            TeleportOutcome::Unconfirmed(..) => Ending::Unconfirmed,
+            TeleportOutcome::HandedOver(_) => Ending::HandedOver,
+            TeleportOutcome::Failed(_) => Ending::Failed,
+        };
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        let counter = match self.ending {
+            Ending::Arrived => &self.counters.arrived,
+            Ending::Unconfirmed => &self.counters.unconfirmed,
+            Ending::HandedOver => &self.counters.handed_over,
+            Ending::Failed => &self.counters.failed,
         };
         counter.fetch_add(1, Relaxed);
     }

@@ -6,7 +6,7 @@ use super::history::Direction;
 use crate::reply::catch_panic;
 use crate::{
     Atlas, Destination, FALLBACK_SPAWN, HeadRotation, Holder, Player, ReturnPoint, Rotation, Teleport, TeleportError,
-    TeleportHistory, Transform, TransformComponent, Vector3d, Velocity, Waypoint, WorldConfig, is_in_bounds,
+    TeleportHistory, Transform, TransformComponent, Vector3d, Velocity, Waypoint, WorldConfig,
 };
 
 /// A teleport that was checked, and can no longer fail.
@@ -14,6 +14,8 @@ use crate::{
 pub(crate) struct Landing {
     /// `None` stays in the same world.
     pub world: Option<Arc<WorldConfig>>,
+    /// Whether the world that it lands in is temporary.
+    pub is_temporary: bool,
     /// `None` is a spawn that only the game knows.
     pub position: Option<Vector3d>,
     pub body: Rotation,
@@ -35,6 +37,7 @@ impl Landing {
     /// At a place in `world`, facing as a player does: the head gets the whole rotation, and the body its yaw.
     pub fn at(world: Arc<WorldConfig>, Transform { position, rotation }: Transform) -> Self {
         Self {
+            is_temporary: world.is_temporary,
             world: Some(world),
             position: Some(position),
             body: rotation.upright(),
@@ -43,27 +46,6 @@ impl Landing {
             history: None,
             return_point: None,
         }
-    }
-
-    /// The landing of a teleport that gives a good position and rotation outright, and asks for nothing else.
-    #[inline(always)]
-    pub fn of_plain(teleport: &Teleport) -> Option<Self> {
-        let position = teleport.position()?;
-        let body = teleport.rotation()?;
-        let head = teleport.head_rotation().unwrap_or(body);
-        if !(teleport.is_plain() && is_in_bounds(position) && body.is_finite() && head.is_finite()) {
-            return None;
-        }
-        let reset_velocity = teleport.is_reset_velocity();
-        Some(Self {
-            world: None,
-            position: Some(position),
-            body,
-            head,
-            reset_velocity,
-            history: None,
-            return_point: None,
-        })
     }
 
     /// For an entity that must go somewhere, whatever the state of the terrain.
@@ -81,7 +63,7 @@ impl Landing {
     /// From one temporary world to another, the player keeps the return point that they have.
     #[inline]
     pub fn note_return_point(&mut self, holder: &Holder, from: &str, atlas: &dyn Atlas) {
-        if self.world.as_ref().is_some_and(|world| world.is_temporary)
+        if self.is_temporary
             && let Some(from) = atlas.find(from)
             && !from.is_temporary
             && let Some(transform) = holder.view()
@@ -99,7 +81,7 @@ impl Landing {
         }
         let is_player = holder.get_component::<Player>().is_some();
         if is_player {
-            move_player(holder, from, self.world.as_deref(), self.return_point.as_deref());
+            self.move_player(holder, from);
         }
         match self.position {
             Some(position) => holder.put_component(TransformComponent::new(position, self.body)),
@@ -119,30 +101,31 @@ impl Landing {
             *velocity = Velocity::default();
         }
     }
-}
 
-/// What a move changes of a player beside their transform: their world, last position and return point.
-fn move_player(holder: &mut Holder, from: &str, to: Option<&WorldConfig>, return_point: Option<&ReturnPoint>) {
-    if let Some(point) = return_point {
-        holder.set_return_point(point);
-    } else if !to.is_some_and(|world| world.is_temporary) {
-        // The game would use it at the next login, and undo the move.
-        holder.remove_return_point();
+    /// What a move changes of a player beside their transform: their world, last position and return point.
+    fn move_player(&self, holder: &mut Holder, from: &str) {
+        if let Some(point) = &self.return_point {
+            holder.set_return_point(point);
+        } else if !self.is_temporary {
+            // The game would use it at the next login, and undo the move.
+            holder.remove_return_point();
+        }
+        let Some(world) = &self.world else { return };
+        let leaving = holder.view();
+        let player = holder.ensure_and_get_component::<Player>();
+        let leaves_a_world = !from.is_empty() && *world.name != *from;
+        if leaves_a_world
+            && let Some(leaving) = leaving
+            && leaving.position.is_finite()
+        {
+            player.set_last_position(from, leaving);
+        }
+        player.set_world(&world.name);
     }
-    let Some(world) = to else { return };
-    let leaving = holder.view();
-    let player = holder.ensure_and_get_component::<Player>();
-    let leaves_a_world = !from.is_empty() && *world.name != *from;
-    if leaves_a_world
-        && let Some(leaving) = leaving
-        && leaving.position.is_finite()
-    {
-        player.change_per_world_data(from, |remembered| remembered.set_last_position(leaving));
-    }
-    player.set_world(&world.name);
 }
 
 /// Fails unless an entity can be at `position`.
+#[inline]
 pub(crate) fn check_position(position: Vector3d, world: &WorldConfig) -> Result<(), TeleportError> {
     if world.contains(position) {
         Ok(())
@@ -154,6 +137,7 @@ pub(crate) fn check_position(position: Vector3d, world: &WorldConfig) -> Result<
 }
 
 impl HistoryStep {
+    #[inline]
     pub fn of(teleport: &Teleport) -> Option<Self> {
         match teleport.destination() {
             Destination::Back(count) => Some(Self::Go(Direction::Back, *count)),

@@ -3,7 +3,12 @@ use std::sync::Arc;
 
 use wayhold_document::DocumentError;
 
-use crate::{HandOverError, LOWEST_Y, MAX_COORDINATE, MAX_PENDING_TELEPORTS, Printable, TaskError, Transform};
+use crate::{HandOverError, LOWEST_Y, MAX_COORDINATE, Printable, TaskError, Transform};
+
+/// How many teleports a client may have left to confirm. One more is refused.
+///
+/// Ids repeat after 256, which does no harm since they are confirmed in order.
+pub const MAX_PENDING_TELEPORTS: usize = 1024;
 
 /// How a teleport ended. Each ends exactly once.
 #[derive(Debug, Clone, PartialEq)]

@@ -2,12 +2,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::completion::Completion;
-use crate::{TeleportError, Vector3d};
-
-/// How many teleports a client may have left to confirm. One more is refused.
-///
-/// Ids repeat after 256, which does no harm since they are confirmed in order.
-pub const MAX_PENDING_TELEPORTS: usize = 1024;
+use crate::{MAX_PENDING_TELEPORTS, TeleportError, Vector3d};
 
 /// The game's tolerance, as a squared distance: about 0.03 blocks.
 const TOLERANCE_SQUARED: f64 = 0.001;

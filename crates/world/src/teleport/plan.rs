@@ -47,31 +47,61 @@ impl Target {
 
 impl Planner<'_> {
     pub fn plan(&self, teleport: &Teleport) -> Result<Plan, TeleportError> {
+        self.plan_from(None, teleport)
+    }
+
+    /// As [`plan`](Self::plan), for a caller who has the settings of the entity's world at hand. Their spawn is not used.
+    #[inline(always)]
+    pub fn plan_from(&self, own_world: Option<&WorldConfig>, teleport: &Teleport) -> Result<Plan, TeleportError> {
         // A remembered place has its own world and server.
         let remembered = self.remembered_place(teleport.destination())?;
         let world = remembered.as_ref().map(|place| place.world.as_str()).or(teleport.world());
         if let Some(server) = self.other_server(teleport, remembered.as_ref()) {
             return Ok(Plan::OtherServer { server: server.to_owned(), world: world.map(str::to_owned) });
         }
-        let name = world.unwrap_or(self.world);
-        let world = self.atlas.find(name).ok_or_else(|| self.atlas.not_found(name))?;
-        let mut target = match &remembered {
-            Some(Waypoint { position: None, .. }) => self.spawn(&world, None)?,
-            Some(place) => Target { position: place.position, rotations: Some((place.body_rotation, place.rotation)) },
-            None => self.target(teleport.destination(), &world)?,
+        let mut found = None;
+        let world: &WorldConfig = match (own_world, world, teleport.destination()) {
+            (Some(own_world), None, Destination::Point(_)) => own_world,
+            _ => found.insert(self.find_world(world.unwrap_or(self.world))?),
+        };
+        let mut target = match (&remembered, teleport.destination()) {
+            (Some(Waypoint { position: None, .. }), _) => self.spawn(world, None)?,
+            (Some(place), _) => {
+                Target { position: place.position, rotations: Some((place.body_rotation, place.rotation)) }
+            }
+            (None, Destination::Point(coordinates)) => Target::at(self.point(coordinates, world)?),
+            (None, destination) => self.target(destination, world)?,
         };
         if teleport.extras().lands_safely {
-            let terrain = terrain_of(&world)?;
-            let wanted = target.position.unwrap_or(FALLBACK_SPAWN.position);
-            check_position(wanted, &world)?;
-            require_loaded(terrain, wanted)?;
-            let safe = nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)?;
-            target.position = Some(safe);
+            target.position = Some(safe_ground_near(target.position.unwrap_or(FALLBACK_SPAWN.position), world)?);
         }
-        self.landing(teleport, world, target).map(Plan::ThisServer)
+        let (body, head) = self.rotations(teleport, &target);
+        if !(body.is_finite() && head.is_finite()) {
+            return Err(TeleportError::NotFinite);
+        }
+        if let Some(position) = target.position {
+            check_position(position, world)?;
+        }
+        let mut landing = Landing {
+            is_temporary: world.is_temporary,
+            world: found,
+            position: target.position,
+            body,
+            head,
+            reset_velocity: teleport.is_reset_velocity(),
+            history: HistoryStep::of(teleport).map(Box::new),
+            return_point: None,
+        };
+        landing.note_return_point(self.holder, self.world, self.atlas);
+        Ok(Plan::ThisServer(landing))
+    }
+
+    fn find_world(&self, name: &str) -> Result<Arc<WorldConfig>, TeleportError> {
+        self.atlas.find(name).ok_or_else(|| self.atlas.not_found(name))
     }
 
     /// The server that the teleport leads to, unless that is the entity's own.
+    #[inline]
     fn other_server<'a>(&self, teleport: &'a Teleport, remembered: Option<&'a Waypoint>) -> Option<&'a str> {
         let wanted = teleport.server().or_else(|| remembered?.server.as_deref())?;
         match self.holder.server() {
@@ -82,6 +112,7 @@ impl Planner<'_> {
         }
     }
 
+    #[inline(always)]
     fn remembered_place(&self, destination: &Destination) -> Result<Option<Waypoint>, TeleportError> {
         let step = |direction, count| TeleportHistory::peek(self.holder.get_component(), direction, count).map(Some);
         match destination {
@@ -115,10 +146,9 @@ impl Planner<'_> {
         Err(TeleportError::HomeNotFound { name, known })
     }
 
-    /// For a destination that is no remembered place.
+    /// For a destination that is neither a point nor a remembered place.
     fn target(&self, destination: &Destination, world: &WorldConfig) -> Result<Target, TeleportError> {
         match destination {
-            Destination::Point(coordinates) => self.point(coordinates, world).map(Target::at),
             Destination::Spawn(index) => self.spawn(world, *index),
             Destination::Top => {
                 let above = [Coordinate::Relative(0.0), Coordinate::AboveGround(1.0), Coordinate::Relative(0.0)];
@@ -138,6 +168,7 @@ impl Planner<'_> {
         }
     }
 
+    #[inline(always)]
     fn point(&self, coordinates: &[Coordinate; 3], world: &WorldConfig) -> Result<Vector3d, TeleportError> {
         const Y: usize = 1;
         let mut point = Vector3d::ZERO;
@@ -212,28 +243,8 @@ impl Planner<'_> {
         }
     }
 
-    fn landing(&self, teleport: &Teleport, world: Arc<WorldConfig>, target: Target) -> Result<Landing, TeleportError> {
-        let (body, head) = self.rotations(teleport, &target);
-        if !(body.is_finite() && head.is_finite()) {
-            return Err(TeleportError::NotFinite);
-        }
-        if let Some(position) = target.position {
-            check_position(position, &world)?;
-        }
-        let mut landing = Landing {
-            world: Some(world),
-            position: target.position,
-            body,
-            head,
-            reset_velocity: teleport.is_reset_velocity(),
-            history: HistoryStep::of(teleport).map(Box::new),
-            return_point: None,
-        };
-        landing.note_return_point(self.holder, self.world, self.atlas);
-        Ok(landing)
-    }
-
     /// The rotations of body and head: the teleport's own, else the destination's, else the entity's. Then any turns.
+    #[inline(always)]
     fn rotations(&self, teleport: &Teleport, target: &Target) -> (Rotation, Rotation) {
         let (mut body, mut head) = match teleport.rotation() {
             Some(body) => (body, body),
@@ -254,6 +265,13 @@ impl Planner<'_> {
         }
         (body, head)
     }
+}
+
+fn safe_ground_near(wanted: Vector3d, world: &WorldConfig) -> Result<Vector3d, TeleportError> {
+    let terrain = terrain_of(world)?;
+    check_position(wanted, world)?;
+    require_loaded(terrain, wanted)?;
+    nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)
 }
 
 fn terrain_of(world: &WorldConfig) -> Result<&dyn Terrain, TeleportError> {

@@ -200,11 +200,6 @@ impl Teleport {
     }
 
     #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        self.world.is_none() && self.extras.is_none()
-    }
-
-    #[inline]
     pub(crate) fn extras(&self) -> &Extras {
         self.extras.as_deref().unwrap_or(&NO_EXTRAS)
     }

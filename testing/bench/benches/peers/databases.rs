@@ -6,15 +6,17 @@ use std::time::Instant;
 use futures_util::future::{join_all, try_join_all};
 use mysql_async::prelude::Queryable;
 use tokio::runtime::Runtime;
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::{Mutex, MutexGuard, mpsc};
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, NoTls, Statement};
-use wayhold::Document;
 use wayhold::storage::{Options, Storage};
+use wayhold::{Document, Uuid};
 use wayhold_bench::saves::{Crowd, Online};
 use wayhold_bench::{Line, interleave};
 use wayhold_testbed::sample;
 use wayhold_testbed::services::{Engine, Server};
+
+use crate::tuned::{Queued, group_commit};
 
 const ROUNDS: usize = 5;
 const JOINING_AT_ONCE: usize = 64;
@@ -27,6 +29,11 @@ const POSTGRES_UPSERT: &str =
     "INSERT INTO players (id, data) VALUES ($1, $2::jsonb) ON CONFLICT (id) DO UPDATE SET data = excluded.data";
 const POSTGRES_LOCK: &str = "UPDATE players SET owner = 'bench', since = now() WHERE id = $1 AND (owner IS NULL OR since < now() - interval '1 minute')";
 const POSTGRES_SELECT: &str = "SELECT data::text FROM players WHERE id = $1";
+/// The documents are compressed already, and fit their row.
+const TUNED_TABLE: &str = "CREATE TABLE packed (id uuid PRIMARY KEY, data bytea) WITH (toast_tuple_target = 8160);
+    ALTER TABLE packed ALTER data SET STORAGE EXTERNAL";
+const TUNED_UPSERT: &str = "INSERT INTO packed SELECT * FROM unnest($1::uuid[], $2::bytea[])
+    ON CONFLICT (id) DO UPDATE SET data = excluded.data";
 const MYSQL_TABLE: &str = "CREATE TABLE players (id BINARY(16) PRIMARY KEY, data JSON) CHARACTER SET utf8mb4";
 const MYSQL_UPSERT: &str = "INSERT INTO players VALUES (?, ?) ON DUPLICATE KEY UPDATE data = VALUES(data)";
 
@@ -50,15 +57,16 @@ pub(super) struct Prepared {
     select: Statement,
 }
 
+async fn connect_to_postgres(url: &str) -> Client {
+    let (client, connection) = tokio_postgres::connect(url, NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client
+}
+
 pub(super) async fn postgres_pool(url: &str) -> Arc<Pool<Prepared>> {
-    let connect = async || {
-        let (client, connection) = tokio_postgres::connect(url, NoTls).await.unwrap();
-        tokio::spawn(connection);
-        client
-    };
-    connect().await.batch_execute(POSTGRES_TABLE).await.unwrap();
+    connect_to_postgres(url).await.batch_execute(POSTGRES_TABLE).await.unwrap();
     let prepare = async || {
-        let client = connect().await;
+        let client = connect_to_postgres(url).await;
         Prepared {
             upsert: client.prepare_typed(POSTGRES_UPSERT, &[Type::UUID, Type::TEXT]).await.unwrap(),
             lock: client.prepare(POSTGRES_LOCK).await.unwrap(),
@@ -81,20 +89,45 @@ pub(super) fn postgres_upserts(runtime: &Runtime, pool: &Arc<Pool<Prepared>>, cr
     })
 }
 
-fn saves(name: &str, peer: &str, runtime: &Runtime, url: &str, mut theirs: impl FnMut(&mut Crowd) -> f64) -> Vec<Line> {
-    let (mut ours, mut crowd) = (Online::new(runtime, url, Crowd::usual()), Crowd::usual());
-    let costs = interleave(ROUNDS, [&mut || ours.seconds_per_save(), &mut || theirs(&mut crowd)]);
-    ours.close();
-    vec![Line::timed(name, peer, costs)]
+/// One connection that commits whatever has arrived, in one statement. It keeps no history.
+async fn start_group_commit(url: &str) -> mpsc::UnboundedSender<Queued> {
+    let client = connect_to_postgres(url).await;
+    client.batch_execute(TUNED_TABLE).await.unwrap();
+    let upsert = client.prepare(TUNED_UPSERT).await.unwrap();
+    let (queue, mut arrivals) = mpsc::unbounded_channel::<Queued>();
+    tokio::spawn(async move {
+        let mut batch = Vec::new();
+        while arrivals.recv_many(&mut batch, usize::MAX).await > 0 {
+            let players: Vec<_> = batch.iter().map(|(index, ..)| Uuid::from_u128(*index as u128)).collect();
+            let documents: Vec<_> = batch.iter().map(|(_, packed, _)| packed).collect();
+            client.execute(&upsert, &[&players, &documents]).await.unwrap();
+            for (.., done) in batch.drain(..) {
+                done.send(()).unwrap();
+            }
+        }
+    });
+    queue
 }
 
 pub fn save_postgres() -> Vec<Line> {
     let (server, runtime) = (Server::start(Engine::Postgres), Runtime::new().unwrap());
     let url = server.new_database().url();
     let pool = runtime.block_on(postgres_pool(&url));
-    saves("save-postgres", "a JSONB upsert each, pooled", &runtime, &url, |crowd| {
-        postgres_upserts(&runtime, &pool, crowd)
-    })
+    let queue = runtime.block_on(start_group_commit(&url));
+    let mut online = Online::new(&runtime, &url, Crowd::usual());
+    let mut pooled_crowd = Crowd::usual();
+    let mut tuned_crowd = Crowd::usual();
+    let [ours, pooled, tuned] = interleave(
+        ROUNDS,
+        [&mut || online.seconds_per_save(), &mut || postgres_upserts(&runtime, &pool, &mut pooled_crowd), &mut || {
+            group_commit(&runtime, &queue, &mut tuned_crowd)
+        }],
+    );
+    online.close();
+    vec![
+        Line::timed("save-postgres", "a JSONB upsert each, pooled", [ours, pooled]),
+        Line::timed("save-postgres-tuned", "one upsert of zstd documents for each batch", [ours, tuned]),
+    ]
 }
 
 pub fn save_mysql() -> Vec<Line> {
@@ -110,9 +143,14 @@ pub fn save_mysql() -> Vec<Line> {
         }
     };
     let url = format!("{}?sslmode=disable", database.url());
-    saves("save-mysql", "a JSON upsert each, pooled", &runtime, &url, |crowd| {
-        crowd.seconds_per_save(&runtime, upsert.clone())
-    })
+    let mut online = Online::new(&runtime, &url, Crowd::usual());
+    let mut crowd = Crowd::usual();
+    let costs = interleave(
+        ROUNDS,
+        [&mut || online.seconds_per_save(), &mut || crowd.seconds_per_save(&runtime, upsert.clone())],
+    );
+    online.close();
+    vec![Line::timed("save-mysql", "a JSON upsert each, pooled", costs)]
 }
 
 /// Everybody joins, 64 at a time. Gives the seconds for one join, and what the joins gave.

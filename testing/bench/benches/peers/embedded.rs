@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 
 use rusqlite::{Connection, params};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use wayhold::Document;
 use wayhold::storage::folder::PlayersFolder;
@@ -15,6 +15,8 @@ use wayhold::storage::{Options, Storage};
 use wayhold_bench::saves::{Crowd, Online};
 use wayhold_bench::{Line, documents, interleave};
 use wayhold_testbed::sample;
+
+use crate::tuned::{Queued, compressed, group_commit};
 
 const ROUNDS: usize = 5;
 
@@ -56,37 +58,23 @@ fn the_games_way(runtime: &Runtime, folder: &Path, crowd: &mut Crowd) -> f64 {
     })
 }
 
-type Queued = (usize, Vec<u8>, oneshot::Sender<()>);
-
 /// One thread that commits whatever has arrived. It keeps no history.
-fn start_group_commit(folder: &Path) -> mpsc::Sender<Queued> {
-    let (mut connection, (queue, arrivals)) = (peer_database(folder), mpsc::channel::<Queued>());
+fn start_group_commit(folder: &Path) -> mpsc::UnboundedSender<Queued> {
+    let (mut connection, (queue, mut arrivals)) = (peer_database(folder), mpsc::unbounded_channel::<Queued>());
     std::thread::spawn(move || {
-        while let Ok(first) = arrivals.recv() {
-            let batch: Vec<_> = [first].into_iter().chain(arrivals.try_iter()).collect();
+        let mut batch = Vec::new();
+        while arrivals.blocking_recv_many(&mut batch, usize::MAX) > 0 {
             let transaction = connection.transaction().unwrap();
             for (index, packed, _) in &batch {
                 transaction.prepare_cached(UPSERT).unwrap().execute(params![*index as i64, packed]).unwrap();
             }
             transaction.commit().unwrap();
-            batch.into_iter().for_each(|(.., done)| done.send(()).unwrap());
+            for (.., done) in batch.drain(..) {
+                done.send(()).unwrap();
+            }
         }
     });
     queue
-}
-
-fn group_commit(runtime: &Runtime, queue: &mpsc::Sender<Queued>, crowd: &mut Crowd) -> f64 {
-    let queue = queue.clone();
-    crowd.seconds_per_save(runtime, move |index, document| {
-        let (done, committed) = oneshot::channel();
-        queue.send((index, compressed(&document), done)).unwrap();
-        async { committed.await.unwrap() }
-    })
-}
-
-fn compressed(document: &Document) -> Vec<u8> {
-    thread_local!(static ZSTD: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap().into());
-    ZSTD.with_borrow_mut(|zstd| zstd.compress(&document.to_json()).unwrap())
 }
 
 pub fn many_writers() -> Vec<Line> {
