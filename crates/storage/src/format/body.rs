@@ -21,7 +21,7 @@ const ZSTD: u8 = 1;
 /// Below this, zstd costs more time than it saves space.
 const MIN_COMPRESSED_BYTES: usize = 512;
 
-/// A damaged whole revision takes its deltas with it, so one session does not lean on it for ever.
+/// A damaged whole revision takes its deltas with it, so a history does not lean on it for ever.
 const MAX_DELTAS_PER_BASE: usize = 1024;
 
 thread_local! {
@@ -64,6 +64,14 @@ pub(crate) struct Base {
 impl Base {
     pub fn new(number: Revision, text: Bytes, whole_size: usize) -> Self {
         Self { number, text, whole_size, uses: 1, spent: whole_size }
+    }
+
+    /// For a base that was read from storage, whose last delta is `newest`. The deltas before that one are taken to have
+    /// grown steadily. Without this, a writer who reads before each save would keep a base however poorly it fits.
+    fn count_earlier_deltas(&mut self, newest: Revision, newest_size: usize) {
+        let deltas = newest.0.saturating_sub(self.number.0).min(MAX_DELTAS_PER_BASE as u64) as usize;
+        self.uses += deltas;
+        self.spent += (deltas + 1) * newest_size / 2;
     }
 
     /// A delta, unless starting afresh is cheaper: which it is once a delta costs more than the average so far.
@@ -121,6 +129,11 @@ pub(crate) fn current_text(head: &HeadState, rows: &[RevisionRow]) -> Option<(By
         Some((expand(&RevisionInfo::from_row(head.player, row).ok()?, &row.body, base)?, row.body.len()))
     };
     let (whole, stored_size) = text_of(head.base, None)?;
-    let text = if head.current == head.base { whole.clone() } else { text_of(head.current, Some(&whole))?.0 };
-    Some((text, Base::new(head.base, whole, stored_size)))
+    let mut base = Base::new(head.base, whole.clone(), stored_size);
+    if head.current == head.base {
+        return Some((whole, base));
+    }
+    let (text, delta_size) = text_of(head.current, Some(&whole))?;
+    base.count_earlier_deltas(head.current, delta_size);
+    Some((text, base))
 }

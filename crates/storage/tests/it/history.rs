@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::Timestamp;
 use wayhold_document::Document;
+use wayhold_storage::backend::Backend;
+use wayhold_storage::backends::MemoryBackend;
 use wayhold_storage::{ChangeStatus, ImportOutcome, Options, Revision, Save, Storage, StorageError, WallClock};
 use wayhold_testbed::sample;
 
@@ -197,4 +199,22 @@ async fn the_end_of_a_long_history_is_read_without_the_rest(store: &Store) {
     }
     assert_eq!(paged, Vec::from_iter((2..=150).rev().chain([151, 1])));
     assert_eq!(storage.revision(P, at(17)).await.unwrap().unwrap().info.revision, Revision(151));
+}
+
+/// `watch` is such a writer. Each day that history keeps costs a delta and its base, so both must not be large.
+#[tokio::test]
+async fn a_writer_who_reads_before_each_save_leaves_a_base_that_no_longer_fits() {
+    let backend = Arc::new(MemoryBackend::new());
+    let storage = Storage::new(backend.clone(), Options::default());
+    let mut player = sample::player(0);
+    for step in 0..40 {
+        if step == 20 {
+            let storage_slots = "Components.Player.Inventory.Storage";
+            player.set_at(storage_slots, sample::player(1).at(storage_slots).unwrap().clone()).unwrap();
+        }
+        player.set_at("Components.Transform.Position.X", f64::from(step) / 7.0).unwrap();
+        storage.save(P, player.clone()).await.unwrap();
+    }
+    let last = backend.revisions(P, &[Revision(40)]).await.unwrap().remove(0);
+    assert!(last.body.len() < 50, "a delta of {} bytes for one number", last.body.len());
 }
