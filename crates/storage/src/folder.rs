@@ -12,7 +12,7 @@ use uuid::Uuid;
 use wayhold_document::Document;
 
 use crate::checksum::checksum_of;
-use crate::files::{self, failed, if_present};
+use crate::files::{self, Replacement, Synced, failed, if_present};
 use crate::{Notice, Result, StorageError, os};
 
 /// Comes between a player's file name and a checksum in the name of a copy that Wayhold has set aside.
@@ -114,7 +114,10 @@ impl PlayersFolder {
     ///
     /// The file before becomes the `.bak`. If it is damaged it is kept as `<uuid>.json.kept-<checksum>` instead.
     pub fn write(&self, player: Uuid, bytes: &[u8]) -> Result<()> {
-        self.replace(player, bytes, is_readable)?;
+        let path = self.path_of(player);
+        let synced =
+            Replacement::write(&path, bytes, None).and_then(Replacement::sync).map_err(failed("write", &path))?;
+        self.put_in_place(player, synced, is_readable)?;
         self.sync()
     }
 
@@ -156,10 +159,9 @@ impl PlayersFolder {
         }
     }
 
-    /// [`write`](Self::write) without syncing the folder. A file that is not `expendable` is kept.
-    pub(crate) fn replace(&self, player: Uuid, bytes: &[u8], expendable: impl Fn(&Bytes) -> bool) -> Result<()> {
-        let path = self.path_of(player);
-        files::replace(&path, bytes, || self.make_way(player, expendable)).map_err(failed("write", &path))
+    /// The last step of a [`write`](Self::write), without syncing the folder. A file that is not `expendable` is kept.
+    pub(crate) fn put_in_place(&self, player: Uuid, file: Synced, expendable: impl Fn(&Bytes) -> bool) -> Result<()> {
+        file.put_in_place(|| self.make_way(player, expendable)).map_err(failed("write", &self.path_of(player)))
     }
 
     /// [`remove`](Self::remove) without syncing the folder. The `.json` goes last, so a crash brings back no older state.

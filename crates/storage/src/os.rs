@@ -62,6 +62,20 @@ pub(crate) fn uptime() -> Option<(&'static str, std::time::Duration)> {
     None
 }
 
+/// Has the drive begin to write a file, and does not wait for it. It only makes the sync that follows quicker.
+#[cfg(target_os = "linux")]
+pub(crate) fn start_writing(file: &File) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the call takes no pointer, and `file` is open. A length of zero means all of it.
+    #[allow(unsafe_code)]
+    unsafe {
+        nix::libc::sync_file_range(file.as_raw_fd(), 0, 0, nix::libc::SYNC_FILE_RANGE_WRITE);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn start_writing(_: &File) {}
+
 /// Makes the renames and deletions in `folder` survive a power cut.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     system::sync_folder(folder)

@@ -63,12 +63,16 @@ def measure(players, server, outputs):
         print("|", " | ".join(cells), f"| {peer / seconds:.1f} | {peer_cpu / cpu:.1f} |", flush=True)
 
 
-def main(sizes):
+def build():
     if "WAYHOLD" not in os.environ:
         subprocess.run(
             ["cargo", "build", "--release", "-p", "wayhold-cli", "-p", "wayhold-testbed", "--bins", "--examples"],
             check=True,
         )
+
+
+def main(sizes):
+    build()
     print(
         "| Command | Players | Wayhold | Peak memory | Python | Ratio | Ratio of CPU time |\n|---|---|---|---|---|---|---|"
     )

@@ -1,14 +1,16 @@
 //! Reading files within a limit, and writing them so that a crash leaves the old content or the new. Every call blocks.
 
+mod replacement;
 mod write_lock;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use wayhold_document::MAX_DOCUMENT_BYTES;
 
+pub(crate) use self::replacement::{Replacement, Synced};
 pub use self::write_lock::WriteLock;
 use crate::{StorageError, os};
 
@@ -17,7 +19,8 @@ use crate::{StorageError, os};
 ///
 /// Writers of one file must take turns, as with a [`WriteLock`]. Readers need not.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace(path, bytes, || back_up(path))?;
+    let replacement = Replacement::write(path, bytes, None)?;
+    replacement.sync()?.put_in_place(|| back_up(path))?;
     os::sync_folder(folder_of(path))
 }
 
@@ -41,39 +44,6 @@ fn back_up(path: &Path) -> io::Result<Option<PathBuf>> {
 pub fn has_settled(modified: SystemTime) -> bool {
     const COARSEST_TIME_STEP: Duration = Duration::from_secs(2);
     modified.elapsed().is_ok_and(|age| age > COARSEST_TIME_STEP)
-}
-
-/// [`write_whole`] without syncing the folder. `make_way` keeps the old file, and says where it moved it to.
-pub(crate) fn replace(
-    path: &Path,
-    bytes: &[u8],
-    make_way: impl FnOnce() -> io::Result<Option<PathBuf>>,
-) -> io::Result<()> {
-    let temporary = with_suffix(path, ".tmp");
-    let steps = || {
-        let model = create_folder(folder_of(path))?;
-        // A leftover may be somebody else's, or a link to somewhere else.
-        if_present(fs::remove_file(&temporary))?;
-        let mut file = File::create_new(&temporary)?;
-        os::take_after(&temporary, &model);
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        drop(file);
-        let moved = make_way()?;
-        let renamed = fs::rename(&temporary, path);
-        if renamed.is_err()
-            && let Some(moved) = moved
-        {
-            // Put the old file back, so that a failed write leaves what it found.
-            _ = fs::rename(moved, path);
-        }
-        renamed
-    };
-    let result = steps();
-    if result.is_err() {
-        _ = fs::remove_file(&temporary);
-    }
-    result
 }
 
 /// Creates a folder and those above it, each like its parent and durably, and gives its metadata.

@@ -12,6 +12,7 @@ use rusqlite::Connection;
 use uuid::Uuid;
 use wayhold_document::Document;
 
+use super::jobs::{self, Job};
 use super::observe::{Bodies, Known, Observed};
 use super::record::Record;
 use crate::backend::{Depth, Stored, Write};
@@ -20,7 +21,7 @@ use crate::checksum::checksum_of;
 use crate::files::failed;
 use crate::folder::PlayersFolder;
 use crate::format::current_text;
-use crate::{Result, Revision, StorageError};
+use crate::{Result, StorageError};
 
 /// Files written in one go while catching up. A player who leaves meanwhile waits for at most this many.
 const CATCH_UP_CHUNK: usize = 64;
@@ -31,15 +32,6 @@ const MAX_READ_ROUNDS: usize = 4;
 pub(super) struct Mirror {
     pub database: Arc<Database>,
     pub folder: PlayersFolder,
-}
-
-/// One file to write or delete, announced in the database.
-struct Job {
-    player: Uuid,
-    record: Record,
-    revision: Revision,
-    text: Option<Bytes>,
-    erase: bool,
 }
 
 impl Mirror {
@@ -193,14 +185,14 @@ impl Mirror {
         (record.unfinished, record.next_checksum) = (true, text.as_deref().map(checksum_of));
         record.write(connection, player)?;
         let erase = head.is_erased();
-        Ok(Some(Job { player, record, revision: head.current, text, erase }))
+        Ok(Some(Job { player, record, revision: head.current, time: head.time, text, erase }))
     }
 
     fn carry_out(&self, jobs: Vec<Job>) -> Result<()> {
         if jobs.is_empty() {
             return Ok(());
         }
-        let results: Vec<_> = jobs.par_iter().map(|job| self.write_files(job)).collect();
+        let results = jobs::write_files(&self.folder, &jobs);
         self.folder.sync()?;
         // If a power cut undoes this, the files are written once more.
         self.database.write_unsynced(|connection| {
@@ -220,15 +212,6 @@ impl Mirror {
             }
         }
         Ok(())
-    }
-
-    fn write_files(&self, Job { player, record, text, erase, .. }: &Job) -> Result<()> {
-        let in_history = |bytes: &Bytes| *erase || record.knows(checksum_of(bytes));
-        match text {
-            Some(text) => self.folder.replace(*player, text, in_history),
-            None if *erase => self.folder.delete(*player, in_history).and_then(|()| self.folder.delete_kept(*player)),
-            None => self.folder.delete(*player, in_history),
-        }
     }
 
     /// Only one writer of files at a time, in any process.

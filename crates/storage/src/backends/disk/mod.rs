@@ -1,6 +1,8 @@
 //! The game's own files, with SQLite beside them for history, leases and the inbox.
 
 mod arrival;
+mod jobs;
+mod listing;
 mod mirror;
 mod observe;
 mod record;
@@ -9,26 +11,25 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use tokio::time::Instant;
 use uuid::Uuid;
 
+use self::listing::CachedListing;
 use self::mirror::Mirror;
 use self::record::Record;
 use super::sqlite::{Database, SqliteBackend, blocking, runs};
 use crate::backend::{
     Backend, BlockingRead, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write,
 };
-use crate::files::{create_folder, failed, has_settled};
+use crate::files::{create_folder, failed};
 use crate::folder::PlayersFolder;
-use crate::format::name_key;
-use crate::{Options, Result, Revision, RunId, StorageError, Summary};
+use crate::{Options, Result, Revision, RunId, StorageError};
 
 /// How often the files of online players are brought up to date.
 const MIRROR_EVERY: Duration = Duration::from_secs(45);
@@ -39,12 +40,8 @@ pub struct DiskBackend {
     mirror: Arc<Mirror>,
     /// When online players were last mirrored. `None` until this process has a run.
     mirrored: Mutex<Option<Instant>>,
-    names: Arc<Names>,
+    listing: Arc<CachedListing>,
 }
-
-/// The players in the folder, as of the folder's modification time, so that paging does not read it again and again.
-#[derive(Default)]
-struct Names(Mutex<Option<(SystemTime, Arc<[Uuid]>)>>);
 
 impl DiskBackend {
     /// Opens a players folder, and creates it unless the options say `bare` or `read_only`. The database appears with
@@ -70,7 +67,7 @@ impl DiskBackend {
             if !read_only && mirror.database.read(crashed)? {
                 catch_up_or_warn(&mirror);
             }
-            Ok(Self { sqlite, mirror: Arc::new(mirror), mirrored: Mutex::default(), names: Arc::default() })
+            Ok(Self { sqlite, mirror: Arc::new(mirror), mirrored: Mutex::default(), listing: Arc::default() })
         })
         .await
     }
@@ -104,19 +101,6 @@ fn catch_up_or_warn(mirror: &Mirror) {
     }
 }
 
-impl Names {
-    fn get(&self, folder: &PlayersFolder) -> Result<Arc<[Uuid]>> {
-        let modified = fs::metadata(folder.path()).and_then(|metadata| metadata.modified()).ok();
-        if let Some((_, players)) = self.0.lock().as_ref().filter(|(time, _)| Some(*time) == modified) {
-            return Ok(players.clone());
-        }
-        let settled = modified.filter(|time| has_settled(*time));
-        let players: Arc<[Uuid]> = folder.list()?.players.into();
-        *self.0.lock() = settled.map(|time| (time, players.clone()));
-        Ok(players)
-    }
-}
-
 #[async_trait]
 impl Backend for DiskBackend {
     async fn read(&self, players: &[Uuid], depth: Depth) -> Result<Snapshot> {
@@ -135,24 +119,17 @@ impl Backend for DiskBackend {
     }
 
     async fn players(&self, filter: Filter<'_>, after: Option<Uuid>, limit: u32) -> Result<Vec<Uuid>> {
-        let mut players = self.sqlite.players(filter, after, limit).await?;
-        let (names, key) = match filter {
-            Filter::OwnedBy(_) => return Ok(players),
-            Filter::All => (self.names.clone(), None),
-            Filter::Named(key) => (self.names.clone(), Some(key.to_owned())),
+        let listing = self.listing.clone();
+        let mut players = match filter {
+            Filter::OwnedBy(_) => return self.sqlite.players(filter, after, limit).await,
+            Filter::All => self.with(move |mirror| listing.page(&mirror.folder, after, limit as usize)).await?,
+            Filter::Named(key) => {
+                let key = key.to_owned();
+                self.with(move |mirror| listing.unrecorded_named(mirror, after, &key)).await?
+            }
         };
-        let with_files = self.with(move |Mirror { folder, .. }| {
-            let all = names.get(folder)?;
-            let rest = &all[all.partition_point(|player| Some(*player) <= after)..];
-            let Some(key) = key else { return Ok(rest[..rest.len().min(limit as usize)].to_vec()) };
-            // One whose file cannot be read has no name here. Listing says why.
-            let has_name = |player: &Uuid| {
-                let file = folder.read(*player).ok().flatten();
-                file.is_some_and(|file| Summary::name_in(&file.document).is_some_and(|name| name_key(name) == key))
-            };
-            Ok(rest.par_iter().copied().filter(has_name).collect())
-        });
-        players.extend(with_files.await?);
+        // The database comes second, so that it has any file that was passed over as being recorded.
+        players.extend(self.sqlite.players(filter, after, limit).await?);
         players.sort_unstable();
         players.dedup();
         players.truncate(limit as usize);

@@ -92,18 +92,26 @@ fn anchor_of(row: &Row) -> rusqlite::Result<Anchor> {
     })
 }
 
+fn head_of(row: &Row) -> rusqlite::Result<(Anchor, HeadRow)> {
+    let anchor @ Anchor { owner, current: (current, _), base: (base, _), .. } = anchor_of(row)?;
+    Ok((anchor, HeadRow { stamp: number(row, 0)?, owner, current, base, name_key: row.get(7)?, data: bytes(row, 8)? }))
+}
+
+pub(in crate::backends) fn for_each_head(connection: &Connection, mut visit: impl FnMut(Uuid, HeadRow)) -> Result<()> {
+    let sql = "SELECT stamp, owner, last_id, current, current_id, base, base_id, name_key, data, player FROM heads";
+    query(connection, sql, [], |row| {
+        visit(Uuid::from_bytes(row.get(9)?), head_of(row)?.1);
+        Ok(())
+    })?;
+    Ok(())
+}
+
 pub(in crate::backends) fn anchor(connection: &Connection, player: Uuid) -> Result<Anchor> {
     Ok(query_one(connection, SELECT_HEAD, [player.as_bytes()], anchor_of)?.unwrap_or_default())
 }
 
 pub(in crate::backends) fn read(connection: &Connection, player: Uuid, depth: Depth) -> Result<Stored> {
-    let found = query_one(connection, SELECT_HEAD, [player.as_bytes()], |row| {
-        let anchor @ Anchor { owner, current: (current, _), base: (base, _), .. } = anchor_of(row)?;
-        Ok((
-            anchor,
-            HeadRow { stamp: number(row, 0)?, owner, current, base, name_key: row.get(7)?, data: bytes(row, 8)? },
-        ))
-    })?;
+    let found = query_one(connection, SELECT_HEAD, [player.as_bytes()], head_of)?;
     let (anchor, head) = found.unzip();
     let mut stored = Stored { head, ..Stored::default() };
     if depth == Depth::Whole

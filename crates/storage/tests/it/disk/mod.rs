@@ -8,6 +8,7 @@ mod hardware_faults;
 #[cfg(unix)]
 mod lost_database;
 mod mirror;
+mod names;
 mod odd_files;
 mod other_writers;
 mod salvage;
