@@ -60,8 +60,8 @@ mod session;
 pub mod stock_server;
 
 pub use self::engine::{
-    Answer, At, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record, Server,
-    Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Verified, Version,
+    Answer, At, Crash, Head, ImportOutcome, InboxView, Loaded, MAX_QUEUED_CHANGES, Migration, Page, Presence, Record,
+    Server, Storage, TakenIn, Upkeep, UpkeepCounts, UpkeepReport, Verified, Version,
 };
 pub use self::error::{Cause, Result, StorageError};
 pub use self::format::{ChangeStatus, InboxEntry, Origin, RevisionInfo, Summary};

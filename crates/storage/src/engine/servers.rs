@@ -83,8 +83,8 @@ impl Storage {
         let Some(owner) = head.owner else { return Ok(None) };
         let find = |runs: Vec<RunRow>| runs.into_iter().find(|run| run.id == owner);
         let mut run = find(self.runs().await?);
-        if run.as_ref().is_some_and(|run| run.silent_for > run.lease) {
-            self.answered(self.0.backend.end_run(owner, true)).await?;
+        if let Some(silent) = run.as_ref().filter(|run| run.silent_for > run.lease) {
+            self.end_silent_run(silent).await?;
             run = find(self.runs().await?);
         }
         Ok(run.map(|run| run.name))

@@ -62,7 +62,7 @@ impl Shared {
             // A dead run of this name is our predecessor. Any other stays listed for a while, for operators to see.
             let limit = if run.name == self.name { run.lease } else { FORGET_RUNS_AFTER };
             if run.silent_for > limit {
-                storage.answered(storage.0.backend.end_run(run.id, true)).await?;
+                storage.end_silent_run(&run).await?;
             }
         }
         let row = RunRow {
