@@ -10,7 +10,7 @@ use wayhold::servers::ServerInfo;
 use wayhold::warps::Warps;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Location, Storage, StorageError};
-use wayhold_world::Atlas;
+use wayhold_world::{Atlas, Name};
 
 use crate::delivery::Delivery;
 use crate::error::Result;
@@ -27,6 +27,8 @@ pub(crate) struct Context {
     pub author: Arc<str>,
     /// Worlds to use in place of the folder's.
     pub given_atlas: Option<Arc<dyn Atlas>>,
+    /// The server whose folder was opened, if that is known.
+    pub own_server: Option<Arc<str>>,
     source: Arc<Source>,
 }
 
@@ -42,7 +44,7 @@ pub(crate) struct Source {
 
 impl Context {
     pub fn new(storage: Storage, source: Source) -> Self {
-        Self { storage, author: "operator".into(), given_atlas: None, source: Arc::new(source) }
+        Self { storage, author: "operator".into(), given_atlas: None, own_server: None, source: Arc::new(source) }
     }
 
     pub fn folder(&self) -> &ServerFolder {
@@ -66,6 +68,11 @@ impl Context {
             Some(atlas) => Ok(atlas.clone()),
             None => Ok(Arc::new(self.folder().atlas()?)),
         }
+    }
+
+    /// Whether the folder is known to be that of a server with another name.
+    pub fn is_another_server(&self, name: &str) -> bool {
+        self.own_server.as_ref().is_some_and(|own| !Name::same(own, name))
     }
 
     pub fn warps(&self) -> Warps {

@@ -158,6 +158,9 @@ pub enum InvalidRequest {
     /// The server that has the player did not take the change out of their inbox.
     #[error("their server has not cancelled {0}: it may be applying it; look at their inbox, and try again")]
     NotCancelled(String),
+    /// The inbox does not keep the body of a large change.
+    #[error("the inbox no longer has all of \"{0}\": make it anew, and discard this one")]
+    CannotBeRepeated(String),
     /// A world was named for a destination that has its own.
     #[error("a world goes with coordinates or a spawn; other places have their own")]
     WorldForNamedPlace,

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use uuid::Uuid;
+use wayhold::player::server_of;
 use wayhold::servers::{RunningServers, ServerInfo};
-use wayhold::warps::Warps;
-use wayhold_document::Value;
+use wayhold::warps::{Warp, WarpError, Warps};
 use wayhold_storage::StorageError;
 use wayhold_world::{Atlas, Name, StoredWorlds, WorldConfig};
 
@@ -46,16 +46,19 @@ impl ForeignServers {
         if self.0.is_empty() {
             return Ok(None);
         }
-        if let Some(server) = context.storage.head(player).await?.and_then(|head| head.server) {
-            return Ok(self.named(&server));
-        }
-        let document = match context.storage.load(player).await {
-            Ok(Some(loaded)) => loaded.document,
-            Ok(None) | Err(StorageError::Damaged { .. }) => return Ok(None),
-            Err(error) => return Err(error.into()),
-        };
-        let current = document.at("Components.Wayhold_Servers.Current").and_then(Value::as_str);
-        Ok(current.and_then(|server| self.named(server)))
+        Ok(server_of_player(context, player).await?.and_then(|server| self.named(&server)))
+    }
+}
+
+/// The name of the server that the player's place is on, whether or not they are online.
+async fn server_of_player(context: &Context, player: Uuid) -> Result<Option<String>> {
+    if let Some(server) = context.storage.head(player).await?.and_then(|head| head.server) {
+        return Ok(Some(server));
+    }
+    match context.storage.load(player).await {
+        Ok(Some(loaded)) => Ok(server_of(&loaded.document).map(str::to_owned)),
+        Ok(None) | Err(StorageError::Damaged { .. }) => Ok(None),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -83,15 +86,33 @@ impl ForeignServer {
     }
 }
 
-/// The warps that a teleport of `player` can name: those of `target_server` if it has one, else of their own.
-pub(crate) async fn warps_for(context: &Context, player: Uuid, target_server: Option<&str>) -> Result<Warps> {
-    let servers = ForeignServers::read(context, &*context.atlas()?).await?;
+/// The warps that players of `server` can name.
+pub(crate) async fn warps_of(context: &Context, server: &str) -> Result<Warps> {
+    let foreign = ForeignServers::read(context, &*context.atlas()?).await?;
+    if context.is_another_server(server) || foreign.named(server).is_some() {
+        return Ok(Warps::published_by(&context.storage, server).await?);
+    }
+    Ok(context.warps())
+}
+
+/// The warp that a teleport of `player` means by `name`: one of `target_server` if it has one, else of their own.
+pub(crate) async fn find_warp(
+    context: &Context,
+    player: Uuid,
+    target_server: Option<&str>,
+    name: &str,
+) -> Result<Warp> {
     let server = match target_server {
-        Some(name) => servers.named(name),
-        None => servers.of_player(context, player).await?,
+        Some(server) => Some(server.to_owned()),
+        None => server_of_player(context, player).await?,
     };
-    match server {
-        Some(server) => Ok(Warps::published_by(&context.storage, &server.name).await?),
-        None => Ok(context.warps()),
+    let Some(server) = server else { return Ok(context.warps().get(name).await?) };
+    match warps_of(context, &server).await?.get(name).await {
+        // A warp of this folder is a place on its own server. Its coordinates mean nothing on the player's.
+        Err(WarpError::NotFound(_)) if context.is_another_server(&server) => {
+            let warp = context.warps().get(name).await?;
+            Ok(Warp { server: context.own_server.as_deref().map(str::to_owned), ..warp })
+        }
+        found => Ok(found?),
     }
 }

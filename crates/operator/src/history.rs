@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
-use wayhold::player::{self, Differences, Inventory, ItemChange, PlayerQuery, StoredPlace, value_at};
+use wayhold::player::{
+    self, Differences, Inventory, ItemChange, PlayerQuery, StoredPlace, is_named, server_of, value_at,
+};
 use wayhold_document::{Document, Value};
 use wayhold_storage::{At, Origin, Revision, RevisionInfo, StorageError};
 
@@ -106,6 +108,8 @@ pub struct TimelinePoint {
     /// Where they were.
     #[serde(flatten)]
     pub place: StoredPlace,
+    /// The server whose world that is. `None` until they have been on one that shares players.
+    pub place_server: Option<String>,
     /// How many items they owned.
     pub items: i64,
     /// How many slots those took.
@@ -114,6 +118,17 @@ pub struct TimelinePoint {
     pub lost: i64,
     /// How many came.
     pub gained: i64,
+}
+
+/// Which points of a timeline are wanted.
+#[derive(Debug, Clone, Default)]
+pub struct TimelineQuery {
+    /// Of a longer history, so many evenly spaced revisions are taken, ending with the newest.
+    pub limit: usize,
+    /// Counts only this item, in any letter case.
+    pub item: Option<String>,
+    /// Leaves out the revisions with a lower number.
+    pub since: Option<Revision>,
 }
 
 /// One player's revisions. [`Operator::history`](crate::Operator::history) gives it.
@@ -227,20 +242,34 @@ impl<'a> History<'a> {
 
     /// Up to `limit` points, oldest first. Of a longer history they are evenly spaced revisions, ending with the newest.
     pub async fn timeline(self, limit: usize) -> Result<Vec<TimelinePoint>> {
-        let states = self.states().await?;
-        let step = states.len().div_ceil(limit.max(1)).max(1);
-        let sampled: Vec<_> = states.into_iter().rev().step_by(step).rev().collect();
+        self.timeline_of(&TimelineQuery { limit, ..TimelineQuery::default() }).await
+    }
 
+    /// As [`timeline`](Self::timeline), of one item or of the newest revisions. Pinned ones are never sampled out.
+    pub async fn timeline_of(self, query: &TimelineQuery) -> Result<Vec<TimelinePoint>> {
+        let states = self.states_since(query.since.unwrap_or(Revision::NONE)).await?;
+        let step = states.len().div_ceil(query.limit.max(1)).max(1);
+        let mut sampled = Vec::new();
+        for (age, info) in states.into_iter().rev().enumerate() {
+            if age % step == 0 || info.pinned {
+                sampled.push(info);
+            }
+        }
+        sampled.reverse();
+
+        let counts = |id: &str| query.item.as_ref().is_none_or(|item| is_named(id, item));
         let mut points = Vec::new();
         let mut before = None;
         let visit = |info: &RevisionInfo, document: Document| {
             let inventory = Inventory::of(&document);
-            let changes = ItemChange::between(before.as_ref().unwrap_or(&inventory), &inventory);
+            let mut changes = ItemChange::between(before.as_ref().unwrap_or(&inventory), &inventory);
+            changes.retain(|change| counts(&change.id));
             points.push(TimelinePoint {
                 entry: info.into(),
                 place: StoredPlace::of(&document),
-                items: inventory.totals().values().sum(),
-                stacks: inventory.items.len(),
+                place_server: server_of(&document).map(str::to_owned),
+                items: inventory.totals().iter().filter(|(id, _)| counts(id)).map(|(_, count)| count).sum(),
+                stacks: inventory.items.iter().filter(|stack| counts(&stack.id)).count(),
                 lost: changes.iter().map(|change| (change.before - change.after).max(0)).sum(),
                 gained: changes.iter().map(|change| (change.after - change.before).max(0)).sum(),
             });
@@ -293,7 +322,11 @@ impl<'a> History<'a> {
 
     /// The revisions that were once the player's state, oldest first.
     pub(crate) async fn states(self) -> Result<Vec<RevisionInfo>> {
-        let mut history = self.context.storage.history_since(self.player, Revision::NONE).await?;
+        self.states_since(Revision::NONE).await
+    }
+
+    async fn states_since(self, first: Revision) -> Result<Vec<RevisionInfo>> {
+        let mut history = self.context.storage.history_since(self.player, first).await?;
         history.retain(|info| info.origin != Origin::Refused);
         Ok(history)
     }

@@ -1,15 +1,17 @@
 //! The changes that wait for a player, and those that failed later.
 
+use futures_util::stream::{self, StreamExt, TryStreamExt};
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::{Change, Status, Subject, answer};
 use wayhold_storage::{InboxEntry, StorageError};
 
 use crate::changes::{ChangeLog, Logged, retry_id, withdraw};
-use crate::context::Context;
+use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
 use crate::error::{NotFound, Result};
 use crate::history::HistoryEntry;
+use crate::players::{PlayerEntry, Players};
 
 /// A change in a player's inbox.
 #[derive(Debug, Clone, Serialize)]
@@ -32,6 +34,17 @@ impl From<Logged> for PendingChange {
     fn from(Logged { entry, outcome, .. }: Logged) -> Self {
         Self { id: entry.id, reason: entry.reason, by: entry.author, status: outcome.status, message: outcome.message }
     }
+}
+
+/// A player, and the changes that wait for them or have failed.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct OpenInbox {
+    /// As in a list.
+    #[serde(flatten)]
+    pub player: PlayerEntry,
+    /// Oldest first.
+    pub pending: Vec<PendingChange>,
 }
 
 /// What came of trying an inbox again.
@@ -113,6 +126,19 @@ impl<'a> Inbox<'a> {
         retried.advanced = advanced_since(&open, &log).await?.into_iter().map(PendingChange::from).collect();
         Ok(retried)
     }
+}
+
+pub(crate) async fn open_inboxes(context: &Context) -> Result<Vec<OpenInbox>> {
+    let look = |player: PlayerEntry| async move {
+        // Most players have never been sent a change, and this finds that out without reading them.
+        if player.unreadable.is_some() || context.storage.newest_changes(player.uuid, 1).await?.is_empty() {
+            return Ok(None);
+        }
+        let pending = Inbox::new(context, player.uuid).list().await?;
+        Ok(if pending.is_empty() { None } else { Some(OpenInbox { player, pending }) })
+    };
+    let looks = stream::iter(Players::new(context).list().await?).map(look).buffered(PARALLEL_PLAYERS);
+    looks.filter_map(|found| std::future::ready(found.transpose())).try_collect().await
 }
 
 /// Those of the changes that were `open` which have given the player something since.

@@ -74,15 +74,15 @@ pub use self::error::{InvalidRequest, NotFound, OperatorError, UnreadableFile};
 pub use self::files::MAX_BACKUP_BYTES;
 #[doc(hidden)]
 pub use self::files::ending_for;
-pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint};
+pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint, TimelineQuery};
 pub use self::identities::Identities;
-pub use self::inbox::{Inbox, PendingChange, Retried};
+pub use self::inbox::{Inbox, OpenInbox, PendingChange, Retried};
 pub use self::messages::{MAX_MESSAGE_BYTES, Messages};
 pub use self::operator::{OpenMode, Operator};
 pub use self::places::{NamedPlace, PlaceOwner, Places};
 pub use self::players::{Found, Match, PlayerEntry, Players, PlayersPage, Profile};
 pub use self::report::{Failure, Report};
-pub use self::servers::{DrainState, ServerEntry, Servers};
+pub use self::servers::{CrashEntry, DrainState, ServerEntry, Servers};
 pub use self::state::State;
 pub use self::transfers::{Exported, ImportRequest, Imported, Migrated, Transfers};
 pub use self::upkeep::Thinned;

@@ -17,7 +17,7 @@ use crate::error::{InvalidRequest, OperatorError, Result};
 use crate::files::{self, LoneFile};
 use crate::history::History;
 use crate::identities::Identities;
-use crate::inbox::Inbox;
+use crate::inbox::{self, Inbox, OpenInbox};
 use crate::messages::Messages;
 use crate::places::Places;
 use crate::players::Players;
@@ -146,6 +146,13 @@ impl Operator {
         self
     }
 
+    /// Says which of the servers that share the storage the folder belongs to. Its warps then lead to that server.
+    #[must_use]
+    pub fn on_server(mut self, name: &str) -> Self {
+        self.0.own_server = Some(name.into());
+        self
+    }
+
     /// The storage.
     pub fn storage(&self) -> &Storage {
         &self.0.storage
@@ -184,6 +191,11 @@ impl Operator {
     /// The changes that wait for one player.
     pub fn inbox(&self, player: Uuid) -> Inbox<'_> {
         Inbox::new(&self.0, player)
+    }
+
+    /// Every inbox that lists a change, in the order of the players' UUIDs. It looks at each player.
+    pub async fn open_inboxes(&self) -> Result<Vec<OpenInbox>> {
+        inbox::open_inboxes(&self.0).await
     }
 
     /// Telling and kicking players who are online.

@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::delivery::Delivery;
 use crate::error::{InvalidRequest, Result};
 use crate::files::is_archive;
+use crate::foreign_servers::warps_of;
 use crate::players::Players;
 
 /// A warp or a home.
@@ -119,6 +120,11 @@ impl<'a> Places<'a> {
             return Err(InvalidRequest::WarpsOfBackup.into());
         }
         Ok(self.context.warps().list().await?.into_iter().map(NamedPlace::of_warp).collect())
+    }
+
+    /// The warps that players of one server can use, newest first: its own as far as it tells them, and the shared ones.
+    pub async fn warps_of(self, server: &str) -> Result<Vec<NamedPlace>> {
+        Ok(warps_of(self.context, server).await?.list().await?.into_iter().map(NamedPlace::of_warp).collect())
     }
 
     /// Sets a warp, in place of any of that name. One at a place that names a server is shared by all servers.

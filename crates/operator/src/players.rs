@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::problems;
-use wayhold::player::{Inventory, PlayerQuery, PlayerSummary, Search, StoredPosition, find_stored, parse_uuid};
+use wayhold::player::{
+    Inventory, PlayerQuery, PlayerSummary, Search, StoredPosition, find_stored, parse_uuid, server_of,
+};
 use wayhold_storage::{Head, Revision, Summary};
 use wayhold_world::Name;
 
@@ -83,6 +85,8 @@ pub struct Profile {
     /// As in a list, but of the state that was asked for.
     #[serde(flatten)]
     pub entry: PlayerEntry,
+    /// The server whose world their place is in, online or not. `None` until they have been on one that shares players.
+    pub place_server: Option<String>,
     /// 100 is the usual full value.
     pub health: Option<f64>,
     /// `Adventure` or `Creative`.
@@ -283,6 +287,7 @@ impl<'a> Players<'a> {
         let problems = problems(&document, Some(player), &*self.context.atlas()?);
         Ok(Profile {
             entry,
+            place_server: server_of(&document).map(str::to_owned),
             health: summary.health,
             game_mode: summary.game_mode,
             dead: summary.dead,

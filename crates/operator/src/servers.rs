@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use wayhold::servers::{Drains, RunningServers, ServerInfo};
+use wayhold_storage::Crash;
 use wayhold_storage::stock_server::{self, StockServer};
 
 use crate::context::Context;
@@ -34,6 +35,20 @@ impl ServerEntry {
     pub fn server_info(&self) -> ServerInfo {
         self.info.as_ref().map(|info| ServerInfo::decode(info.to_string().as_bytes())).unwrap_or_default()
     }
+}
+
+/// A run of a server that went silent without closing: it crashed, hung, or lost the storage.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(as = Crash))]
+pub struct CrashEntry {
+    /// Tells it from the same server's other runs.
+    pub run: String,
+    /// The server's name.
+    pub name: String,
+    /// When it was last heard from.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub last_heartbeat: Timestamp,
 }
 
 /// What came of starting or lifting a drain.
@@ -75,6 +90,25 @@ impl<'a> Servers<'a> {
             });
         }
         Ok(entries)
+    }
+
+    /// The crashes of the last week, newest first. They stay listed when their runs are gone from the [list](Self::list).
+    pub async fn crashes(self) -> Result<Vec<CrashEntry>> {
+        let entry = |Crash { run, server, last_heartbeat, .. }| CrashEntry { run, name: server, last_heartbeat };
+        Ok(self.context.storage.crashes().await?.into_iter().map(entry).collect())
+    }
+
+    /// The name of the server that the opened folder belongs to. `None` if none runs, or it could be any of several.
+    pub async fn own(self) -> Result<Option<String>> {
+        if let Some(own) = &self.context.own_server {
+            return Ok(Some(own.to_string()));
+        }
+        let running = RunningServers::read(&self.context.storage).await?;
+        let has_these_files = running.iter().find(|server| ServerInfo::decode(&server.info).uses_these_files);
+        Ok(match (has_these_files, &running.iter().collect::<Vec<_>>()[..]) {
+            (Some(server), _) | (None, &[server]) => Some(server.name.clone()),
+            (None, _) => None,
+        })
     }
 
     /// Keeps newcomers out of a running server until it restarts, or lets them in again. It moves nobody:

@@ -8,7 +8,7 @@ use wayhold_world::{Coordinate, Destination, Teleport, Turn};
 
 use crate::context::Context;
 use crate::error::{InvalidRequest, Result};
-use crate::foreign_servers::warps_for;
+use crate::foreign_servers::find_warp;
 use crate::places::Places;
 use crate::players::Players;
 
@@ -60,7 +60,7 @@ impl TeleportRequest {
         let mut teleport = match &self.target {
             Target::Destination(destination) => destinations::to(destination.clone(), self.world.as_deref()),
             Target::Warp(name) => {
-                let warp = warps_for(context, player, self.server.as_deref()).await?.get(name).await?;
+                let warp = find_warp(context, player, self.server.as_deref(), name).await?;
                 target_angles = warp.angles.map(|angle| angle.map(Turn::To));
                 warp.teleport()
             }

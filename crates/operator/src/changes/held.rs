@@ -69,7 +69,10 @@ pub(super) async fn still_held(
         }
         owned_before = owned;
     };
-    let since = &states[states.partition_point(|info| info.revision < first_arrival)..];
-    History::new(situation.context, situation.present.uuid).walk(since, visit).await?;
+    // The player never had a state that the game has overwritten, so what that lacked was not spent.
+    let overwritten = situation.log.overwritten_revisions().await?;
+    let mut since = states[states.partition_point(|info| info.revision < first_arrival)..].to_vec();
+    since.retain(|info| arrivals.contains_key(&info.revision) || !overwritten.contains_key(&info.revision));
+    History::new(situation.context, situation.present.uuid).walk(&since, visit).await?;
     Ok(held)
 }

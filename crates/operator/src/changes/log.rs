@@ -357,6 +357,16 @@ pub(super) fn check_callers_id(id: &str) -> Result<(), InvalidRequest> {
     if id.ends_with(RETRY_ENDING) || id.ends_with(UNDO_ENDING) { Err(InvalidRequest::ReservedId) } else { Ok(()) }
 }
 
+/// The id of the change that the undo with this id takes back.
+pub(super) fn undone_by(id: &str) -> Option<&str> {
+    first_try_of(id).strip_suffix(UNDO_ENDING)
+}
+
+/// The id that a change had before it was tried again.
+pub(super) fn first_try_of(id: &str) -> &str {
+    id.trim_end_matches(RETRY_ENDING)
+}
+
 /// The id of the next try of a change that has failed.
 pub(crate) fn retry_id(id: &str) -> String {
     following_id(id, RETRY_ENDING)

@@ -3,6 +3,7 @@
 mod accept;
 mod arrival;
 mod cancel;
+mod crossing;
 mod destination;
 mod drain;
 mod held;
@@ -12,6 +13,7 @@ mod log;
 mod overwrites;
 mod plan;
 mod reason;
+mod repeat;
 mod restore;
 mod restored;
 mod sender;
@@ -135,6 +137,13 @@ impl<'a> Changes<'a> {
         let id = id.ok_or(NotFound::ChangeToUndo)?;
         let change = log.find(&id).await?.ok_or(NotFound::Change(id))?;
         self.send_undo(&Sender::new(self.context, delivery)?, player, change, &log).await
+    }
+
+    /// Makes a change again that has failed, or that the game has overwritten. It then leaves the inbox's list.
+    ///
+    /// A restore and an undo are worked out anew, for the player as they are now.
+    pub async fn repeat(self, player: Uuid, id: &str, delivery: &Delivery) -> Result<Report> {
+        repeat::repeat(self, player, id, delivery).await
     }
 
     /// Takes back the change with this id from everybody who got it, such as one [`restore_all`](Self::restore_all).

@@ -21,6 +21,7 @@ use wayhold_world::Atlas;
 use super::accept::accept;
 use super::arrival::await_arrival;
 use super::cancel::withdraw;
+use super::crossing::check_crossing;
 use super::kick::{kick_and_wait, needs_offline};
 use super::log::{ChangeLog, Logged, check_callers_id, retry_id};
 use super::plan::{Intent, Plan, Planned, Present, Situation};
@@ -295,19 +296,16 @@ impl<'a> Sender<'a> {
                 return Ok(true);
             }
         };
-        let target_server = match &plan.change {
-            Change::Teleport(teleport) => teleport.server().map(str::to_owned),
-            _ => None,
-        };
+        let names_a_server = matches!(&plan.change, Change::Teleport(teleport) if teleport.server().is_some());
         let request = ChangeRequest::from(plan.change.clone());
         let preview = self.preview(present, &request)?;
         if delivery.dry_run || is_final(&preview, id, situation) {
             report.outcome = preview.outcome;
             warnings.extend(plan.warnings);
-            if let Some(server) = target_server
-                && report.outcome.status == Status::Changed
+            if let (Change::Teleport(_), Some(before), Effect::Save(after)) =
+                (&plan.change, present.document(), &preview.effect)
             {
-                report.outcome.message = format!("{} on {server}", report.outcome.message);
+                check_crossing(context, report.server.as_deref(), [before, after], &mut report.outcome).await?;
             }
             return Ok(true);
         }
@@ -354,7 +352,7 @@ impl<'a> Sender<'a> {
         if matches!(plan.change, Change::Restore { .. }) && needs_offline(&report.outcome) && delivery.kick.is_none() {
             warnings.push("it will also replace what they do until then".to_owned());
         }
-        if target_server.is_some() {
+        if names_a_server {
             await_arrival(context, &entry, report).await?;
         }
         Ok(true)

@@ -200,7 +200,8 @@ impl Change {
         let mut outcome = Outcome::changed(Differences::between(&before, after));
         match (self, outcome.differences.values.as_slice()) {
             _ if stored.is_none() => outcome.message = "brought back".to_owned(),
-            (_, []) => outcome.message = "saved afresh".to_owned(),
+            (_, []) => outcome.message = "written anew as the game would write it, with the same content".to_owned(),
+            (Self::Repair, _) => outcome.message = repair::describe(&before, after, &outcome.message, atlas),
             // "lost 1 Tool_Hatchet" says more than "an object -> nothing".
             (Self::Unset { .. }, _) if !outcome.differences.items.is_empty() => {}
             (Self::Set { .. } | Self::Unset { .. }, [only]) => outcome.message = only.to_string(),

@@ -106,3 +106,16 @@ pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Resu
     }
     Ok(())
 }
+
+/// One line about a repair: what was wrong with `before`, and then the `changes` that made `after` of it.
+pub(super) fn describe(before: &Document, after: &Document, changes: &str, atlas: &dyn Atlas) -> String {
+    // A repair leaves the player's own UUID in the document.
+    let uuid = ["UUID.UUID", "Player.UUID"].iter().find_map(|path| value_at(after, path)?.as_uuid());
+    let mut mended = problems(before, uuid, atlas);
+    mended.retain(|problem| problem.remedy(before).is_some());
+    if mended.is_empty() {
+        return changes.to_owned();
+    }
+    let mended: Vec<_> = mended.iter().map(ToString::to_string).collect();
+    format!("{changes} (was: {})", mended.join("; "))
+}

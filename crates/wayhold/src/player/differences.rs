@@ -8,7 +8,7 @@ use wayhold_document::{Document, Value};
 use super::inventory::Inventory;
 use super::loss::Loss;
 use super::paths::below_components;
-use super::summary::{PlayerSummary, StoredPlace};
+use super::summary::{PlayerSummary, StoredPlace, server_of};
 
 /// Differences are stored with an outcome, so the plain values among them are bounded. The rest are counted.
 const MAX_VALUES: usize = 500;
@@ -27,7 +27,7 @@ pub struct Differences {
     pub items: Vec<ItemChange>,
     /// Present if the world or the position changed.
     pub moved: Option<Moved>,
-    /// Changes of name, health, game mode, life and an item's metadata, each as a phrase.
+    /// Changes of server, name, health, game mode, life and an item's metadata, each as a phrase.
     pub events: Vec<String>,
     /// Each value that differs, those behind the above included, up to 500.
     pub values: Vec<ValueChange>,
@@ -82,6 +82,11 @@ impl Differences {
             let was = PlayerSummary::of(before);
             let is = PlayerSummary::of(after);
             differences.events = events(&was, &is);
+            if let (Some(left), Some(entered)) = (server_of(before), server_of(after))
+                && left != entered
+            {
+                differences.events.insert(0, format!("went from the server {left} to {entered}"));
+            }
             if was.place != is.place {
                 differences.moved = Some(Moved { from: was.place, to: is.place });
             }
@@ -211,7 +216,10 @@ impl fmt::Display for Differences {
             (phrases, _) if !phrases.is_empty() => f.write_str(&phrases.join(", ")),
             (_, []) => f.write_str("nothing changed"),
             (_, [only]) => only.fmt(f),
-            (_, values) => write!(f, "{} values changed", values.len() + self.more_values),
+            (_, [first, second]) => write!(f, "{} and {} changed", first.path, second.path),
+            (_, [first, others @ ..]) => {
+                write!(f, "{} and {} other values changed", first.path, others.len() + self.more_values)
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ pub use self::loss::Loss;
 pub use self::places::{beds_of, last_death};
 pub use self::query::{Condition, ConditionError, PlayerQuery};
 pub use self::restore::{Part, RestoreError};
-pub use self::summary::{PlayerSummary, StoredPlace, StoredPosition, name};
+pub use self::summary::{PlayerSummary, StoredPlace, StoredPosition, name, server_of};
 // Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
 pub(crate) use self::{
     containers::{remove_second_copies, without_items},

@@ -138,3 +138,8 @@ impl PlayerSummary {
 pub fn name(player: &Document) -> Option<&str> {
     Summary::name_in(player)
 }
+
+/// The server whose world the player's place is in. `None` until they have been on one that shares its storage.
+pub fn server_of(player: &Document) -> Option<&str> {
+    value_at(player, "Wayhold_Servers.Current")?.as_str()
+}
