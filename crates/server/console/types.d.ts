@@ -17,6 +17,13 @@ type Entry = Place & {
   problems?: string[];
   count?: number;
 };
+type Occupants = {
+  online: Entry[];
+  online_count: number;
+  offline: Entry[];
+  more_offline: boolean;
+  other_servers: string[];
+};
 type PlayersPage = { players: Entry[]; next: string | null };
 
 type Stack = {
@@ -30,6 +37,7 @@ type Stack = {
 };
 type Pending = { id: string; reason: string; by: string; status: ChangeReport["status"]; message: string };
 type Profile = Entry & {
+  place_server: string | null;
   game_mode: string | null;
   dead: boolean;
   containers: { container: string; capacity: number }[];
@@ -38,7 +46,8 @@ type Profile = Entry & {
 };
 
 type Revision = { revision: number; time: string; reason: string; by: string; removed: boolean; pinned: boolean };
-type Moment = Revision & Place & { items: number; stacks: number; lost: number; gained: number };
+type Moment = Revision &
+  Place & { place_server: string | null; items: number; stacks: number; lost: number; gained: number };
 type Differences = {
   items: { id: string; before: number; after: number }[];
   moved: { from: Place; to: Place } | null;
@@ -48,6 +57,8 @@ type Differences = {
 };
 type ChangeReport = {
   status: "changed" | "unchanged" | "removed" | "refused" | "conflict" | "waiting" | "queued" | "overwritten";
+  uuid: string;
+  repeated: boolean;
   name: string | null;
   message: string;
   differences: Differences;
@@ -74,6 +85,7 @@ type Server = {
     abilities_off?: Record<string, string>;
   } | null;
 };
+type Crash = { run: string; name: string; last_heartbeat: string };
 type Times = { count: number; seconds: number; p99_seconds: number | null };
 type Counters = {
   players: number;
@@ -88,6 +100,8 @@ type Status = {
   version: string;
   role: "operator" | "read_only";
   name: string;
+  server: string | null;
+  time_zone: string;
   stored_players: number | null;
   stock_server: boolean | null;
   counters: Counters | null;
@@ -96,7 +110,23 @@ type Status = {
 type Query = Record<string, string | number | boolean | null | undefined>;
 type Child = Node | string | number | null | undefined | false | Child[];
 
-/** One visit to a view. */
+/** A dialog's fields, by name. */
+type Form = Record<string, string>;
+/** Enough of a player to change them. */
+type Who = { uuid: string; name: string | null; server?: string | null; place_server?: string | null };
+/** What a step of the browser's history remembers. */
+type Visited = { scroll?: number; focus?: string; cursors?: string[] };
+type Freshness = { isLive: boolean; asOf: number; cause: unknown };
+
+/** Shows a route's answer now and whenever it changes. `refused` gets an error such as `not_found`. */
+type Feed = (
+  path: string,
+  query: Query,
+  show: (answer: any) => void,
+  refused?: (error: unknown) => void,
+) => Promise<unknown>;
+
+/** One visit to a view. `lib/live.js` explains how it stays current. */
 type Page = {
   /** What follows the view's name in the address. */
   path: string[];
@@ -105,6 +135,17 @@ type Page = {
   mayChange: boolean;
   /** Fires when the visit ends. */
   signal: AbortSignal;
+  /** Reads once. It is for what cannot change, and for use within `derive` and `repeat`. */
   get(path: string, parameters?: Query): Promise<any>;
+  /** Fails if the first answer cannot be shown. */
+  follow: Feed;
+  /** For a route that changes during the visit, as a search does. It never fails: the page is called out of date. */
+  feed(): Feed;
+  derive(load: (isExpired: boolean) => Promise<unknown>): (key: unknown) => Promise<void>;
+  repeat(sweep: () => Promise<unknown>, fail: (error: unknown) => void): () => void;
+  scrollToTop(): void;
   reload(): void;
 };
+
+/** One tab of a player's page. `show` is told the player as they are now, at the start and whenever that changes. */
+type Tab = { content: Child; show(now: Profile): unknown };

@@ -1,5 +1,8 @@
-//! What Wayhold's tests share: sample players, server folders, throwaway databases and a stand-in for a stock server.
+//! What Wayhold's tests share: sample players, server folders, throwaway databases, a browser, and a stand-in for a stock
+//! server.
 
+#[cfg(unix)]
+pub mod browser;
 pub mod locate;
 pub mod sample;
 #[cfg(unix)]

@@ -4,6 +4,8 @@
 mod as_root;
 mod backups;
 mod binary;
+#[cfg(unix)]
+mod console;
 mod copies;
 mod current_game;
 mod damaged_history;

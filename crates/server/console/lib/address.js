@@ -14,5 +14,13 @@ export function currentAddress() {
 /** Notes a view's state in the address, for a reload or a colleague, and adds no step to go back. @param {Query} changes */
 export function remember(changes) {
   const { path, query } = currentAddress();
-  history.replaceState(null, "", link(path, { ...Object.fromEntries(query), ...changes }));
+  history.replaceState(history.state, "", link(path, { ...Object.fromEntries(query), ...changes }));
 }
+
+/** Notes what only going back or a reload needs, such as how far the page was scrolled. @param {Visited} changes */
+export function rememberForReturn(changes) {
+  history.replaceState({ ...history.state, ...changes }, "");
+}
+
+/** What was noted at the last visit to this step of the browser's history. @returns {Visited} */
+export const lastVisit = () => history.state ?? {};

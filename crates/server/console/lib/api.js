@@ -1,5 +1,7 @@
 // Calls the server. Addresses are relative, so that a proxy can serve the console below a path.
 
+import { sessionKey } from "./session.js";
+
 export class ApiError extends Error {
   /** @param {string} code The API's word for it, or `unreachable`. @param {string} message */
   constructor(code, message) {
@@ -21,31 +23,48 @@ export function withQuery(path, query = {}) {
 export const playerPath = (player, ...rest) => ["api/players", ...[player, ...rest].map(encodeURIComponent)].join("/");
 
 /**
- * @param {string} method
- * @param {string} path
- * @param {{query?: Query, body?: object | string | Blob, signal?: AbortSignal, token?: string}} [options]
- *   A string as the body is JSON already.
- * @returns {Promise<any>}
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {object | string | Blob} [body] A string is JSON already.
+ * @property {AbortSignal} [signal]
+ * @property {string} [token] In place of the session's key.
  */
-export async function call(method, path, { query, body, signal, token } = {}) {
+
+/** Gives the response of a request that has succeeded. @param {string} method @param {string} path @param {Options} [options] */
+export async function request(method, path, { query, body, signal, token } = {}) {
   const isJson = body !== undefined && !(body instanceof Blob);
+  const key = token ?? sessionKey();
   const response = await fetch(withQuery(path, query), {
     method,
     signal,
-    headers: {
-      ...(isJson && { "content-type": "application/json" }),
-      ...(token && { authorization: `Bearer ${token}` }),
-    },
+    headers: { authorization: `Bearer ${key}`, ...(isJson && { "content-type": "application/json" }) },
     body: typeof body === "string" || body instanceof Blob ? body : JSON.stringify(body),
-  }).catch(() => {
-    signal?.throwIfAborted();
-    throw new ApiError("unreachable", "Wayhold does not answer. Check that it is still running.");
-  });
-  const answer = await (response.headers.get("content-type")?.includes("json") ? response.json() : response.text());
-  if (response.ok) return answer;
-  if (response.status === 401 && !token) dispatchEvent(new Event("loggedout"));
-  throw new ApiError(answer.error ?? "unreachable", answer.message ?? `The server answered ${response.status}.`);
+  }).catch(() => unreachable(signal));
+  if (response.ok) return response;
+  // Another tab may have logged in anew since this request set out.
+  if (response.status === 401 && !token && key === sessionKey()) dispatchEvent(new Event("sessionended"));
+  throw errorOf(response.status, await response.json().catch(() => ({})));
 }
+
+/** As `request`, and reads the answer. @param {string} method @param {string} path @param {Options} [options] @returns {Promise<any>} */
+export async function call(method, path, options) {
+  const response = await request(method, path, options);
+  const isJson = response.headers.get("content-type")?.includes("json");
+  return (isJson ? response.json() : response.text()).catch(() => unreachable(options?.signal));
+}
+
+/** @param {AbortSignal | undefined} signal @returns {never} */
+function unreachable(signal) {
+  signal?.throwIfAborted();
+  throw new ApiError("unreachable", "Wayhold does not answer. Check that it is still running.");
+}
+
+/** A proxy's failure has no such body. @param {number} status @param {{error?: string, message?: string}} body */
+export const errorOf = (status, { error = "unreachable", message = `The server answered ${status}.` }) =>
+  new ApiError(error, message);
+
+/** Whether the server has refused, and so has changed nothing, as opposed to having failed. @param {unknown} error */
+export const isRefusal = (error) => !["unreachable", "unavailable", "internal", null].includes(codeOf(error));
 
 /**
  * A catch handler for what may simply not be there.
@@ -56,28 +75,6 @@ export const orElse = (fallback) => (/** @type {unknown} */ error) => {
   if (["not_found", "removed", "damaged"].includes(codeOf(error) ?? "")) return fallback;
   throw error;
 };
-
-/**
- * Runs `refresh` again and again while the page is visible, until `signal` fires. A slow server is asked less often.
- * @param {AbortSignal} signal
- * @param {number} milliseconds
- * @param {() => Promise<unknown>} refresh
- */
-export async function poll(signal, milliseconds, refresh) {
-  const IDLE_SHARE = 4;
-  for (let took = 0; ;) {
-    await new Promise((resume) => setTimeout(resume, Math.max(milliseconds, took * IDLE_SHARE)));
-    if (signal.aborted) return;
-    if (document.hidden) continue;
-    const started = performance.now();
-    const failure = await refresh().then(
-      () => null,
-      (error) => error,
-    );
-    took = performance.now() - started;
-    if (!signal.aborted) dispatchEvent(new CustomEvent("polled", { detail: failure }));
-  }
-}
 
 /**
  * Wraps `work` so that each call aborts the one before: a slow answer must not replace a later one.

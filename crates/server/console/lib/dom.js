@@ -29,7 +29,7 @@ export function svg(tag, attributes = {}, ...children) {
  */
 export function describe(element, attributes) {
   for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) listen(element, name, value);
     else if (name === "style") Object.entries(value).forEach(([key, it]) => element.style.setProperty(key, it));
     else if (value === false || value === null || value === undefined) element.removeAttribute(name);
     else element.setAttribute(name, value === true ? "" : value);
@@ -37,18 +37,93 @@ export function describe(element, attributes) {
   return element;
 }
 
+/** @typedef {(event: Event) => unknown} Listener */
+
+/** The listeners that `describe` has set, for `redraw` to carry over. @type {WeakMap<Node, Record<string, Listener | null>>} */
+const listeners = new WeakMap();
+
+/** @param {Node} node @param {string} name Such as `onclick`. @param {Listener | null} listener */
+function listen(node, name, listener) {
+  // As a property, a listener would cancel its event by happening to return false.
+  Object.assign(node, { [name]: listener && ((/** @type {Event} */ event) => void listener(event)) });
+  listeners.set(node, { ...listeners.get(node), [name]: listener });
+}
+
 /**
- * Replaces what an element holds. If a control with a `data-key` had the focus, its successor gets it.
+ * Replaces what an element holds.
  * @template {Element} E
  * @param {E} element
  * @param {...Child} children
  */
 export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   element.replaceChildren(...children.flatMap(nodesOf));
-  const successor = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
   return element;
+}
+
+/**
+ * Makes what `element` holds look like `children`, by changing the nodes that are there. So the focus, a selection, a
+ * scroll position, an open `details` and a button that is being pressed all stay.
+ *
+ * The children only serve as a pattern, so a listener must not refer to one of them: it has `event.currentTarget`.
+ * Rows that can come, go or move need a `data-key`.
+ * @template {Element} E
+ * @param {E} element
+ * @param {...Child} children
+ */
+export function redraw(element, ...children) {
+  const focused = document.activeElement;
+  const wanted = children.flatMap(nodesOf).map((node) => (node instanceof Node ? node : new Text(node)));
+  mergeChildren(element, wanted);
+  // A node loses the focus when it is moved among its siblings.
+  if (focused instanceof HTMLElement && focused !== document.activeElement && element.contains(focused))
+    focused.focus({ preventScroll: true });
+  return element;
+}
+
+/** Two nodes with the same identity stand for the same thing. @param {Node} node */
+function identity(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  return `${node.nodeName} ${node.getAttribute("data-key") ?? node.classList[0]}`;
+}
+
+/** @param {Node} parent @param {Node[]} wanted */
+function mergeChildren(parent, wanted) {
+  // Reversed, so that `pop` gives the first of each identity.
+  const unused = Map.groupBy([...parent.childNodes].reverse(), identity);
+  const merged = wanted.map((pattern) => {
+    const node = unused.get(identity(pattern))?.pop();
+    return node ? merge(node, pattern) : pattern;
+  });
+  for (const node of [...unused.values()].flat()) node.remove();
+  let next = parent.firstChild;
+  for (const node of merged) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/** @param {Node} node @param {Node} pattern Of the same kind. */
+function merge(node, pattern) {
+  if (!(node instanceof HTMLElement || node instanceof SVGElement)) {
+    if (node.nodeValue !== pattern.nodeValue) node.nodeValue = pattern.nodeValue;
+    return node;
+  }
+  const source = /** @type {HTMLElement} */ (pattern);
+  for (const name of new Set([...node.getAttributeNames(), ...source.getAttributeNames()])) {
+    const value = source.getAttribute(name);
+    if (name === "open" || value === node.getAttribute(name)) continue;
+    // The content security policy forbids setting this one as an attribute.
+    if (name === "style") node.style.cssText = source.style.cssText;
+    else describe(node, { [name]: value });
+  }
+  for (const name of Object.keys({ ...listeners.get(node), ...listeners.get(source) }))
+    listen(node, name, listeners.get(source)?.[name] ?? null);
+  // Once somebody has used a control, its attributes no longer decide what it shows.
+  const chosen = source instanceof HTMLSelectElement && source.value;
+  if (node instanceof HTMLInputElement && node.type === "radio") node.checked = source.hasAttribute("checked");
+  mergeChildren(node, [...source.childNodes]);
+  if (node instanceof HTMLSelectElement && chosen !== false && node.value !== chosen) node.value = chosen;
+  return node;
 }
 
 /** @param {Child} child @returns {(Node | string)[]} */
@@ -63,29 +138,4 @@ export function onResize(element, signal, react) {
   const observer = new ResizeObserver(react);
   observer.observe(element);
   signal.addEventListener("abort", () => observer.disconnect());
-}
-
-let isPointerDown = false;
-for (const kind of ["pointerdown", "pointerup", "pointercancel"]) {
-  addEventListener(kind, () => (isPointerDown = kind === "pointerdown"), { capture: true });
-}
-
-/**
- * Gives a function that redraws `element` only when its data has changed, so that polling disturbs no selection.
- * @template Data
- * @param {Element} element
- * @param {(data: Data) => Child} draw
- */
-export function redrawing(element, draw) {
-  let shown = "";
-  return (/** @type {Data} */ data) => {
-    const text = JSON.stringify(data);
-    // A button that is replaced while it is pressed loses its click.
-    if (text === shown || (isPointerDown && element.matches(":active"))) return;
-    const wasOpen = [...element.querySelectorAll("details")].map((it) => it.open);
-    fill(element, draw(data))
-      .querySelectorAll("details")
-      .forEach((it, at) => (it.open = wasOpen[at] ?? it.open));
-    shown = text;
-  };
 }

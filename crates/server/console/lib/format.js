@@ -22,6 +22,9 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 /** @param {string} time */
 export const dateAndTime = (time) => dates.format(new Date(time));
 
+/** @param {number} time */
+export const timeOfDay = (time) => new Date(time).toLocaleTimeString();
+
 /** @param {string} time */
 export function ago(time) {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
@@ -43,6 +46,12 @@ export function coordinates(position) {
 
 /** @param {Place} place */
 export const place = ({ world, position }) => `${world ?? "default world"} (${coordinates(position)})`;
+
+/** @param {Place} where @param {string | null | undefined} server */
+export const placeOn = (where, server) => (server ? `${place(where)} on ${server}` : place(where));
+
+/** Worlds and servers are named in any letter case. @param {string | null} [one] @param {string | null} [other] */
+export const isSameName = (one, other) => one?.toLowerCase() === other?.toLowerCase();
 
 /** @param {{name: string | null, uuid: string}} player */
 export const nameOf = ({ name, uuid }) => name || `Player ${uuid.slice(0, 4)}…`;

@@ -3,10 +3,10 @@
 import { h } from "../lib/dom.js";
 import { counted, number, place, sentence } from "../lib/format.js";
 import { icon } from "./icons.js";
-import { itemIcon } from "./items.js";
+import { itemIcon, itemName } from "./items.js";
 
-/** @param {Differences} differences */
-export function differencesView({ items, moved, events, values, more_values }) {
+/** @param {Differences} differences @param {(item: string) => void} [chartItem] Makes each item a button. */
+export function differencesView({ items, moved, events, values, more_values }, chartItem) {
   const [lost, gained] = [items.filter((it) => it.after < it.before), items.filter((it) => it.after > it.before)];
   const [count, saysMore] = [values.length + more_values, items.length || moved || events.length];
   if (!count && !saysMore) return h("p", "muted", "Nothing changed.");
@@ -15,8 +15,8 @@ export function differencesView({ items, moved, events, values, more_values }) {
     "differences",
     moved && h("p", "event", icon("pin"), `From ${place(moved.from)} to ${place(moved.to)}`),
     events.map((event) => h("p", "event", icon("flag"), sentence(event))),
-    itemList("lost", "Lost", lost),
-    itemList("gained", "Gained", gained),
+    itemList("lost", "Lost", lost, chartItem),
+    itemList("gained", "Gained", gained, chartItem),
     count > 0 &&
       h(
         "details",
@@ -32,15 +32,21 @@ export function differencesView({ items, moved, events, values, more_values }) {
   );
 }
 
-/** @param {string} kind @param {string} title @param {Differences["items"]} items */
-function itemList(kind, title, items) {
+/** @param {string} kind @param {string} title @param {Differences["items"]} items @param {(item: string) => void} [chartItem] */
+function itemList(kind, title, items, chartItem) {
   const size = (/** @type {typeof items[0]} */ item) => Math.abs(item.after - item.before);
   const row = (/** @type {typeof items[0]} */ item) =>
     h(
       "li",
       { title: `${item.id}: from ${item.before} to ${item.after}` },
       itemIcon(item.id),
-      h("bdi", {}, item.id),
+      chartItem
+        ? h(
+            "button",
+            { type: "button", title: `Chart ${item.id}`, onclick: () => chartItem(item.id) },
+            h("bdi", {}, itemName(item.id)),
+          )
+        : h("bdi", {}, itemName(item.id)),
       h("b", {}, `${kind === "lost" ? "−" : "+"}${number(size(item))}`),
     );
   const total = items.reduce((sum, item) => sum + size(item), 0);

@@ -33,3 +33,6 @@ export function shortName(id) {
   const [kind = "", ...rest] = id.split("_");
   return (LOOKS.has(kind) && rest.length ? rest : [kind, ...rest]).slice(-3).join(" ");
 }
+
+/** @param {string} id */
+export const itemName = (id) => id;

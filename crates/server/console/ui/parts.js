@@ -2,8 +2,8 @@
 
 import { link } from "../lib/address.js";
 import { codeOf } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { ago, dateAndTime, hue, nameOf, sentence } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { ago, dateAndTime, hue, isSameName, nameOf, number, sentence, timeOfDay } from "../lib/format.js";
 import { icon } from "./icons.js";
 
 /** @import {IconName} from "./icons.js" */
@@ -32,9 +32,12 @@ export const card = (title, ...content) => h("section", "card", title && h("h2",
 /** @param {"good" | "warn" | "bad" | "plain"} tone @param {string} text */
 export const badge = (tone, text) => h("span", `badge ${tone}`, text);
 
+/** For what is so now. On a page that is out of date, it says that it was. @type {typeof badge} */
+export const liveBadge = (tone, text) => h("span", `badge now ${tone}`, text);
+
 /** @param {"warn" | "bad" | "plain"} tone @param {Child} text @param {...Child} actions */
 export function notice(tone, text, ...actions) {
-  return h("div", `notice ${tone}`, icon(tone === "plain" ? "undo" : "warning"), h("div", "words", text), actions);
+  return h("div", `notice ${tone}`, icon(tone === "plain" ? "info" : "warning"), h("div", "words", text), actions);
 }
 
 /** @param {IconName} name @param {string} title @param {Child} advice @param {...Child} actions */
@@ -69,13 +72,22 @@ export function input(name, attributes) {
   return h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 }
 
-/** @param {string} name @param {string[]} values @param {string | null} [chosen] */
-export function select(name, values, chosen) {
-  const isChosen = (/** @type {string} */ value) => value.toLowerCase() === chosen?.toLowerCase();
+/** A radio button or a box to tick, with its words. @param {HTMLElement} control @param {Child} title @param {Child} [about] */
+export function choice(control, title, about) {
+  return h("label", "choice", control, h("b", {}, title), about && h("small", "muted", about));
+}
+
+/** @param {string} label @param {Record<string, unknown>} attributes */
+export function searchBox(label, attributes) {
+  return input("search", { type: "search", placeholder: label, "aria-label": label, ...attributes });
+}
+
+/** @param {string} name @param {string[]} values @param {string | null} [chosen] @param {Record<string, unknown>} [attributes] */
+export function select(name, values, chosen, attributes) {
   return h(
     "select",
-    { name },
-    values.map((value) => h("option", { value, selected: isChosen(value) }, value)),
+    { name, ...attributes },
+    values.map((value) => h("option", { value, selected: isSameName(value, chosen) }, value)),
   );
 }
 
@@ -87,24 +99,24 @@ export function select(name, values, chosen) {
  * @param {(value: string) => unknown} choose
  */
 export function switcher(label, choices, chosen, choose) {
-  const choice = (/** @type {[string, string]} */ [value, text]) => {
+  const part = (/** @type {[string, string]} */ [value, text]) => {
     const radio = input(label, { type: "radio", value, checked: value === chosen, onchange: () => choose(value) });
-    return h("label", {}, radio, text);
+    return h("label", { "data-key": value }, radio, text);
   };
-  return h("div", { class: "switcher", role: "radiogroup", "aria-label": label }, Object.entries(choices).map(choice));
+  return h("div", { class: "switcher", role: "radiogroup", "aria-label": label }, Object.entries(choices).map(part));
 }
 
-/** On a phone each row becomes a small card. @param {string[]} columns @param {Child[][]} rows */
+/** On a phone each row becomes a small card. @param {string[]} columns @param {{key: string, cells: Child[]}[]} rows */
 export function table(columns, rows) {
   const head = h(
     "tr",
     {},
     columns.map((column) => h("th", { scope: "col" }, column)),
   );
-  const row = (/** @type {Child[]} */ cells) =>
+  const row = (/** @type {typeof rows[0]} */ { key, cells }) =>
     h(
       "tr",
-      {},
+      { "data-key": `row ${key}` },
       cells.map((cell) => h("td", {}, cell)),
     );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row)));
@@ -137,23 +149,22 @@ export function playerLink(player) {
 
 /** A stock server tells nobody who is online. @param {Entry} player @param {Status} status */
 export function presence({ server }, status) {
-  if (server !== null) return badge("good", `Online on ${server}`);
-  return badge("plain", status.stock_server === false ? "Offline" : "May be online");
+  if (server !== null) return liveBadge("good", `Online on ${server}`);
+  return liveBadge("plain", status.stock_server === false ? "Offline" : "May be online");
 }
 
-/** Shows a message until it is dismissed or replaced. @param {"good" | "warn"} tone @param {Child} text @param {(() => void) | null} [undo] */
-export function toast(tone, text, undo) {
-  const SECONDS_WITHOUT_UNDO = 8;
-  const dismiss = () => element.remove();
-  /** @type {HTMLElement} */
-  const element = h(
-    "div",
-    `toast ${tone}`,
-    icon(tone === "good" ? "check" : "warning"),
-    h("div", "words", text),
-    undo && button("Undo", undo, { icon: "undo" }),
-    button("Dismiss", dismiss, { kind: "bare", icon: "close" }),
+/** The first few of many lines. @param {Child[]} lines */
+export function someOf(lines) {
+  const LISTED = 20;
+  return h(
+    "ul",
+    "bullets",
+    lines.slice(0, LISTED).map((line) => h("li", {}, line)),
+    lines.length > LISTED && h("li", "muted", `and ${number(lines.length - LISTED)} more`),
   );
-  fill(/** @type {Element} */ (document.getElementById("toasts")), element);
-  if (!undo && tone === "good") setTimeout(dismiss, SECONDS_WITHOUT_UNDO * 1000);
+}
+
+/** The foot of what a sweep has found, which is not live. @param {string} tally @param {number} startedAt @param {() => void} again */
+export function sweepFooter(tally, startedAt, again) {
+  return h("footer", "pager muted", `${tally}, as of ${timeOfDay(startedAt)}`, button("Look again", again));
 }

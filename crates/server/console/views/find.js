@@ -1,9 +1,9 @@
 // Finding players by what they own, where they are, or any value.
 
 import { link } from "../lib/address.js";
-import { fill, h } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
-import { card, empty, failure, field, heading, input, notice, waiting } from "../ui/parts.js";
+import { card, empty, failure, field, heading, input, notice, sweepFooter, waiting } from "../ui/parts.js";
 import { playersTable } from "./players.js";
 
 const SHOWN = 200;
@@ -38,16 +38,23 @@ export async function findView(page) {
     h("button", { class: "button primary", "data-key": "find" }, "Find"),
   );
   if (Object.values(asked).some(Boolean)) {
-    fill(results, waiting("Reading every player…"));
-    page.get("api/find", { ...asked, limit: SHOWN }).then(
-      (found) => fill(results, matches(found, page.status, Boolean(asked.item))),
-      (error) => fill(results, failure(error, page.reload)),
+    redraw(results, waiting("Reading every player…"));
+    /** @type {() => void} */
+    const again = page.repeat(
+      async () => {
+        const startedAt = Date.now();
+        const found = await page.get("api/find", { ...asked, limit: SHOWN });
+        const tally =
+          found.total > SHOWN ? `The first ${SHOWN} of ${number(found.total)}` : counted(found.total, "player");
+        redraw(results, matches(found, page.status, Boolean(asked.item)), sweepFooter(tally, startedAt, again));
+      },
+      (error) => redraw(results, failure(error, again)),
     );
   } else {
     const examples = Object.entries(EXAMPLES).map(([label, query]) =>
       h("a", { class: "button", href: link(["find"], query) }, label),
     );
-    fill(
+    redraw(
       results,
       empty(
         "search",
@@ -60,20 +67,13 @@ export async function findView(page) {
   return [heading("Find", "Players by an item, their world or any value"), card(null, form), results];
 }
 
-/** @param {{players: Entry[], total: number, unreadable: unknown[]}} found @param {Status} status @param {boolean} isCounted */
-function matches({ players, total, unreadable }, status, isCounted) {
+/** @param {{players: Entry[], unreadable: unknown[]}} found @param {Status} status @param {boolean} isCounted */
+function matches({ players, unreadable }, status, isCounted) {
   const problems = h("a", { class: "button", href: link(["problems"]) }, "See why");
   return [
     unreadable.length > 0 && notice("warn", `${counted(unreadable.length, "player")} could not be searched.`, problems),
     players.length
-      ? [
-          playersTable(players, status, isCounted ? "Owns" : undefined),
-          h(
-            "footer",
-            "pager muted",
-            total > SHOWN ? `The first ${SHOWN} of ${number(total)}` : counted(total, "player"),
-          ),
-        ]
+      ? playersTable(players, status, isCounted ? "Owns" : undefined)
       : empty("search", "Nobody matches", "An item needs its whole id. End it with * to match any ending."),
   ];
 }

@@ -1,62 +1,69 @@
 // The list of players, searched as you type.
 
-import { link, remember } from "../lib/address.js";
-import { call, latestOnly, poll } from "../lib/api.js";
-import { fill, h, redrawing } from "../lib/dom.js";
+import { lastVisit, link, remember, rememberForReturn } from "../lib/address.js";
+import { h, redraw } from "../lib/dom.js";
 import { coordinates, counted, sentence } from "../lib/format.js";
 import { icon } from "../ui/icons.js";
-import { button, empty, failure, heading, input, playerLink, presence, switcher, table, timeAgo } from "../ui/parts.js";
+import {
+  button,
+  empty,
+  heading,
+  playerLink,
+  presence,
+  searchBox,
+  switcher,
+  table,
+  timeAgo,
+  waiting,
+} from "../ui/parts.js";
 
 const PAGE_SIZE = 30;
-const REFRESH = 3000;
 const VIEWS = { recent: "Recent", name: "A to Z", online: "Online" };
 
 /** @param {Page} page */
 export async function playersView(page) {
   let view = page.query.get("view") ?? "recent";
-  /** The cursor of each page up to this one. @type {(string | null)[]} */
-  let cursors = [null];
-  let isTyped = false;
+  /** Where each page before this one ended. The server keeps the order of the first for the others. */
+  let cursors = lastVisit().cursors ?? [];
+  const top = h("div");
   const results = h("section", "card flush");
-  const total = page.status.stored_players;
+  const followList = page.feed();
+  let loading = Promise.resolve(/** @type {unknown} */ (null));
 
-  /** @param {AbortSignal} signal */
-  async function fetchPage(signal) {
+  function load() {
     const search = box.value.trim();
-    // Until the server has indexed a large folder, only its own order is there at once.
-    const order = view === "name" || search ? "name" : total === null ? "uuid" : "recent";
+    const order = view === "name" || search ? "name" : "online_first";
     const query = { search, order, online: view === "online", after: cursors.at(-1), limit: PAGE_SIZE, problems: true };
-    const found = await call("GET", "api/players", { query, signal });
-    draw({ ...found, asked: [search, view, cursors.length, failures] });
+    loading = followList("api/players", query, draw);
+    return loading;
   }
-  let failures = 0;
-  const refresh = latestOnly(page.signal, fetchPage, (error) => {
-    failures++;
-    fill(results, failure(error, refresh));
-  });
-  async function turn(/** @type {typeof cursors} */ to) {
+
+  /** @param {PlayersPage} found */
+  function draw({ players, next }) {
+    const pager = h(
+      "footer",
+      "pager",
+      cursors.length > 0 && button("Previous", () => turn(cursors.slice(0, -1))),
+      h("span", "muted", `Page ${cursors.length + 1}`),
+      // A second click before the page has come would skip nothing, but count one more.
+      next && button("Next", () => next !== cursors.at(-1) && turn([...cursors, next])),
+    );
+    const rows = players.length ? playersTable(players, page.status) : nobody(box.value.trim(), view);
+    redraw(results, rows, (next || cursors.length > 0) && pager);
+  }
+
+  /** @param {string[]} to */
+  async function turn(to) {
     cursors = to;
-    await refresh();
-    scrollTo(0, 0);
+    rememberForReturn({ cursors });
+    await load();
+    page.scrollToTop();
   }
 
-  const draw = redrawing(results, (/** @type {PlayersPage} */ { players, next }) => [
-    players.length ? playersTable(players, page.status) : nobody(box.value.trim(), view),
-    (next || cursors.length > 1) &&
-      h(
-        "footer",
-        "pager",
-        cursors.length > 1 && button("Previous", () => turn(cursors.slice(0, -1))),
-        h("span", "muted", `Page ${cursors.length}`),
-        next && button("Next", () => turn([...cursors, next])),
-      ),
-  ]);
-
-  let searching = Promise.resolve();
   function search(chosen = view) {
-    [view, cursors, isTyped] = [chosen, [null], true];
+    view = chosen;
     remember({ search: box.value, view: view !== "recent" && view });
-    searching = refresh();
+    turn([]);
   }
 
   async function onkeydown(/** @type {KeyboardEvent} */ event) {
@@ -66,47 +73,39 @@ export async function playersView(page) {
       event.preventDefault();
       (links()[links().findIndex((it) => it === event.target) + step] ?? box).focus();
     } else if (event.key === "Enter" && event.target === box && box.value.trim()) {
-      await searching;
+      await loading;
       links()[0]?.click();
     }
   }
 
-  const box = input("search", {
-    type: "search",
+  const box = searchBox("Search by name or UUID", {
     id: "search",
     value: page.query.get("search"),
-    placeholder: "Search by name or UUID",
-    "aria-label": "Search players",
     oninput: () => search(),
   });
-  await fetchPage(page.signal);
-  poll(page.signal, REFRESH, async () => {
-    // Rows must not move under a pointer that is about to click one.
-    if (!isTyped && !results.matches(":hover, :focus-within")) await refresh();
-    isTyped = false;
+  await page.follow("api/status", {}, (/** @type {Status} */ { stored_players, counters }) => {
+    const online = counters ? `, ${counters.players} on this server` : "";
+    redraw(top, heading("Players", stored_players === null ? "Counting…" : counted(stored_players, "player") + online));
   });
-  const online = page.status.counters && `, ${page.status.counters.players} on this server`;
-  return [
-    heading("Players", total === null ? "Counting…" : `${counted(total, "player")}${online ?? ""}`),
-    h(
-      "div",
-      { class: "stack", onkeydown },
-      h(
-        "div",
-        "toolbar",
-        h("label", "search", icon("search"), box, h("kbd", { "aria-hidden": "true" }, "/")),
-        switcher("Show", VIEWS, view, search),
-      ),
-      results,
-    ),
-  ];
+  // Until the server has indexed a large folder, the list keeps nobody from the search or the menu.
+  redraw(results, waiting("Sorting the players…"));
+  const listed = load();
+  if (page.status.stored_players !== null) await listed;
+  const shortcut = h("kbd", { "aria-hidden": "true" }, "/");
+  const toolbar = h(
+    "div",
+    "toolbar",
+    h("label", "search", icon("search"), box, shortcut),
+    switcher("Show", VIEWS, view, search),
+  );
+  return [top, h("div", { class: "stack", onkeydown }, toolbar, results)];
 }
 
 /** @param {Entry[]} players @param {Status} status @param {string} [counting] The title of a column for `count`. */
 export function playersTable(players, status, counting) {
   const row = (/** @type {Entry} */ player) => {
     const [problem] = [player.unreadable ?? [], player.problems ?? [], player.notices ?? []].flat();
-    return [
+    const cells = [
       [playerLink(player), problem && h("p", "flag", icon("warning"), sentence(problem))],
       counting ? h("b", {}, counted(player.count ?? 0, "item")) : presence(player, status),
       !player.unreadable && [
@@ -116,6 +115,7 @@ export function playersTable(players, status, counting) {
       ],
       !player.unreadable && h("span", "muted", timeAgo(player.time)),
     ];
+    return { key: player.uuid, cells };
   };
   return h("div", "players", table(["Player", counting ?? "Status", "Place", "Last saved"], players.map(row)));
 }

@@ -1,46 +1,89 @@
 // The servers that share this storage, and the health of this one.
 
-import { poll } from "../lib/api.js";
-import { fill, h, redrawing, svg } from "../lib/dom.js";
-import { counted, milliseconds, number } from "../lib/format.js";
+import { h, redraw, svg } from "../lib/dom.js";
+import { counted, dateAndTime, isSameName, milliseconds, nameOf, number } from "../lib/format.js";
 import { propose } from "../ui/change.js";
-import { badge, button, card, empty, field, heading, notice, select, table, timeAgo, toast } from "../ui/parts.js";
-import { someOf } from "./problems.js";
+import {
+  badge,
+  button,
+  card,
+  empty,
+  field,
+  heading,
+  liveBadge,
+  notice,
+  select,
+  someOf,
+  table,
+  timeAgo,
+} from "../ui/parts.js";
+import { toast } from "../ui/toasts.js";
 
-const REFRESH = 2000;
-const READINGS_KEPT = 60;
+const READINGS_KEPT = 120;
 const TICK_SECONDS = 1 / 30;
 
 /** @param {Page} page */
 export async function serversView(page) {
-  const [health, list] = [h("div", "stack"), h("section", "card flush")];
+  const health = h("div", "stack");
+  const list = h("section", "card flush");
+  const past = h("div");
   /** @type {Counters[]} */
   const readings = [];
-  const drawList = redrawing(list, (/** @type {Server[]} */ servers) => serversTable(servers, page));
-  async function refresh() {
-    /** @type {[Status, Server[]]} */
-    const [{ counters, stock_server }, servers] = await Promise.all([page.get("api/status"), page.get("api/servers")]);
-    if (counters) readings.splice(0, readings.push(counters) - READINGS_KEPT);
-    fill(health, stock_server !== false && stockNotice(stock_server), counters && tiles(counters, readings));
-    drawList(servers);
+  /** @type {Server[]} */
+  let servers = [];
+  /** @type {Crash[]} */
+  let crashes = [];
+  function draw() {
+    redraw(list, serversTable(withCrashed(servers, crashes), page));
+    redraw(past, crashes.length > 0 && crashesCard(crashes));
   }
-  await refresh();
-  poll(page.signal, REFRESH, refresh);
+  await Promise.all([
+    page.follow("api/status", {}, (/** @type {Status} */ { counters, stock_server }) => {
+      if (counters) readings.push(counters);
+      if (readings.length > READINGS_KEPT) readings.shift();
+      redraw(health, stock_server !== false && stockNotice(stock_server), counters && tiles(counters, readings));
+    }),
+    page.follow("api/servers", {}, (answer) => {
+      servers = answer;
+      draw();
+    }),
+    page.follow("api/crashes", {}, (answer) => {
+      crashes = answer;
+      draw();
+    }),
+  ]);
   const opens = (/** @type {string} */ href) => h("a", { href, target: "_blank" }, `/${href}`);
   const monitoring = h(
     "p",
     "muted",
-    "Prometheus reads ",
-    opens("metrics"),
-    " with the token in ",
-    h("code", {}, ".wayhold/read-only.token"),
-    ". A probe can ask ",
-    opens("healthz"),
-    " without one, and ",
-    opens("openapi.json"),
-    " describes the API.",
+    ["Prometheus reads ", h("code", {}, "/metrics"), " with the token in ", h("code", {}, ".wayhold/read-only.token")],
+    [". A probe can ask ", opens("healthz"), " without one, and ", opens("openapi.json"), " describes the API."],
   );
-  return [heading("Servers", "Those that share this storage"), health, list, card("Monitoring", monitoring)];
+  return [heading("Servers", "Those that share this storage"), health, list, past, card("Monitoring", monitoring)];
+}
+
+/** One row for each name. Storage forgets a dead server's run, but it keeps its row here. @param {Server[]} servers @param {Crash[]} crashes */
+function withCrashed(servers, crashes) {
+  const dead = crashes.map(({ name, last_heartbeat }) => ({
+    name,
+    last_heartbeat,
+    alive: false,
+    drained: false,
+    players: 0,
+    info: null,
+  }));
+  // In both lists the run that was heard last comes first.
+  const all = [...servers, ...dead];
+  return all.filter((server) => server === all.find((first) => isSameName(first.name, server.name)));
+}
+
+/** @param {Crash[]} crashes */
+function crashesCard(crashes) {
+  const line = (/** @type {Crash} */ crash) => [
+    h("bdi", "strong", crash.name),
+    `, last heard on ${dateAndTime(crash.last_heartbeat)}`,
+  ];
+  return card("Went silent in the last week", someOf(crashes.map(line)));
 }
 
 /** @param {boolean | null} isCertain */
@@ -138,18 +181,23 @@ function serversTable(servers, page) {
           { key: `drained-${server.name}` },
         ),
       ];
-    return [
+    const cells = [
       h(
         "span",
         "words",
         h("bdi", "strong", server.name),
         about(server).map((line) => h("small", "muted", line)),
       ),
-      !server.alive ? badge("bad", "Silent") : server.drained ? badge("warn", "Drained") : badge("good", "Running"),
-      counted(server.players, "player"),
+      !server.alive
+        ? badge("bad", "Silent")
+        : server.drained
+          ? liveBadge("warn", "Drained")
+          : liveBadge("good", "Running"),
+      server.alive && counted(server.players, "player"),
       h("span", "muted", "heard ", timeAgo(server.last_heartbeat)),
       h("span", "actions", actions),
     ];
+    return { key: server.name, cells };
   };
   return table(["Server", "State", "Players", "Heartbeat", ""], servers.map(row));
 }
@@ -171,7 +219,6 @@ function setDrained(server, drained) {
   propose({
     title: drained ? `Keep players out of ${server}` : `Let players into ${server}`,
     verb: drained ? "Keep them out" : "Let them in",
-    question: "Go ahead?",
     request: () => ({ method: "PUT", path: "api/drain", body: { server, drained } }),
     preview: () => h("p", {}, effect),
     done: () => toast("good", [h("b", {}, server), `: ${effect}`]),
@@ -183,15 +230,30 @@ function drain(from, others) {
   propose({
     title: `Move every player from ${from}`,
     verb: "Move",
-    question: "Is everybody offline?",
     fields: field("To", select("to", others), "Nobody can join it afterwards, until you let them or it restarts."),
     request: ({ to }) => ({ path: "api/drain", body: { from, to } }),
-    preview: (/** @type {ChangeReport[]} */ reports) =>
-      someOf(reports.map((report) => `${report.name ?? "Unnamed"}: ${report.message}`)),
-    done(reports) {
-      const left = reports.filter((report) => report.status !== "changed");
+    preview(/** @type {ChangeReport[]} */ reports, { to }) {
+      const left = reports.filter((report) => !hasMoved(report));
+      const moved = reports.filter(hasMoved);
+      return [
+        h(
+          "p",
+          {},
+          `${counted(moved.length, "player")} would go from ${from} to ${to}, each to their last place there.`,
+        ),
+        someOf(moved.map(nameOf)),
+        left.length > 0 &&
+          notice("warn", ["These would stay:", someOf(left.map((it) => `${nameOf(it)}: ${it.message}`))]),
+        h("p", "muted", "Once it has begun, it cannot be stopped."),
+      ];
+    },
+    done(reports, { to }) {
+      const left = reports.filter((report) => !hasMoved(report));
       const why = left[0] ? `, and ${left.length} not: ${left[0].message}` : "";
-      toast(left.length ? "warn" : "good", `${counted(reports.length - left.length, "player")} moved${why}.`);
+      toast(left.length ? "warn" : "good", `${counted(reports.length - left.length, "player")} moved to ${to}${why}.`);
     },
   });
 }
+
+/** @param {ChangeReport} report */
+const hasMoved = (report) => report.status === "changed";

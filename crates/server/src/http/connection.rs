@@ -40,6 +40,10 @@ pub(super) struct Site {
     pub tls: Option<TlsAcceptor>,
 }
 
+/// Cancelled when a request's connection should end. An answer that has no end of its own must heed it.
+#[derive(Clone)]
+pub(super) struct Closing(pub CancellationToken);
+
 /// Serves until `stopping` is cancelled and the requests under way have been answered.
 pub(super) async fn serve(mut listener: TcpListener, site: Site, slots: Arc<Slots>, stopping: CancellationToken) {
     let site = Arc::new(site);
@@ -69,7 +73,8 @@ async fn serve_connection(stream: TcpStream, site: Arc<Site>, slot: Slot) {
 
 async fn serve_requests(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, site: &Site, slot: &Slot) {
     let router = TowerToHyperService::new(site.router.clone());
-    let service = service_fn(|request: Request<Incoming>| {
+    let service = service_fn(|mut request: Request<Incoming>| {
+        request.extensions_mut().insert(Closing(slot.closing.clone()));
         slot.begin_request(site.gate.identify(request.headers()).is_ok());
         let answering = router.call(request);
         async move {

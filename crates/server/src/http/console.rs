@@ -8,6 +8,7 @@ use uuid::Uuid;
 use wayhold::{Atlas, ComponentRegistry, Place, Universe, WorldConfig};
 use wayhold_operator::Operator;
 
+use super::place_servers::PlaceServers;
 use super::player_index::PlayerIndex;
 use crate::gateway::Gateway;
 
@@ -18,6 +19,7 @@ pub struct Console {
     pub(super) universe: Option<Universe>,
     pub(super) gateway: Option<Gateway>,
     pub(super) player_index: Arc<PlayerIndex>,
+    pub(super) place_servers: Arc<PlaceServers>,
     /// Work that reads every player takes turns, so that requests cannot pile it up beside a running game.
     pub(super) sweeps: Arc<Semaphore>,
 }
@@ -26,13 +28,23 @@ impl Console {
     /// For stored players. It starts to index their names, so it must be called on a Tokio runtime.
     pub fn new(operator: Operator) -> Self {
         let player_index = PlayerIndex::start(operator.storage().clone());
-        Self { operator, universe: None, gateway: None, player_index, sweeps: Arc::new(Semaphore::new(1)) }
+        Self {
+            operator,
+            universe: None,
+            gateway: None,
+            player_index,
+            place_servers: Arc::default(),
+            sweeps: Arc::new(Semaphore::new(1)),
+        }
     }
 
     /// Adds the worlds and the counters of the server that runs in this process.
     #[must_use]
     pub fn with_universe(self, universe: Universe) -> Self {
-        let operator = self.operator.with_atlas(Arc::new(RunningWorlds(universe.clone())));
+        let mut operator = self.operator.with_atlas(Arc::new(RunningWorlds(universe.clone())));
+        if let Some(name) = universe.server_name() {
+            operator = operator.on_server(name);
+        }
         Self { operator, universe: Some(universe), ..self }
     }
 

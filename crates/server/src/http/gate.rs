@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 
+use super::session::{Session, Sessions};
 use super::{HttpError, Role, Tokens};
 
 /// A page may load its own files and call its own API, and can turn no text into markup.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// Who may use a set of routes.
@@ -27,37 +28,37 @@ pub enum Audience {
 
 pub(super) struct Gate {
     pub address: SocketAddr,
-    pub speaks_tls: bool,
     pub hosts: Vec<String>,
     pub tokens: Tokens,
-    /// What cookies hold. A browser sends them to every port of a host, so they are not the tokens, which last longer.
-    pub sessions: Tokens,
+    pub sessions: Sessions,
+}
+
+/// Who has sent a request. The operators' handlers find it among the request's extensions.
+#[derive(Clone)]
+pub(super) struct Caller {
+    pub role: Role,
+    /// Present for a browser that has logged in.
+    pub session: Option<Session>,
 }
 
 impl Gate {
-    /// Each port has its own, so that logging in to one server logs nobody out of another.
-    pub fn cookie_name(&self) -> String {
-        format!("wayhold_{}", self.address.port())
-    }
-
-    /// The role of a request's bearer token or, if it has none, of its cookie.
-    pub fn identify(&self, headers: &HeaderMap) -> Result<Role, HttpError> {
+    /// Whose token, or whose session's key, a request bears.
+    pub fn identify(&self, headers: &HeaderMap) -> Result<Caller, HttpError> {
         if comes_from_another_origin(headers) {
             return Err(HttpError::new(StatusCode::FORBIDDEN, "origin", "a page from another origin may not use this"));
         }
-        let authorization = text(headers, "authorization").and_then(|value| value.split_once(' '));
-        let role = match authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) => self.tokens.role_of(token.trim()),
-            None => {
-                let name = self.cookie_name();
-                let lines = headers.get_all(header::COOKIE).iter().map(|line| line.as_bytes());
-                let cookies = lines.flat_map(|line| line.split(|byte| *byte == b';'));
-                let cookies = cookies.filter_map(|cookie| str::from_utf8(cookie).ok()?.trim().split_once('='));
-                cookies.filter(|(key, _)| *key == name).find_map(|(_, value)| self.sessions.role_of(value))
+        if let Some((scheme, secret)) = text(headers, "authorization").and_then(|value| value.split_once(' '))
+            && scheme.eq_ignore_ascii_case("bearer")
+        {
+            if let Some(role) = self.tokens.role_of(secret.trim()) {
+                return Ok(Caller { role, session: None });
             }
-        };
+            if let Some(session) = self.sessions.find(secret.trim()) {
+                return Ok(Caller { role: session.role, session: Some(session) });
+            }
+        }
         let advice = "send `Authorization: Bearer TOKEN`, or open the link that was printed at start-up";
-        role.ok_or_else(|| HttpError::new(StatusCode::UNAUTHORIZED, "unauthorized", advice))
+        Err(HttpError::new(StatusCode::UNAUTHORIZED, "unauthorized", advice))
     }
 
     /// Another name for a loopback server is a page that has pointed its own domain at 127.0.0.1.
@@ -89,8 +90,8 @@ pub(super) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, HttpError> {
-    let role = gate.identify(request.headers())?;
-    let refusal = match (role, audience) {
+    let caller = gate.identify(request.headers())?;
+    let refusal = match (caller.role, audience) {
         (Role::Operator, _) | (Role::Plugin, Audience::Plugins) => None,
         (Role::ReadOnly, Audience::Operators) if request.method().is_safe() => None,
         (Role::ReadOnly, _) => Some("this token can only read"),
@@ -99,7 +100,8 @@ pub(super) async fn admit(
     if let Some(message) = refusal {
         return Err(HttpError::new(StatusCode::FORBIDDEN, "forbidden", message));
     }
-    request.extensions_mut().insert(role);
+    request.extensions_mut().insert(caller.role);
+    request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
 

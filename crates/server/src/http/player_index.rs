@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,8 @@ use uuid::Uuid;
 use wayhold::player::Search;
 use wayhold::storage::Head;
 use wayhold::{Name, Storage, StorageError};
+
+use super::paged_orders::{Cursor, PagedOrders};
 
 /// An index is kept for this many times as long as it took to build, so building takes a small share of the time.
 const LIFE_IN_BUILDS: u32 = 20;
@@ -38,6 +41,8 @@ pub(super) enum SortOrder {
     Name,
     /// The last saved first.
     Recent,
+    /// Those who are online by name, and then the others as in `recent`. Unlike that, it holds still while people play.
+    OnlineFirst,
 }
 
 /// Which players are wanted. Letter case does not count.
@@ -45,19 +50,32 @@ pub(super) enum SortOrder {
 pub(super) struct Filter {
     search: Search,
     world: Option<String>,
+    is_offline: bool,
 }
 
 impl Filter {
     pub fn new(search: &str, world: Option<&str>) -> Self {
-        Self { search: Search::new(search), world: world.map(|world| Name::fold(world).into_owned()) }
+        Self {
+            search: Search::new(search),
+            world: world.map(|world| Name::fold(world).into_owned()),
+            is_offline: false,
+        }
     }
 
-    pub fn keeps_everybody(&self) -> bool {
-        self.search.is_empty() && self.world.is_none()
+    /// The same, without those whom a server has.
+    pub fn offline(self) -> Self {
+        Self { is_offline: true, ..self }
+    }
+
+    /// Whether it goes by a name or a world, which only the index can look for.
+    pub fn needs_the_index(&self) -> bool {
+        !self.search.is_empty() || self.world.is_some()
     }
 
     pub fn keeps(&self, row: &Row) -> bool {
-        self.world.as_ref().is_none_or(|world| **world == *row.world) && self.search.matches(row.uuid, &row.name)
+        !(self.is_offline && row.is_online)
+            && self.world.as_ref().is_none_or(|world| **world == *row.world)
+            && self.search.matches(row.uuid, &row.name)
     }
 }
 
@@ -67,21 +85,53 @@ pub(super) struct Row {
     name: Box<str>,
     world: Box<str>,
     time: Timestamp,
+    is_online: bool,
 }
 
 impl From<&Head> for Row {
     fn from(head: &Head) -> Self {
         let key = |text: &Option<String>| Name::fold(text.as_deref().unwrap_or_default()).into();
-        Self { uuid: head.uuid, name: key(&head.summary.name), world: key(&head.summary.world), time: head.time }
+        Self {
+            uuid: head.uuid,
+            name: key(&head.summary.name),
+            world: key(&head.summary.world),
+            time: head.time,
+            is_online: head.server.is_some(),
+        }
     }
+}
+
+/// The players in one order.
+struct Order {
+    positions: Vec<u32>,
+    /// The same for every index that has the same players in the same order.
+    id: u64,
+}
+
+impl Order {
+    fn new(positions: Vec<u32>, rows: &[Row]) -> Self {
+        let mut hasher = DefaultHasher::new();
+        for at in &positions {
+            rows[*at as usize].uuid.hash(&mut hasher);
+        }
+        Self { positions, id: hasher.finish() }
+    }
+}
+
+/// Some players of one order.
+pub(super) struct Chosen {
+    pub players: Vec<Uuid>,
+    /// Where the next page starts, if there is one.
+    pub next: Option<Cursor>,
 }
 
 pub(super) struct IndexSnapshot {
     /// By UUID.
     rows: Vec<Row>,
     /// Positions in `rows`, in each of the other orders.
-    by_name: Vec<u32>,
-    by_time: Vec<u32>,
+    by_name: Order,
+    by_time: Order,
+    online_first: Order,
     worlds: HashSet<Box<str>>,
     /// How long building took, and when it ended.
     took: Duration,
@@ -107,10 +157,14 @@ impl IndexSnapshot {
             let mut by_time = by_name.clone();
             by_name.sort_by_key(|at| &rows[*at as usize].name);
             by_time.sort_by_key(|at| Reverse(rows[*at as usize].time));
+            let online = by_name.iter().filter(|at| rows[**at as usize].is_online);
+            let offline = by_time.iter().filter(|at| !rows[**at as usize].is_online);
+            let online_first = online.chain(offline).copied().collect();
+            let [by_name, by_time, online_first] = [by_name, by_time, online_first].map(|it| Order::new(it, &rows));
             let worlds: HashSet<_> = rows.iter().map(|row| &row.world).filter(|world| !world.is_empty()).collect();
             let worlds = worlds.into_iter().cloned().collect();
             let built = Instant::now();
-            Self { rows, by_name, by_time, worlds, took: built - started, built }
+            Self { rows, by_name, by_time, online_first, worlds, took: built - started, built }
         });
         sorted.await.map_err(StorageError::unavailable)
     }
@@ -128,28 +182,39 @@ impl IndexSnapshot {
     pub fn named(&self, name: &str) -> Option<Uuid> {
         let name = Name::fold(name);
         let row = |at: &u32| &self.rows[*at as usize];
-        let first = self.by_name.partition_point(|at| *row(at).name < *name);
-        let mut named = self.by_name[first..].iter().map(row).take_while(|row| *row.name == *name);
+        let first = self.by_name.positions.partition_point(|at| *row(at).name < *name);
+        let mut named = self.by_name.positions[first..].iter().map(row).take_while(|row| *row.name == *name);
         match (named.next(), named.next()) {
             (Some(only), None) => Some(only.uuid),
             _ => None,
         }
     }
 
-    fn select(&self, filter: &Filter, order: SortOrder, after: Option<Uuid>, limit: usize) -> Vec<Uuid> {
-        let row = |at: &u32| &self.rows[*at as usize];
-        let mut rows: Box<dyn Iterator<Item = &Row>> = match order {
-            SortOrder::Uuid => Box::new(self.rows[self.rows.partition_point(|row| Some(row.uuid) <= after)..].iter()),
-            SortOrder::Name if !filter.search.is_empty() => return self.search(filter, after, limit),
-            SortOrder::Name => Box::new(self.by_name.iter().map(row)),
-            SortOrder::Recent => Box::new(self.by_time.iter().map(row)),
-        };
-        // In these orders, the only way to the end of the page before is to walk there.
-        if order != SortOrder::Uuid
-            && let Some(after) = after
-        {
-            rows.find(|row| row.uuid == after);
+    /// `None` for the order of `rows` itself.
+    fn order(&self, order: SortOrder) -> Option<&Order> {
+        match order {
+            SortOrder::Uuid => None,
+            SortOrder::Name => Some(&self.by_name),
+            SortOrder::Recent => Some(&self.by_time),
+            SortOrder::OnlineFirst => Some(&self.online_first),
         }
+    }
+
+    fn select(&self, filter: &Filter, order: SortOrder, after: Option<Uuid>, limit: usize) -> Vec<Uuid> {
+        if order == SortOrder::Name && !filter.search.is_empty() {
+            return self.search(filter, after, limit);
+        }
+        let rows: Box<dyn Iterator<Item = &Row>> = match self.order(order) {
+            None => Box::new(self.rows[self.rows.partition_point(|row| Some(row.uuid) <= after)..].iter()),
+            Some(order) => {
+                let mut rows = order.positions.iter().map(|at| &self.rows[*at as usize]);
+                // In these orders, the only way to the end of the page before is to walk there.
+                if let Some(after) = after {
+                    rows.find(|row| row.uuid == after);
+                }
+                Box::new(rows)
+            }
+        };
         rows.filter(|row| filter.keeps(row)).take(limit).map(|row| row.uuid).collect()
     }
 
@@ -189,6 +254,7 @@ type Built = Option<Result<Arc<IndexSnapshot>, StorageError>>;
 pub(super) struct PlayerIndex {
     built: watch::Receiver<Built>,
     wanted: Arc<Notify>,
+    paged: PagedOrders,
     _builder: AbortOnDropHandle<()>,
 }
 
@@ -206,7 +272,7 @@ impl PlayerIndex {
                 requests.notified().await;
             }
         });
-        Arc::new(Self { built, wanted, _builder: AbortOnDropHandle::new(builder) })
+        Arc::new(Self { built, wanted, paged: PagedOrders::default(), _builder: AbortOnDropHandle::new(builder) })
     }
 
     /// The index, rebuilt first if it is old and that is quick. It does not wait for the first one.
@@ -222,14 +288,41 @@ impl PlayerIndex {
         built.borrow().clone()?.ok()
     }
 
-    /// Up to `limit` of the players that `filter` keeps, from the one behind `after`.
+    /// One page of the players that `filter` keeps. A later page continues the order that the first was taken from.
+    pub async fn page(
+        &self,
+        filter: &Filter,
+        order: SortOrder,
+        after: Option<Cursor>,
+        limit: usize,
+    ) -> Result<Chosen, StorageError> {
+        let last_shown = after.map(|cursor| cursor.player);
+        let (index, mut players) = match after.and_then(|cursor| self.paged.find(cursor.order?)) {
+            Some(index) => {
+                let players = index.select(filter, order, last_shown, limit + 1);
+                (index, players)
+            }
+            None => self.select(filter, order, last_shown, limit + 1).await?,
+        };
+        if players.len() <= limit {
+            return Ok(Chosen { players, next: None });
+        }
+        players.truncate(limit);
+        let order = index.order(order).map(|order| order.id);
+        if let Some(order) = order {
+            self.paged.keep(order, index);
+        }
+        Ok(Chosen { next: players.last().map(|&player| Cursor { player, order }), players })
+    }
+
+    /// Up to `limit` of the players that `filter` keeps, from the one behind `after`, and the index that they are from.
     pub async fn select(
         &self,
         filter: &Filter,
         order: SortOrder,
         after: Option<Uuid>,
         limit: usize,
-    ) -> Result<Vec<Uuid>, StorageError> {
+    ) -> Result<(Arc<IndexSnapshot>, Vec<Uuid>), StorageError> {
         let asked = Instant::now();
         let mut built = self.built.clone();
         built.mark_unchanged();
@@ -239,7 +332,7 @@ impl PlayerIndex {
             if let Some(index) = latest {
                 let found = index.select(filter, order, after, limit);
                 if !found.is_empty() || filter.search.is_empty() || index.proves_absence_at(asked) {
-                    return Ok(found);
+                    return Ok((index, found));
                 }
             }
             self.wanted.notify_one();

@@ -15,6 +15,7 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use super::connection::{Site, serve};
 use super::gate::{self, Audience, Gate};
+use super::session::Sessions;
 use super::slots::Slots;
 use super::{Certificate, Console, MAX_BODY_BYTES, Tokens, api, error, pages, session};
 
@@ -142,9 +143,7 @@ impl HttpServer {
     }
 
     fn into_site(self, address: SocketAddr, certificate: Option<&Certificate>) -> Site {
-        let sessions = Tokens::random();
-        let speaks_tls = certificate.is_some();
-        let gate = Arc::new(Gate { address, speaks_tls, hosts: self.hosts, tokens: self.tokens, sessions });
+        let gate = Arc::new(Gate { address, hosts: self.hosts, tokens: self.tokens, sessions: Sessions::default() });
         let admit = |audience| from_fn_with_state((gate.clone(), audience), gate::admit);
         let no_such_route = axum::routing::any(async || axum::http::StatusCode::NOT_FOUND);
         let rest_of_the_api = (Audience::Operators, Router::new().route("/api/{*rest}", no_such_route));

@@ -57,7 +57,7 @@ impl Token {
         &self.0
     }
 
-    fn is(&self, offered: &str) -> bool {
+    pub(super) fn is(&self, offered: &str) -> bool {
         self.0.as_bytes().ct_eq(offered.as_bytes()).into()
     }
 }

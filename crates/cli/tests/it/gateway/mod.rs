@@ -2,6 +2,7 @@
 
 mod admin_commands;
 mod chat_commands;
+mod console;
 mod faults;
 mod hand_overs;
 mod host;

@@ -74,7 +74,7 @@ fn the_console_speaks_tls_while_another_client_hangs_in_its_handshake() {
     gateway.revive();
     let mut silent = TcpStream::connect(&gateway.address).unwrap();
     let answer = curl(&format!("https://{}/login?token={}", gateway.address, gateway.operator_token), "");
-    assert!(answer.contains("set-cookie: ") && answer.contains("; Secure"), "{answer}");
+    assert!(answer.contains("location: ./#/login?token="), "{answer}");
     assert_eq!(silent.read(&mut [0]).unwrap(), 0, "it is dropped after ten seconds");
 }
 

@@ -1,224 +1,248 @@
-// The live map: choose a player, then click where to send them.
+// The live map of one world of one server: choose a player, then click where to send them.
 
 import { link, remember } from "../../lib/address.js";
-import { call, latestOnly, orElse, playerPath, poll } from "../../lib/api.js";
-import { fill, h, redrawing } from "../../lib/dom.js";
-import { counted, dateAndTime, nameOf, place } from "../../lib/format.js";
-import { icon } from "../../ui/icons.js";
-import {
-  avatar,
-  button,
-  card,
-  heading,
-  input,
-  messageOf,
-  notice,
-  playerLink,
-  presence,
-  select,
-  toast,
-} from "../../ui/parts.js";
-import { isIn, markersOf, stretchesIn } from "./markers.js";
+import { orElse, playerPath } from "../../lib/api.js";
+import { h, redraw } from "../../lib/dom.js";
+import { coordinates, counted, isSameName, nameOf, number } from "../../lib/format.js";
+import { heading, messageOf, notice, select } from "../../ui/parts.js";
+import { toast } from "../../ui/toasts.js";
+import { followMoments } from "../player/moments.js";
+import { onServer, send, serverOf } from "../player/teleport.js";
+import { isIn, markersOf, stretchesOf } from "./markers.js";
+import { chooserCard, chosenCard, destinationsPanel } from "./panels.js";
 import { surface } from "./surface.js";
 
-/** @import {Marker, Step} from "./markers.js" */
+/** @import {Marker, Scene} from "./markers.js" */
 
-const REFRESH = 1000;
+const MAX_MOMENTS = 1000;
+const LEGEND = { online: "Online", offline: "Offline", warp: "Warp", spawn: "Spawn", home: "Home", step: "Trail" };
 
-/** Those who are offline move seldom, and are read at every so-manyth refresh. */
-const OFFLINE_EVERY = 10;
-const [MAX_ONLINE, MAX_OFFLINE, MAX_LISTED] = [500, 200, 8];
-const LEGEND = { online: "Online", offline: "Offline", warp: "Warp", spawn: "Spawn", step: "Trail" };
+/** @type {Occupants} */
+const NOBODY = { online: [], online_count: 0, offline: [], more_offline: false, other_servers: [] };
 
 /** @param {Page} page */
 export async function mapView(page) {
   const asked = page.query.get("player");
-  /** @type {[World[], NamedPlace[], Entry | null, Step[]]} */
-  const [worlds, warps, first, steps] = await Promise.all([
-    page.get("api/worlds"),
-    page.get("api/warps").catch((error) => {
-      toast("warn", messageOf(error));
-      return [];
-    }),
-    asked && page.get(playerPath(asked)).catch(orElse(null)),
-    asked ? page.get(playerPath(asked, "timeline"), { limit: 1000 }).catch(orElse([])) : [],
-  ]);
-  let chosen = first;
-  const start =
-    worlds.find((it) => it.name === page.query.get("world")) ?? worlds.find((it) => chosen && isIn(chosen, it));
-  let world = /** @type {World} */ (start ?? worlds.find((it) => it.default));
-  /** @type {Entry[]} */
-  let offline = [];
-  /** @type {Marker[]} */
-  let markers = [];
-  let round = 0;
+  /** @type {Profile | null} */
+  const first = asked ? await page.get(playerPath(asked)).catch(orElse(null)) : null;
+  /** @type {Scene} */
+  const scene = {
+    area: { server: null, world: unknownWorld("") },
+    ownServer: page.status.server,
+    warps: [],
+    occupants: NOBODY,
+    chosen: first,
+    homes: [],
+    steps: [],
+  };
+  /** @type {Server[]} */
+  let servers = [];
+  /** @type {World[]} */
+  let worlds = [];
+  /** Why the warps cannot be read. @type {unknown} */
+  let warpsProblem = null;
+  /** While an area is entered, parts of the scene are still of the one before, and nothing is drawn. */
+  let entering = /** @type {object | null} */ ({});
 
-  const map = surface(page.signal);
-  const [who, where, count] = [h("div", "stack traveller"), h("div", "stack"), h("span", "muted")];
-  const choose = (/** @type {Entry} */ player) => (location.hash = link(["map"], { player: player.uuid }));
-  const askForPlayer = () => page.mayChange && toast("good", "Choose a player first, then click where to send them.");
-  const drawWho = redrawing(who, (/** @type {Entry} */ player) =>
-    chosenCard(
-      player,
-      page,
-      () => map.fit(["chosen", "step"]),
-      () => (location.hash = link(["map"], { world: world.name })),
-    ),
-  );
-  const drawWhere = redrawing(where, (/** @type {{key: string, kind: string, text: string}[]} */ rows) => {
-    const row = (/** @type {typeof rows[0]} */ { key, kind, text }) =>
+  const toolbar = h("div", "toolbar");
+  const problems = h("div");
+  const who = h("div", "stack traveller");
+  const map = surface(page.signal, { act, hintOf });
+  const destinations = destinationsPanel(act);
+  const followWorlds = page.feed();
+  const followWarps = page.feed();
+  const followOccupants = page.feed();
+
+  /** The chosen player, if a click sends them somewhere. */
+  const traveller = () => (page.mayChange ? scene.chosen : null);
+
+  /** @param {Marker} marker */
+  function hintOf({ words, position, trip }) {
+    const player = traveller();
+    return `${player && trip ? `Send ${nameOf(player)} to ` : ""}${words} (${coordinates(position)})`;
+  }
+
+  /** @param {Marker} marker */
+  function act({ words, trip, player: other }) {
+    const player = traveller();
+    const { server } = scene.area;
+    if (player && trip) {
+      const isElsewhere = server && !isSameName(server, serverOf(player, page.status));
+      send(player, isElsewhere ? `${words} on ${server}` : words, {
+        ...trip,
+        ...onServer(server, player, page.status),
+      });
+    } else if (other) {
+      choose(other);
+    } else if (page.mayChange) {
+      toast("plain", "Choose a player first, then click where to send them.");
+    }
+  }
+
+  /** @param {Entry | null} player */
+  function choose(player) {
+    location.hash = link(
+      ["map"],
+      player ? { player: player.uuid } : { server: scene.area.server, world: scene.area.world.name },
+    );
+  }
+
+  /** @param {string | null} server @param {string | null} name Of the world. The default is the server's default one. */
+  async function enter(server, name) {
+    const own = {};
+    entering = own;
+    worlds = [];
+    await followWorlds("api/worlds", { server }, (answer) => {
+      worlds = answer;
+      if (!entering) scene.area.world = worldNamed(scene.area.world.name);
+      draw();
+    });
+    if (entering !== own) return;
+    const world = worldNamed(name);
+    Object.assign(scene, { area: { server, world }, warps: [], occupants: NOBODY });
+    await Promise.all([
+      followWarps(
+        "api/warps",
+        { server },
+        (warps) => takeWarps(warps, null),
+        (error) => takeWarps([], error),
+      ),
+      followOccupants(`api/worlds/${encodeURIComponent(world.name)}/players`, { server }, (occupants) => {
+        scene.occupants = occupants;
+        draw();
+      }),
+    ]);
+    if (entering !== own || page.signal.aborted) return;
+    entering = null;
+    remember({ server, world: world.name });
+    draw();
+    map.lookAt(`${server}/${world.name}`.toLowerCase());
+  }
+
+  /** @param {NamedPlace[]} warps @param {unknown} problem */
+  function takeWarps(warps, problem) {
+    scene.warps = warps;
+    warpsProblem = problem;
+    draw();
+  }
+
+  /** @param {string | null} name */
+  function worldNamed(name) {
+    const found = name
+      ? worlds.find((it) => isSameName(it.name, name))
+      : (worlds.find((it) => it.default) ?? worlds[0]);
+    return found ?? unknownWorld(name ?? "default");
+  }
+
+  function draw() {
+    if (entering) return;
+    scene.ownServer = page.status.server;
+    const markers = markersOf(scene);
+    const { area, chosen } = scene;
+    const serverNames = distinct([area.server, ...servers.map((it) => it.name), ...scene.occupants.other_servers]);
+    const worldNames = distinct([area.world.name, ...worlds.map((it) => it.name)]);
+    const valueOf = (/** @type {Event} */ event) => /** @type {HTMLSelectElement} */ (event.target).value;
+    redraw(
+      toolbar,
+      serverNames.some((name) => !isSameName(name, area.server)) &&
+        select("server", area.server ? serverNames : ["", ...serverNames], area.server ?? "", {
+          "aria-label": "Server",
+          "data-key": "server",
+          onchange: (/** @type {Event} */ event) => enter(valueOf(event) || null, null),
+        }),
+      select("world", worldNames, area.world.name, {
+        "aria-label": "World",
+        "data-key": "world",
+        onchange: (/** @type {Event} */ event) => enter(area.server, valueOf(event)),
+      }),
+      h("span", "muted tally", tally(scene.occupants, markers)),
       h(
-        "li",
-        {},
-        h(
-          "button",
-          { type: "button", "data-key": key, onclick: () => markers.find((it) => it.key === key)?.act() },
-          h("span", `key ${kind}`),
-          h("bdi", {}, text),
+        "div",
+        "legend muted",
+        Object.entries(LEGEND).map(([kind, label]) => h("span", {}, h("span", `key ${kind}`), label)),
+      ),
+    );
+    redraw(problems, warpsProblem !== null && notice("warn", ["The warps cannot be shown. ", messageOf(warpsProblem)]));
+    map.show(markers, stretchesOf(scene));
+    destinations.show(markers);
+    if (chosen)
+      redraw(
+        who,
+        chosenCard(
+          chosen,
+          page,
+          () => map.fit(["chosen", "step"]),
+          () => choose(null),
         ),
       );
-    return card(
-      "Send them to",
-      rows.length
-        ? h("ul", "picks", rows.map(row))
-        : h("p", "muted", "This world has no warp, spawn or player to send them to."),
-    );
-  });
+  }
 
-  /** @param {AbortSignal} signal */
-  async function refresh(signal) {
-    const shown = world;
-    const list = async (/** @type {Query} */ query) =>
-      /** @type {Entry[]} */ ((await call("GET", "api/players", { query, signal })).players);
-    const [online, recent, [now = null]] = await Promise.all([
-      list({ world: shown.name, online: true, limit: MAX_ONLINE }),
-      round % OFFLINE_EVERY ? offline : list({ world: shown.name, order: "recent", limit: MAX_OFFLINE }),
-      chosen ? list({ search: chosen.uuid }) : [],
+  /** Follows the chosen player, also into another world. @param {Profile} player */
+  function followChosen({ uuid }) {
+    const loadTrail = followMoments(page, uuid, MAX_MOMENTS, (steps) => {
+      scene.steps = steps;
+      draw();
+    });
+    const loadHomes = page.derive(async () => {
+      scene.homes = await page.get(playerPath(uuid, "homes")).catch(orElse([]));
+      draw();
+    });
+    function show(/** @type {Profile} */ now) {
+      const before = /** @type {Profile} */ (scene.chosen);
+      const [from, to] = [serverOf(before, page.status), serverOf(now, page.status)];
+      scene.chosen = now;
+      const hasMovedOn = !isSameName(before.world, now.world) || !isSameName(from, to);
+      if (hasMovedOn && isIn(before, from, scene.area)) enter(to ?? scene.area.server, now.world);
+      draw();
+      return Promise.all([loadTrail(now.revision), loadHomes(now.revision)]);
+    }
+    return Promise.all([
+      show(/** @type {Profile} */ (scene.chosen)),
+      page.follow(playerPath(uuid), {}, show, page.reload),
     ]);
-    if (shown !== world) return;
-    const isFirst = round++ === 0;
-    const hasLeft = chosen && now && isIn(chosen, world) && !isIn(now, world) && worlds.find((it) => isIn(now, it));
-    offline = recent.filter((player) => !player.server && online.every((other) => other.uuid !== player.uuid));
-    if (now && now.revision !== chosen?.revision) steps.push(now);
-    chosen = now ?? chosen;
-    if (hasLeft) return enter(hasLeft);
-    markers = markersOf(
-      { world, warps, players: [...online, ...offline], steps, chosen, mayChange: page.mayChange },
-      choose,
-      askForPlayer,
-    );
-    map.show(markers, stretchesIn(steps, world));
-    if (isFirst) map.fit();
-    fill(
-      count,
-      `${online.length}${online.length === MAX_ONLINE ? "+" : ""} online, ${recent.length === MAX_OFFLINE ? "the latest " : ""}${offline.length} offline, ${counted(markers.filter((it) => it.kind === "warp").length, "warp")}`,
-    );
-    if (chosen) drawWho(chosen);
-    if (chosen && page.mayChange && !where.matches(":hover, :focus-within"))
-      drawWhere(destinations(markers, stretchesIn(steps, world).flat()));
-  }
-  const refreshNow = latestOnly(page.signal, refresh, (error) => toast("warn", messageOf(error)));
-
-  function enter(/** @type {World} */ next) {
-    [world, round, picker.value] = [next, 0, next.name];
-    remember({ world: next.name });
-    refreshNow();
   }
 
-  const picker = select(
-    "world",
-    worlds.map((it) => it.name),
-    world.name,
-  );
-  picker.ariaLabel = "World";
-  picker.onchange = () => enter(worlds[picker.selectedIndex] ?? world);
-  await Promise.all([refresh(page.signal), !chosen && chooser(page, who, choose)]);
-  poll(page.signal, REFRESH, () => refresh(page.signal));
-  // The map follows a change by itself. Loading it again would lose the view.
-  addEventListener("changed", (event) => event.stopImmediatePropagation(), { signal: page.signal, capture: true });
-  const legend = h(
-    "div",
-    "legend muted",
-    Object.entries(LEGEND).map(([kind, label]) => h("span", {}, h("span", `key ${kind}`), label)),
-  );
+  await page.follow("api/servers", {}, (answer) => {
+    servers = answer;
+    draw();
+  });
+  if (first) await followChosen(first);
+  else who.append(await chooserCard(page, choose));
+  const usualServer = (first && serverOf(first, page.status)) ?? page.status.server ?? servers[0]?.name ?? null;
+  await enter(page.query.get("server") ?? usualServer, page.query.get("world") ?? first?.world ?? null);
+
   const about = !page.mayChange
     ? "Choose a player to see their trail"
-    : chosen
+    : first
       ? "Click a warp, a player or a point on the trail to send them there"
       : "Choose a player, then click where to send them";
   return [
     heading("Map", about),
+    Boolean(asked) && !first && notice("warn", "The player who was chosen is removed or damaged."),
+    problems,
     h(
       "div",
       "columns atlas",
-      h("section", "card flush", h("div", "toolbar", picker, count, legend), map.element),
-      h("div", "stack", who, where),
+      h("section", "card flush", toolbar, map.element),
+      h("div", "stack", who, traveller() && destinations.element),
     ),
   ];
 }
 
-/** The markers again, as a list for the keyboard. @param {Marker[]} markers @param {{time: string}[]} trail */
-function destinations(markers, trail) {
-  const some = (/** @type {string[]} */ kinds, most = MAX_LISTED) =>
-    markers.filter(({ kind }) => kinds.includes(kind)).slice(0, most);
-  const steps = some(["step"])
-    .map((step, at) => ({ ...step, label: dateAndTime(trail.at(-1 - at)?.time ?? "") }))
-    .slice(1);
-  return [...some(["spawn", "warp"], Infinity), ...some(["online", "offline"]), ...steps].map(
-    ({ key, kind, label }) => ({ key, kind, text: label }),
-  );
+/** One that its server does not list, though somebody may be in it. @param {string} name @returns {World} */
+const unknownWorld = (name) => ({ name, default: false, here: false, spawns: [] });
+
+/** In order, and each once whatever its letter case. @param {(string | null)[]} names */
+function distinct(names) {
+  const byFolded = new Map(names.flatMap((name) => (name ? [[name.toLowerCase(), name]] : [])));
+  return [...byFolded.values()].sort((a, b) => a.localeCompare(b));
 }
 
-/** @param {Entry} player @param {Page} page @param {() => void} zoom @param {() => void} clear */
-function chosenCard(player, page, zoom, clear) {
-  const buttons = [
-    button("Zoom to their trail", zoom, { kind: "bare", icon: "search" }),
-    button("Choose another player", clear, { kind: "bare", icon: "close" }),
-  ];
-  return card(
-    null,
-    h("div", "chosen-player", playerLink(player), buttons),
-    h("p", "muted", presence(player, page.status), " ", place(player)),
-    !player.position && notice("warn", "They have no position, so the game will put them at the spawn."),
-  );
-}
-
-/** @param {Page} page @param {Element} into @param {(player: Entry) => void} choose */
-async function chooser(page, into, choose) {
-  const list = h("ul", "picks");
-  const row = (/** @type {Entry} */ player) =>
-    h(
-      "li",
-      {},
-      h(
-        "button",
-        { type: "button", onclick: () => choose(player) },
-        avatar(player),
-        h("span", "words", h("bdi", {}, nameOf(player)), h("small", "muted", place(player))),
-      ),
-    );
-  const search = latestOnly(
-    page.signal,
-    async (signal) => {
-      const query = { search: box.value.trim(), order: box.value.trim() ? "name" : "recent", limit: MAX_LISTED };
-      /** @type {PlayersPage} */
-      const { players } = await call("GET", "api/players", { query, signal });
-      fill(
-        list,
-        players.length
-          ? players.map(row)
-          : h("li", "muted", query.search ? "Nobody matches." : "There are no players yet."),
-      );
-    },
-    (error) => fill(list, h("li", {}, notice("bad", messageOf(error)))),
-  );
-  const box = input("search", {
-    type: "search",
-    id: "search",
-    placeholder: "Search",
-    "aria-label": "Search players",
-    oninput: search,
-  });
-  fill(into, card("Choose a player", h("label", "search", icon("search"), box), list));
-  await search();
+/** @param {Occupants} occupants @param {Marker[]} markers */
+function tally({ online, online_count, offline, more_offline }, markers) {
+  return [
+    `${number(online_count)} online${online_count > online.length ? ` (${online.length} shown)` : ""}`,
+    `${more_offline ? "the latest " : ""}${offline.length} offline`,
+    counted(markers.filter((marker) => marker.kind === "warp").length, "warp"),
+  ].join(", ");
 }

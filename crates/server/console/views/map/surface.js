@@ -1,7 +1,8 @@
 // A world from above, north up, that can be moved and zoomed. It knows nothing of players.
 
-import { describe, fill, h, onResize, svg } from "../../lib/dom.js";
+import { describe, h, onResize, redraw, svg } from "../../lib/dom.js";
 import { button } from "../../ui/parts.js";
+import { overlapChooser } from "./overlap.js";
 
 /** @import {Marker} from "./markers.js" */
 
@@ -11,10 +12,18 @@ const PAN_PIXELS = 80;
 const DRAG_PIXELS = 4;
 const LABEL = { width: 84, height: 18 };
 
-/** @param {AbortSignal} signal */
-export function surface(signal) {
-  /** The block at the centre, and pixels per block. */
-  const view = { x: 0, z: 0, scale: 1 };
+/** Of a trail's points under one click, so many are offered beside other markers. */
+const MAX_STEPS_OFFERED = 3;
+
+/** @typedef {{x: number, z: number, scale: number}} View The block at the centre, and pixels per block. */
+
+/** How each area was left, so that neither a teleport nor choosing a player moves the map. @type {Map<string, View>} */
+const views = new Map();
+
+/** @param {AbortSignal} signal @param {{act: (marker: Marker) => void, hintOf: (marker: Marker) => string}} handlers */
+export function surface(signal, { act, hintOf }) {
+  /** @type {View} */
+  let view = { x: 0, z: 0, scale: 1 };
   let [width, height, wantsFit, isDragging] = [0, 0, false, false];
   /** @type {Marker[]} */
   let markers = [];
@@ -53,7 +62,7 @@ export function surface(signal) {
     layer.classList.toggle("gliding", glides);
     const path = (/** @type {Point[]} */ points) =>
       svg("polyline", { class: "trail", points: points.map(({ x, z }) => `${left(x)},${top(z)}`).join(" ") });
-    fill(ground, grid(), trails.map(path));
+    redraw(ground, grid(), trails.map(path));
     /** @type {{x: number, y: number}[]} */
     const labels = [];
     for (const { key, position, label } of markers) {
@@ -85,6 +94,37 @@ export function surface(signal) {
     };
     view.scale = Math.max(MIN_SCALE, Math.min(middle("x", width), middle("z", height)));
     draw();
+  }
+
+  /** Goes back to how the area with this key was left, or shows all of one that is new. @param {string} key */
+  function lookAt(key) {
+    const known = views.get(key);
+    view = known ?? { ...view };
+    views.set(key, view);
+    overlap.close();
+    if (known) draw();
+    else fit();
+  }
+
+  /** A dot and a label each stand for their marker, whatever lies on top. @param {MouseEvent} event */
+  function markersAt(event) {
+    const under = new Set(document.elementsFromPoint(event.clientX, event.clientY).map((it) => it.closest(".pin")));
+    const { x, y } = pixelOf(event);
+    const distance = (/** @type {Marker} */ { position }) => Math.hypot(left(position.x) - x, top(position.z) - y);
+    const hit = markers.filter(({ key }) => under.has(pins.get(key) ?? null));
+    const others = hit.filter(({ kind }) => kind !== "step");
+    const steps = hit.filter(({ kind }) => kind === "step").sort((a, b) => distance(a) - distance(b));
+    return [...others, ...steps.slice(0, others.length ? MAX_STEPS_OFFERED : 1)];
+  }
+
+  function onclick(/** @type {MouseEvent} */ event) {
+    if (isDragging) return;
+    // A screen reader clicks a pin without pointing at it.
+    const [only, ...more] = event.detail
+      ? markersAt(event)
+      : markers.filter(({ key }) => pins.get(key) === event.target);
+    if (only && more.length) overlap.open([only, ...more], pixelOf(event).x < width / 2);
+    else if (only) act(only);
   }
 
   /** Keeps the block under the pixel (`x`, `y`) where it is. */
@@ -147,6 +187,7 @@ export function surface(signal) {
       tabindex: 0,
       role: "application",
       "aria-label": "Map. Arrow keys move it, plus and minus zoom, and 0 shows everything.",
+      onclick,
       onkeydown,
       onpointermove,
       onpointerup: release,
@@ -154,6 +195,7 @@ export function surface(signal) {
       onpointerleave: release,
       onpointerdown: (/** @type {PointerEvent} */ event) => {
         isDragging = false;
+        overlap.close();
         pointers.set(event.pointerId, pixelOf(event));
       },
       onwheel: (/** @type {WheelEvent} */ event) => {
@@ -165,8 +207,12 @@ export function surface(signal) {
     ground,
     layer,
   );
+  const overlap = overlapChooser(act, () => plane.focus({ preventScroll: true }));
   onResize(plane, signal, () => {
-    [width, height] = [plane.clientWidth, plane.clientHeight];
+    // A message below the page takes from the map's height. What stays in sight must not move under the pointer.
+    if (height && plane.clientHeight) view.z += (plane.clientHeight - height) / 2 / view.scale;
+    width = plane.clientWidth;
+    height = plane.clientHeight;
     if (wantsFit) fit();
     else draw();
   });
@@ -176,11 +222,12 @@ export function surface(signal) {
     [markers, trails] = [next, lines];
     const keys = new Set(next.map((marker) => marker.key));
     for (const [key, pin] of pins) if (!keys.has(key) && pins.delete(key)) pin.remove();
-    for (const { key, kind, label, hint, act } of next) {
+    for (const marker of next) {
+      const { key, kind, label } = marker;
+      const hint = hintOf(marker);
       const pin = pins.get(key) ?? layer.appendChild(h("button", { type: "button", tabindex: -1 }, h("bdi")));
       pins.set(key, describe(pin, { class: `pin ${kind}`, title: hint, "aria-label": hint }));
-      /** @type {Element} */ (pin.firstChild).textContent = label;
-      pin.onclick = act;
+      redraw(/** @type {Element} */ (pin.firstChild), label);
     }
     draw(true);
   }
@@ -192,5 +239,5 @@ export function surface(signal) {
     button("Zoom out", () => zoom(0.5), { kind: "bare", icon: "minus" }),
     button("Show everything", () => fit(), { kind: "bare", icon: "fit" }),
   );
-  return { element: h("div", "surface", plane, controls), show, fit };
+  return { element: h("div", "surface", plane, controls, overlap.element), show, fit, lookAt };
 }

@@ -1,6 +1,6 @@
 // How many items a player owned at each save. Saves are evenly spaced, so a week away does not squeeze an evening's play.
 
-import { describe, fill, h, onResize, svg } from "../../lib/dom.js";
+import { describe, fill, h, onResize, redraw, svg } from "../../lib/dom.js";
 import { counted, dateAndTime, number } from "../../lib/format.js";
 
 const HEIGHT = 220;
@@ -18,28 +18,35 @@ export function isNotableLoss(moment, before) {
   return moment.lost > 0 && (fell("items") || fell("stacks"));
 }
 
+/** The count has at least doubled, or has come from nothing. @param {Moment} moment @param {Moment | undefined} before */
+export const isNotableGain = (moment, before) =>
+  before !== undefined && moment.gained > 0 && moment.items >= 2 * before.items;
+
 /** A round number of at least `value`. @param {number} value */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
   return ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * unit >= value) ?? 10) * unit;
 }
 
-/** @param {Moment[]} moments Oldest first, and at least one. @param {(index: number) => void} pick @param {AbortSignal} signal */
-export function chart(moments, pick, signal) {
-  const last = moments.length - 1;
-  const most = roundUp(Math.max(...moments.map((moment) => moment.items)));
-  const [picture, cursor, tip] = [
-    svg("svg", { height: HEIGHT, "aria-hidden": "true" }),
-    svg("g", "cursor"),
-    h("div", { class: "tip", hidden: true }),
-  ];
-  let [width, chosen] = [0, last];
+/** @param {(moment: Moment) => void} pick @param {AbortSignal} signal */
+export function chart(pick, signal) {
+  /** Oldest first. @type {Moment[]} */
+  let moments = [];
+  let last = -1;
+  let most = 1;
+  let chosen = 0;
+  let width = 0;
+  /** Whether gains are marked too. A jump in one item's count is what a duplication looks like. */
+  let marksGains = false;
+  const picture = svg("svg", { height: HEIGHT, "aria-hidden": "true" });
+  const tip = h("div", { class: "tip", hidden: true });
   const x = (/** @type {number} */ index) =>
     MARGIN.left + (width - MARGIN.left - MARGIN.right) * (last ? index / last : 0.5);
   const y = (/** @type {number} */ items) => MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - items / most);
   const at = (/** @type {number} */ index) => /** @type {Moment} */ (moments[index]);
   const within = (/** @type {number} */ index) => Math.min(last, Math.max(0, Math.round(index)));
-  const words = (/** @type {Moment} */ moment) => `${counted(moment.items, "item")}, ${dateAndTime(moment.time)}`;
+  const words = (/** @type {Moment} */ moment) =>
+    `${counted(moment.items, "item")}, ${dateAndTime(moment.time)}${moment.pinned ? ", pinned" : ""}`;
 
   function axes() {
     const level = (/** @type {number} */ items) => [
@@ -72,70 +79,76 @@ export function chart(moments, pick, signal) {
     return [[0, most / 2, most].map(level), [...Array(gaps + 1).keys()].map(label)];
   }
 
-  function losses() {
-    const notable = [...moments.keys()].filter((index) => isNotableLoss(at(index), moments[index - 1]));
+  const isLoss = (/** @type {number} */ index) => isNotableLoss(at(index), moments[index - 1]);
+  const isMarked = (/** @type {number} */ index) =>
+    isLoss(index) || (marksGains && isNotableGain(at(index), moments[index - 1]));
+
+  /** The largest get their labels first. */
+  function jumps() {
+    const size = (/** @type {number} */ index) => (isLoss(index) ? at(index).lost : at(index).gained);
     /** @type {number[]} */
     const labelled = [];
-    return notable
-      .sort((a, b) => at(b).lost - at(a).lost)
-      .map((index) => {
-        const [left, right, middle] = [x(index - 1), x(index), x(index - 0.5)];
-        const hasRoom = labelled.every((other) => Math.abs(other - middle) > LOSS_LABEL_WIDTH);
-        if (hasRoom) labelled.push(middle);
-        return svg(
-          "g",
-          "loss",
-          svg("rect", { x: left, y: MARGIN.top, width: Math.max(right - left, 2), height: y(0) - MARGIN.top }),
-          svg("line", { x1: left, y1: y(at(index - 1).items), x2: right, y2: y(at(index).items) }),
-          hasRoom &&
-            svg(
-              "text",
-              { x: Math.min(middle, width - 26), y: MARGIN.top - 8, "text-anchor": "middle" },
-              `−${number(at(index).lost)}`,
-            ),
-        );
-      });
+    const marked = [...moments.keys()].filter(isMarked).sort((a, b) => size(b) - size(a));
+    return marked.map((index) => {
+      const [left, right, middle] = [x(index - 1), x(index), x(index - 0.5)];
+      const hasRoom = labelled.every((other) => Math.abs(other - middle) > LOSS_LABEL_WIDTH);
+      if (hasRoom) labelled.push(middle);
+      const label = `${isLoss(index) ? "−" : "+"}${number(size(index))}`;
+      return svg(
+        "g",
+        isLoss(index) ? "loss" : "gain",
+        svg("rect", { x: left, y: MARGIN.top, width: Math.max(right - left, 2), height: y(0) - MARGIN.top }),
+        svg("line", { x1: left, y1: y(at(index - 1).items), x2: right, y2: y(at(index).items) }),
+        hasRoom && svg("text", { x: Math.min(middle, width - 26), y: MARGIN.top - 8, "text-anchor": "middle" }, label),
+      );
+    });
   }
 
   function draw() {
     width = element.clientWidth;
-    if (!width) return;
+    if (!width || !moments.length) return;
     const line = moments.map((moment, index) => `${x(index)},${y(moment.items)}`).join(" ");
     const dot = (/** @type {Moment} */ moment, /** @type {number} */ index) =>
       svg("circle", { class: "save", cx: x(index), cy: y(moment.items), r: 3 });
-    fill(
+    const bookmark = (/** @type {Moment} */ moment, /** @type {number} */ index) =>
+      moment.pinned && svg("path", { class: "pinned", d: `M${x(index) - 5} ${y(0) - 14}h10v14l-5-4-5 4z` });
+    redraw(
       describe(picture, { width }),
       axes(),
       svg("polygon", { class: "area", points: `${x(0)},${y(0)} ${line} ${x(last)},${y(0)}` }),
       svg("polyline", { class: "line", points: line }),
-      losses(),
+      jumps(),
       last < width / 14 && moments.map(dot),
-      cursor,
-    );
-    show(chosen);
-  }
-
-  function show(/** @type {number} */ index) {
-    chosen = index;
-    describe(element, { "aria-valuenow": index, "aria-valuetext": words(at(index)) });
-    fill(
-      cursor,
-      svg("line", { x1: x(index), x2: x(index), y1: MARGIN.top, y2: y(0) }),
-      svg("circle", { cx: x(index), cy: y(at(index).items), r: 6 }),
+      moments.map(bookmark),
+      svg(
+        "g",
+        "cursor",
+        svg("line", { x1: x(chosen), x2: x(chosen), y1: MARGIN.top, y2: y(0) }),
+        svg("circle", { cx: x(chosen), cy: y(at(chosen).items), r: 6 }),
+      ),
     );
   }
 
-  /** A click near a loss means the loss, which in a long history is narrower than a finger. @param {MouseEvent} event */
+  /** @param {Moment[]} shown At least one. @param {Moment} moment One of them. @param {boolean} isOfOneItem */
+  function show(shown, moment, isOfOneItem) {
+    moments = shown;
+    last = shown.length - 1;
+    most = roundUp(Math.max(...shown.map((it) => it.items)));
+    chosen = shown.indexOf(moment);
+    marksGains = isOfOneItem;
+    describe(element, { "aria-valuemax": last, "aria-valuenow": chosen, "aria-valuetext": words(moment) });
+    draw();
+  }
+
+  /** A click near a marked jump means that jump, which in a long history is narrower than a finger. @param {MouseEvent} event */
   function indexAt(event) {
     const SNAP = 10;
     const offset = event.clientX - element.getBoundingClientRect().left;
-    const loss = moments.findIndex(
-      (moment, index) =>
-        isNotableLoss(moment, moments[index - 1]) &&
-        offset > x(index - 1) + (x(1) - x(0) > SNAP ? SNAP : -SNAP) &&
-        offset < x(index) + SNAP,
+    const jump = moments.findIndex(
+      (_, index) =>
+        isMarked(index) && offset > x(index - 1) + (x(1) - x(0) > SNAP ? SNAP : -SNAP) && offset < x(index) + SNAP,
     );
-    return loss >= 0 ? loss : within(last && ((offset - x(0)) / (x(last) - x(0))) * last);
+    return jump >= 0 ? jump : within(last && ((offset - x(0)) / (x(last) - x(0))) * last);
   }
 
   function onkeydown(/** @type {KeyboardEvent} */ event) {
@@ -151,7 +164,7 @@ export function chart(moments, pick, signal) {
     }[event.key];
     if (!step) return;
     event.preventDefault();
-    pick(within(chosen + step));
+    pick(at(within(chosen + step)));
   }
 
   function onpointermove(/** @type {PointerEvent} */ event) {
@@ -167,12 +180,11 @@ export function chart(moments, pick, signal) {
       tabindex: 0,
       "aria-label": "Moment",
       "aria-valuemin": 0,
-      "aria-valuemax": last,
       "data-key": "chart",
       onkeydown,
       onpointermove,
       onpointerleave: () => (tip.hidden = true),
-      onclick: (/** @type {MouseEvent} */ event) => pick(indexAt(event)),
+      onclick: (/** @type {MouseEvent} */ event) => pick(at(indexAt(event))),
     },
     picture,
     tip,

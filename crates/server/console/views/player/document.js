@@ -1,10 +1,9 @@
 // A player's file, as the game would read it.
 
-import { playerPath, withQuery } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { playerPath } from "../../lib/api.js";
+import { h, redraw } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
-import { icon } from "../../ui/icons.js";
-import { button, card, input } from "../../ui/parts.js";
+import { button, card, searchBox } from "../../ui/parts.js";
 import { edit } from "./actions.js";
 import { pastNotice } from "./overview.js";
 
@@ -12,44 +11,49 @@ import { pastNotice } from "./overview.js";
 const MAX_COLOURED = 200_000;
 const TOKENS = /("(?:[^"\\]|\\.)*":?|-?\d[\d.eE+-]*|true|false|null|NaN|-?Infinity)/;
 
-/** @param {Page} page @param {Profile} player */
+/** @param {Page} page @param {Profile} player @returns {Promise<Tab>} */
 export async function documentTab(page, player) {
   const at = page.query.get("at");
-  const path = playerPath(player.uuid, "document");
-  /** @type {[string, Profile | null]} */
-  const [text, then] = await Promise.all([
-    page.get(path, { at }),
-    at ? page.get(playerPath(player.uuid), { at }) : null,
-  ]);
-  const [source, count] = [
-    h("pre", { class: "source", tabindex: 0, role: "region", "aria-label": "The document" }),
-    h("span", { class: "muted", role: "status" }),
-  ];
-  const lines = text.trimEnd().split("\n");
+  /** @type {Profile | null} */
+  const past = at ? await page.get(playerPath(player.uuid), { at }) : null;
+  const source = h("pre", { class: "source", tabindex: 0, role: "region", "aria-label": "The document" });
+  const count = h("span", { class: "muted", role: "status" });
+  let text = "";
+
   function draw() {
     const wanted = filter.value.trim().toLowerCase();
-    const kept = lines.filter((line) => line.toLowerCase().includes(wanted));
-    fill(source, coloured(kept.map((line) => (wanted ? line.trim() : line)).join("\n")));
-    fill(count, counted(kept.length, "line"));
+    const kept = text
+      .trimEnd()
+      .split("\n")
+      .filter((line) => line.toLowerCase().includes(wanted));
+    redraw(source, coloured(kept.map((line) => (wanted ? line.trim() : line)).join("\n")));
+    redraw(count, counted(kept.length, "line"));
   }
-  const filter = input("filter", {
-    type: "search",
-    placeholder: "Only lines with…",
-    "aria-label": "Only lines with",
-    oninput: draw,
+  const load = page.derive(async () => {
+    text = await page.get(playerPath(player.uuid, "document"), { at });
+    draw();
   });
-  draw();
-  const download = h(
-    "a",
-    { class: "button", href: withQuery(path, { at }), download: `${player.uuid}.json` },
-    icon("download"),
-    "Download",
-  );
+
+  /** A plain link could not send the session's key. */
+  function download() {
+    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    h("a", { href, download: `${player.uuid}.json` }).click();
+    URL.revokeObjectURL(href);
+  }
+
+  const filter = searchBox("Only lines with…", { oninput: draw });
   const change = page.mayChange && !at && button("Set a value", () => edit(player), { icon: "edit" });
-  return [
-    then && pastNotice(page, then, "document"),
-    card(null, h("div", "toolbar", filter, count, h("div", "actions", change, download)), source),
-  ];
+  const buttons = h("div", "actions", change, button("Download", download, { icon: "download" }));
+  return {
+    content: [
+      past && pastNotice(page, past, "document"),
+      card(null, h("div", "toolbar", filter, count, buttons), source),
+    ],
+    show(now) {
+      player = now;
+      return load((past ?? now).revision);
+    },
+  };
 }
 
 /** @param {string} text */

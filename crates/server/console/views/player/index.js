@@ -1,63 +1,61 @@
 // One player: who they are, what is wrong, and the tabs.
 
 import { link } from "../../lib/address.js";
-import { codeOf, orElse, playerPath, poll } from "../../lib/api.js";
-import { h, redrawing } from "../../lib/dom.js";
-import { nameOf, place, sentence } from "../../lib/format.js";
+import { codeOf, orElse, playerPath } from "../../lib/api.js";
+import { h, redraw } from "../../lib/dom.js";
+import { nameOf, placeOn, sentence } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
 import { avatar, badge, button, heading, messageOf, notice, presence, timeAgo } from "../../ui/parts.js";
 import * as actions from "./actions.js";
+import { undo } from "./change.js";
 import { documentTab } from "./document.js";
+import { pendingNotice } from "./inbox.js";
 import { kick, tell } from "./messages.js";
 import { overviewTab } from "./overview.js";
+import { teleport } from "./teleport.js";
 import { timelineTab } from "./timeline.js";
 
 const TABS = { overview: "Overview", timeline: "Timeline", document: "Document" };
-const REFRESH = 2000;
 
 /** @param {Page} page */
 export async function playerView(page) {
   const [asked = "", wanted = "overview"] = page.path;
-  /** @type {unknown} */
+  /** Why they cannot be shown as they are now. @type {unknown} */
   let gone = null;
   /** @type {Profile} */
-  const player = await page.get(playerPath(asked)).catch((error) => {
+  const first = await page.get(playerPath(asked)).catch((error) => {
     if (!["removed", "damaged"].includes(codeOf(error) ?? "")) throw error;
     gone = error;
     return lastKnown(page, asked);
   });
-  const tab = gone ? "timeline" : wanted;
-  const [top, problems] = [h("div"), h("div", "stack")];
-  const drawTop = redrawing(top, (/** @type {Profile} */ now) => banner(page, now, gone));
-  const drawProblems = redrawing(problems, (/** @type {Profile} */ now) => troubles(page, now));
-  /** @type {((now: Profile) => unknown)[]} */
-  const followers = [drawTop, drawProblems];
-  followers.forEach((follow) => follow(player));
-
-  const content = await (tab === "timeline"
-    ? timelineTab(page, player, gone !== null)
-    : tab === "document"
-      ? documentTab(page, player)
-      : overviewTab(page, player, (follow) => followers.push(follow)));
-  if (!gone) {
-    poll(page.signal, REFRESH, async () => {
-      const now = await page.get(playerPath(player.uuid)).catch(orElse(null));
-      await (now ? Promise.all(followers.map((follow) => follow(now))) : page.reload());
-    });
+  const name = gone ? "timeline" : wanted;
+  const open = name === "timeline" ? timelineTab : name === "document" ? documentTab : overviewTab;
+  const tab = await open(page, first, gone !== null);
+  const top = h("div");
+  const problems = h("div", "stack");
+  function show(/** @type {Profile} */ now) {
+    redraw(top, banner(page, now, gone));
+    redraw(problems, gone ? notice("bad", `${messageOf(gone)}.`) : troubles(page, now));
+    return tab.show(now);
   }
-  const tabLink = (/** @type {[string, string]} */ [name, label]) =>
+  // Whether a player is there at all decides what the page consists of.
+  await Promise.all([
+    show(first),
+    page.follow(
+      playerPath(first.uuid),
+      {},
+      (now) => (gone ? page.reload() : show(now)),
+      (error) => codeOf(error) !== codeOf(gone) && page.reload(),
+    ),
+  ]);
+  const tabLink = (/** @type {[string, string]} */ [key, label]) =>
     h(
       "a",
-      { href: link(["players", player.uuid, name]), "aria-current": name === tab && "page", "data-key": `tab-${name}` },
+      { href: link(["players", first.uuid, key]), "aria-current": key === name && "page", "data-key": `tab-${key}` },
       label,
     );
-  return [
-    top,
-    gone
-      ? notice("bad", `${messageOf(gone)}.`)
-      : [problems, h("nav", { class: "tabs", "aria-label": "Player" }, Object.entries(TABS).map(tabLink))],
-    content,
-  ];
+  const tabs = h("nav", { class: "tabs", "aria-label": "Player" }, Object.entries(TABS).map(tabLink));
+  return [top, problems, !gone && tabs, tab.content];
 }
 
 /** A removed or damaged player, as their history has them. @param {Page} page @param {string} player */
@@ -76,7 +74,11 @@ async function lastKnown(page, player) {
 function banner(page, player, gone) {
   const about = gone
     ? badge("bad", codeOf(gone) === "removed" ? "Removed" : "Damaged")
-    : [presence(player, page.status), h("span", "place", place(player)), h("span", {}, "saved ", timeAgo(player.time))];
+    : [
+        presence(player, page.status),
+        h("span", "place", placeOn(player, player.server ? null : player.place_server)),
+        h("span", {}, "saved ", timeAgo(player.time)),
+      ];
   const onMap = h(
     "a",
     { class: "button", href: link(["map"], { player: player.uuid }), "data-key": "map" },
@@ -84,13 +86,14 @@ function banner(page, player, gone) {
     "Map",
   );
   const changes = page.mayChange && [
-    button("Teleport", () => actions.teleport(player), { icon: "pin" }),
+    button("Teleport", () => teleport(player, page.status), { icon: "pin" }),
     button("Give", () => actions.give(player), { icon: "gift" }),
     button("Take", () => actions.take(player)),
     player.server && [
       button("Tell", () => tell(player), { icon: "chat" }),
       button("Kick", () => kick(player), { icon: "leave" }),
     ],
+    button("Undo the last change", () => undo(player), { kind: "bare", icon: "undo" }),
     button("Remove player", () => actions.remove(player), { kind: "bare", icon: "trash" }),
   ];
   const element = heading(nameOf(player), about, !gone && [onMap, changes]);
@@ -102,18 +105,6 @@ function banner(page, player, gone) {
 function troubles(page, player) {
   const found = [...(player.problems ?? []), ...(player.notices ?? [])];
   const repair = page.mayChange && button("Repair", () => actions.repair(player));
-  const hasFailed = (/** @type {Pending} */ { status }) => status !== "waiting" && status !== "queued";
-  const pending = (/** @type {Pending} */ change) =>
-    notice(
-      hasFailed(change) ? "bad" : "warn",
-      `“${change.reason}”, by ${change.by}, ${hasFailed(change) ? "has failed" : "is not done yet"}: ${change.message}`,
-      page.mayChange && [
-        // A server tries what waits by itself.
-        (hasFailed(change) || !player.server) &&
-          button("Try again", () => actions.retry(player), { key: `retry-${change.id}` }),
-        button("Discard", () => actions.retry(player, change), { key: change.id }),
-      ],
-    );
   return [
     found.length > 0 &&
       notice(
@@ -121,6 +112,6 @@ function troubles(page, player) {
         found.map((text) => h("p", {}, sentence(text))),
         repair,
       ),
-    player.pending.map(pending),
+    player.pending.map((change) => pendingNotice(player, change, page.mayChange)),
   ];
 }

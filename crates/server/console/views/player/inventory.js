@@ -1,7 +1,7 @@
 // A player's containers, as the game's grids.
 
 import { link } from "../../lib/address.js";
-import { fill, h } from "../../lib/dom.js";
+import { h, redraw } from "../../lib/dom.js";
 import { counted, number, sentence } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
 import { itemIcon, shortName } from "../../ui/items.js";
@@ -13,13 +13,34 @@ const COLUMNS = 9;
 /** A file can claim 32,767 slots. Past this many, only those that hold something are drawn. */
 const MAX_EMPTY_SLOTS = 180;
 
-/** @param {Pick<Profile, "containers" | "items">} inventory */
-export function inventoryView({ containers, items }) {
+/** @typedef {Pick<Profile, "containers" | "items">} Inventory */
+
+/** @param {Stack} stack */
+const keyOf = (stack) => `${stack.container}-${stack.slot}`;
+
+/** A card that can be shown one state after another. The slot that was picked stays picked. */
+export function inventoryView() {
+  const element = h("div", "stack");
+  let picked = "";
+  /** @param {Inventory} inventory */
+  function show(inventory) {
+    const pick = (/** @type {Stack} */ stack) => {
+      picked = keyOf(stack);
+      show(inventory);
+    };
+    redraw(element, inventoryCard(inventory, picked, pick));
+  }
+  return { element, show };
+}
+
+/** @param {Inventory} inventory @param {string} picked @param {(stack: Stack) => void} pick */
+function inventoryCard({ containers, items }, picked, pick) {
   if (!containers.length) return card(null, empty("cube", "No inventory yet", "The game makes it at the first login."));
+  const stack = items.find((it) => keyOf(it) === picked);
   const detail = h(
     "div",
     { class: "stack-detail", "aria-live": "polite" },
-    h("span", "muted", "Pick an item to see all of it."),
+    stack ? describeStack(stack) : h("span", "muted", "Pick an item to see all of it."),
   );
   const shown = containers
     .map(({ container, capacity }) => ({
@@ -32,12 +53,7 @@ export function inventoryView({ containers, items }) {
   const grids = shown.map(({ container, capacity, stacks }) => {
     const title = h("h3", "label", sentence(container), h("span", {}, `${stacks.length} / ${capacity}`));
     const isSmall = capacity <= 4 && stacks.length <= 4;
-    return h(
-      "div",
-      `container ${isSmall ? "small" : ""}`,
-      title,
-      grid(container, capacity, stacks, (stack) => fill(detail, describeStack(stack))),
-    );
+    return h("div", `container ${isSmall ? "small" : ""}`, title, grid(container, capacity, stacks, pick));
   });
   return card("Inventory", h("div", "containers", grids), detail);
 }
@@ -59,9 +75,10 @@ function grid(name, capacity, stacks, pick) {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -COLUMNS, ArrowDown: COLUMNS }[event.key];
     if (!step) return;
     event.preventDefault();
-    let at = slots.findIndex((it) => it === event.target) + step;
-    while (slots[at]?.matches(".vacant")) at += Math.sign(step);
-    slots[at]?.focus();
+    const shown = [.../** @type {Element} */ (event.currentTarget).querySelectorAll(".slot")];
+    let at = shown.findIndex((it) => it === event.target) + step;
+    while (shown[at]?.matches(".vacant")) at += Math.sign(step);
+    /** @type {HTMLElement | undefined} */ (shown[at])?.focus();
   }
   return h("div", { class: "slots", role: "group", "aria-label": name, onkeydown }, slots);
 }
@@ -79,7 +96,7 @@ function slot(stack, isFirst, pick) {
       title: label,
       "aria-label": `${stack.id.replaceAll("_", " ")} ${stack.quantity}`,
       tabindex: isFirst ? 0 : -1,
-      "data-key": `${stack.container}-${stack.slot}`,
+      "data-key": keyOf(stack),
       onclick: choose,
       onfocus: choose,
     },

@@ -2,47 +2,60 @@
 
 import { link } from "../../lib/address.js";
 import { orElse, playerPath } from "../../lib/api.js";
-import { h, redrawing } from "../../lib/dom.js";
-import { coordinates, dateAndTime, number, place } from "../../lib/format.js";
+import { h, redraw } from "../../lib/dom.js";
+import { coordinates, dateAndTime, number, placeOn } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
 import { button, card, facts, notice } from "../../ui/parts.js";
 import * as actions from "./actions.js";
 import { inventoryView } from "./inventory.js";
+import { restore } from "./restore.js";
+import { send } from "./teleport.js";
 
 /** @typedef {Record<string, {Value?: unknown} | null>} Stats */
 
 const STATS = "EntityStats.Stats";
 const MAIN_STATS = ["Health", "Stamina", "Mana", "Oxygen"];
 
-/** @param {Page} page @param {Profile} player @param {(follow: (now: Profile) => unknown) => void} onSave */
-export async function overviewTab(page, player, onSave) {
+/** @param {Page} page @param {Profile} player @returns {Promise<Tab>} */
+export async function overviewTab(page, player) {
   const at = page.query.get("at");
-  const [inventory, details, stats, homes] = [h("div", "stack"), h("div"), h("div"), h("div")];
-  const drawInventory = redrawing(inventory, inventoryView);
-  const drawDetails = redrawing(details, detailsCard);
-  const drawStats = redrawing(stats, (/** @type {Stats} */ all) => statsCard(all, player, page.mayChange && !at));
-  const drawHomes = redrawing(homes, (/** @type {NamedPlace[]} */ all) => homesCard(all, player, page.mayChange));
-  let drawn = -1;
-  async function draw(/** @type {Profile} */ state) {
-    if (state.revision === drawn) return;
-    const [allStats, allHomes] = await Promise.all([
-      page.get(playerPath(player.uuid, "value"), { path: STATS, at }).catch(orElse({})),
-      !at && page.get(playerPath(player.uuid, "homes")).catch(orElse([])),
-    ]);
-    drawn = state.revision;
-    drawInventory({ containers: state.containers, items: state.items });
-    drawDetails(state);
-    drawStats(allStats ?? {});
-    if (allHomes) drawHomes(allHomes);
+  /** @type {Profile | null} */
+  const past = at ? await page.get(playerPath(player.uuid), { at }) : null;
+  const inventory = inventoryView();
+  const details = h("div");
+  const stats = h("div");
+  const homes = h("div");
+  /** @type {Stats} */
+  let allStats = {};
+  /** @type {NamedPlace[]} */
+  let allHomes = [];
+  let state = past ?? player;
+
+  function draw() {
+    inventory.show(state);
+    redraw(details, detailsCard(state));
+    redraw(stats, statsCard(allStats, state, page.mayChange && !past));
+    redraw(homes, !past && homesCard(allHomes, state, page.mayChange));
   }
-  /** @type {Profile} */
-  const state = at ? await page.get(playerPath(player.uuid), { at }) : player;
-  await draw(state);
-  if (!at) onSave(draw);
-  return [
-    at && pastNotice(page, state, "overview"),
-    h("div", "columns", inventory, h("div", "stack", details, stats, homes)),
-  ];
+  const loadRest = page.derive(async () => {
+    [allStats, allHomes] = await Promise.all([
+      page.get(playerPath(player.uuid, "value"), { path: STATS, at }).catch(orElse({})),
+      past ? [] : page.get(playerPath(player.uuid, "homes")).catch(orElse([])),
+    ]);
+    allStats ??= {};
+    draw();
+  });
+  return {
+    content: [
+      past && pastNotice(page, past, "overview"),
+      h("div", "columns", inventory.element, h("div", "stack", details, stats, homes)),
+    ],
+    show(now) {
+      state = past ?? now;
+      draw();
+      return loadRest(state.revision);
+    },
+  };
 }
 
 /** @param {Page} page @param {Entry} state @param {string} tab */
@@ -50,7 +63,7 @@ export function pastNotice(page, state, tab) {
   return notice(
     "plain",
     `This is revision ${state.revision}, of ${dateAndTime(state.time)}.`,
-    page.mayChange && button("Restore…", () => actions.restore(state, state.revision, "everything")),
+    page.mayChange && button("Restore…", () => restore(state, state.revision, "everything")),
     h("a", { class: "button", href: link(["players", state.uuid, tab]) }, "Back to now"),
   );
 }
@@ -60,6 +73,7 @@ function detailsCard(state) {
   return card(
     "Details",
     facts({
+      Server: state.place_server,
       World: state.world ?? "the default one",
       Position: coordinates(state.position),
       "Game mode": state.game_mode,
@@ -99,11 +113,16 @@ function homesCard(homes, player, mayChange) {
   const row = (/** @type {NamedPlace} */ { name, ...home }) =>
     h(
       "li",
-      {},
+      { "data-key": `home ${home.owner} ${name}` },
       icon("home"),
-      h("span", "words", h("bdi", {}, name), h("small", "muted", `${home.owner ? "Bed, " : ""}${place(home)}`)),
+      h(
+        "span",
+        "words",
+        h("bdi", {}, name),
+        h("small", "muted", `${home.owner ? "Bed, " : ""}${placeOn(home, home.server)}`),
+      ),
       mayChange && [
-        button(`Send them to ${name}`, () => actions.send(player, `their home ${name}`, { to: { home: name } }), {
+        button(`Send them to ${name}`, () => send(player, `their home ${name}`, { to: { home: name } }), {
           kind: "bare",
           icon: "pin",
         }),

@@ -1,191 +1,204 @@
 // A player's history: the chart, the list of saves, and what the chosen one changed.
 
 import { link, remember } from "../../lib/address.js";
-import { call, latestOnly, playerPath } from "../../lib/api.js";
-import { describe, fill, h, onResize } from "../../lib/dom.js";
-import { counted, dateAndTime, number, place, sentence } from "../../lib/format.js";
-import { differencesView } from "../../ui/differences.js";
-import { badge, button, card, empty, failure, messageOf, switcher, toast } from "../../ui/parts.js";
-import { restore } from "./actions.js";
-import { chart, isNotableLoss } from "./chart.js";
+import { h, onResize, redraw } from "../../lib/dom.js";
+import { counted, dateAndTime, number } from "../../lib/format.js";
+import { icon } from "../../ui/icons.js";
+import { itemName } from "../../ui/items.js";
+import { badge, card, empty, searchBox, switcher } from "../../ui/parts.js";
+import { chart, isNotableGain, isNotableLoss } from "./chart.js";
+import { momentDetail } from "./moment.js";
+import { followMoments } from "./moments.js";
 
 /** More than thinning leaves of a year of play. */
 const MAX_MOMENTS = 3000;
 const LISTED_AROUND = 60;
-const HOURS = { hour: 1, day: 24, week: 168, all: Infinity };
+const TYPING_PAUSE = 300;
 
-/** @param {Page} page @param {Profile} player @param {boolean} isGone */
+/** From the narrowest. Each ends at the newest save. */
+const RANGES = [
+  { name: "hour", label: "Last hour", hours: 1 },
+  { name: "day", label: "Last day", hours: 24 },
+  { name: "week", label: "Last week", hours: 168 },
+  { name: "all", label: "All", hours: Infinity },
+];
+
+/** @param {Page} page @param {Profile} player @param {boolean} isGone @returns {Promise<Tab>} */
 export async function timelineTab(page, player, isGone) {
   /** @type {Moment[]} */
-  const all = await page.get(playerPath(player.uuid, "timeline"), { limit: MAX_MOMENTS });
-  const newest = all.at(-1);
-  if (!newest) {
-    const advice = "Import a backup on the Problems page, and its saves appear here.";
-    return card(
-      null,
-      empty("undo", "No history", advice, h("a", { class: "button", href: link(["problems"]) }, "Go to Problems")),
-    );
-  }
+  let all = [];
+  /** What `all` counts, and what has been asked for. Empty is every item. */
+  let countedItem = "";
+  let askedItem = page.query.get("item") ?? "";
+  /** The revision that somebody has picked. Until then, the page shows the last large loss or else the newest save. */
+  let picked = Number(page.query.get("at")) || null;
+  /** @type {Moment | undefined} */
+  let chosen;
+  let range = "all";
+  let typing = 0;
+
+  const titles = h("div", "toolbar");
+  const owned = h("datalist", { id: "charted" });
+  const list = h("ol", { class: "moments", "aria-label": "Saves", onkeydown });
+  const plot = chart(pick, page.signal);
+  const detail = momentDetail(page, isGone, (id) => chartItem((itemBox.value = id)));
+  const itemBox = searchBox("Chart one item", { value: askedItem, list: "charted", oninput });
+  const load = followMoments(page, player.uuid, MAX_MOMENTS, takeMoments);
+
   const isLoss = (/** @type {Moment} */ moment, /** @type {number} */ index) => isNotableLoss(moment, all[index - 1]);
-  const asked = all.findIndex((moment) => String(moment.revision) === page.query.get("at"));
-  const lastLoss = all.findLastIndex(isLoss);
-  let chosen = asked >= 0 ? asked : lastLoss >= 0 ? lastLoss : all.length - 1;
+  const isJump = (/** @type {Moment} */ moment, /** @type {number} */ index) =>
+    isLoss(moment, index) || (countedItem !== "" && isNotableGain(moment, all[index - 1]));
 
-  const [plot, list, detail] = [
-    h("div"),
-    h("ol", { class: "moments", "aria-label": "Saves" }),
-    h("section", "card moment"),
-  ];
-  /** @type {(index: number) => void} */
-  let mark = () => {};
-  const firstWithin = (/** @type {number} */ hours) =>
-    all.findIndex((it) => Date.parse(newest.time) - Date.parse(it.time) <= hours * 3_600_000);
-  function zoom(/** @type {string} */ range) {
-    const first = firstWithin(HOURS[/** @type {keyof typeof HOURS} */ (range)]);
-    const { element, show } = chart(all.slice(first), (index) => pick(first + index), page.signal);
-    mark = (index) => show(Math.max(0, index - first));
-    fill(plot, element);
-    return first;
+  /** @param {Moment[]} moments @param {string} item */
+  function takeMoments(moments, item) {
+    // A long history is sampled anew each time, which must not take away the save that is being looked at.
+    const isSampledOut =
+      chosen?.revision === picked && item === countedItem && !moments.some((it) => it.revision === picked);
+    all =
+      isSampledOut && chosen ? [...moments, chosen].sort((a, b) => Date.parse(a.time) - Date.parse(b.time)) : moments;
+    countedItem = item;
+    const find = (/** @type {number | null | undefined} */ revision) => all.find((it) => it.revision === revision);
+    const before = chosen?.revision;
+    // Somebody who is playing is saved each second, which is too fast to read along.
+    const newest = (player.server && find(before)) || all.at(-1);
+    chosen = find(picked) ?? all.findLast(isJump) ?? newest;
+    draw();
+    if (chosen?.revision !== before) centreList();
   }
 
-  function drawList() {
-    const start = Math.max(0, chosen - LISTED_AROUND);
-    const rows = all.slice(start, chosen + LISTED_AROUND).map((moment, offset) => {
-      const index = start + offset;
-      const attributes = {
-        type: "button",
-        class: isLoss(moment, index) ? "loss" : "",
-        "aria-current": index === chosen && "true",
-        tabindex: index === chosen ? 0 : -1,
-        "data-key": index === chosen && "moment",
-        onclick: () => pick(index),
-      };
-      return h(
-        "li",
-        {},
-        h(
-          "button",
-          attributes,
-          h("span", "words", dateAndTime(moment.time), h("small", "muted", `${moment.revision} · ${moment.reason}`)),
-          h(
-            "span",
-            "change",
-            moment.lost > 0 && h("b", "lost", `−${number(moment.lost)}`),
-            moment.gained > 0 && h("b", "gained", `+${number(moment.gained)}`),
-          ),
-        ),
-      );
-    });
+  /** @param {Moment} moment */
+  function pick(moment) {
+    chosen = moment;
+    picked = moment.revision;
+    remember({ at: picked });
     const hadFocus = list.contains(document.activeElement);
-    const current = /** @type {HTMLElement} */ (fill(list, rows.reverse()).querySelector("[aria-current]"));
-    if (hadFocus) current.focus({ preventScroll: true });
-    centreList();
+    draw();
+    if (hadFocus) currentRow()?.focus();
+    else centreList();
   }
+
+  /** @param {string} item */
+  function chartItem(item) {
+    askedItem = item.trim();
+    picked = null;
+    remember({ item: askedItem, at: null });
+    load(player.revision, askedItem);
+  }
+
+  function oninput() {
+    clearTimeout(typing);
+    typing = setTimeout(() => page.signal.aborted || chartItem(itemBox.value), TYPING_PAUSE);
+  }
+
+  function onkeydown(/** @type {KeyboardEvent} */ event) {
+    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!step || !chosen) return;
+    event.preventDefault();
+    pick(all[all.indexOf(chosen) + step] ?? chosen);
+  }
+
+  /** The ranges that differ from all of history, and have enough in them to draw. Each with the index of its first save. */
+  function usefulRanges() {
+    const end = Date.parse(all.at(-1)?.time ?? "");
+    const firstWithin = (/** @type {number} */ hours) =>
+      all.findIndex((it) => end - Date.parse(it.time) <= hours * 3_600_000);
+    const ranges = RANGES.map((it) => ({ ...it, first: firstWithin(it.hours) }));
+    return ranges.filter(({ name, first }) => name === "all" || (first > 0 && first < all.length - 2));
+  }
+
+  function draw() {
+    nothing.hidden = Boolean(chosen);
+    history.hidden = !chosen;
+    if (!chosen) return;
+    const index = all.indexOf(chosen);
+    const ranges = usefulRanges();
+    // A save that is chosen from outside the range widens it.
+    const hours = RANGES.find((it) => it.name === range)?.hours ?? Infinity;
+    const shown = ranges.find((it) => it.hours >= hours && it.first <= index);
+    range = shown?.name ?? "all";
+    function narrow(/** @type {string} */ name) {
+      range = name;
+      pick(/** @type {Moment} */ (all[Math.max(index, ranges.find((it) => it.name === name)?.first ?? 0)]));
+    }
+    redraw(
+      titles,
+      h("h2", {}, countedItem ? `${itemName(countedItem)} owned` : "Items owned"),
+      h("span", "muted", counted(all.length, "save")),
+      verdict(),
+      ranges.length > 1 &&
+        switcher("Range", Object.fromEntries(ranges.map((it) => [it.name, it.label])), range, narrow),
+    );
+    plot.show(all.slice(shown?.first), chosen, countedItem !== "");
+    const start = Math.max(0, index - LISTED_AROUND);
+    const rows = all.slice(start, index + LISTED_AROUND).map((moment, offset) => row(moment, start + offset));
+    redraw(list, rows.reverse());
+    detail.show(player, chosen, all[index - 1]);
+  }
+
+  function verdict() {
+    if (countedItem && all.every((moment) => moment.items === 0)) return badge("warn", "Never owned");
+    const jumps = all.filter(isJump).length;
+    if (countedItem) return badge(jumps ? "warn" : "plain", jumps ? counted(jumps, "jump") : "No jump");
+    if (!jumps) return badge("plain", "No large loss");
+    return badge("bad", jumps === 1 ? "1 large loss" : `${jumps} large losses`);
+  }
+
+  /** @param {Moment} moment @param {number} index */
+  function row(moment, index) {
+    const attributes = {
+      type: "button",
+      class: `save ${isLoss(moment, index) ? "loss" : ""}`,
+      "aria-current": moment === chosen && "true",
+      tabindex: moment === chosen ? 0 : -1,
+      onclick: () => pick(moment),
+    };
+    const change = [
+      moment.lost > 0 && h("b", "lost", `−${number(moment.lost)}`),
+      moment.gained > 0 && h("b", "gained", `+${number(moment.gained)}`),
+    ];
+    const content = [
+      h("span", "words", dateAndTime(moment.time), h("small", "muted", `${moment.revision} · ${moment.reason}`)),
+      moment.pinned &&
+        h("span", { class: "pinned", role: "img", "aria-label": "Pinned", title: "Pinned" }, icon("bookmark")),
+      h("span", "change", change),
+    ];
+    return h("li", { "data-key": moment.revision }, h("button", attributes, content));
+  }
+
+  const currentRow = () => /** @type {HTMLElement | null} */ (list.querySelector("[aria-current]"));
 
   function centreList() {
-    const current = /** @type {HTMLElement} */ (list.querySelector("[aria-current]"));
-    list.scrollTop = current.offsetTop - (list.clientHeight - current.offsetHeight) / 2;
+    const current = currentRow();
+    if (current) list.scrollTop = current.offsetTop - (list.clientHeight - current.offsetHeight) / 2;
   }
 
-  const drawDetail = latestOnly(
-    page.signal,
-    async (signal) => {
-      const [moment, before] = [/** @type {Moment} */ (all[chosen]), all[chosen - 1]];
-      const query = { from: before?.revision, to: moment.revision };
-      const differences = before && (await call("GET", playerPath(player.uuid, "diff"), { query, signal }));
-      const body = differences
-        ? differencesView(differences)
-        : h("p", "muted", `History begins here, with ${counted(moment.items, "item")}.`);
-      fill(detail, summary(moment), h("div", "actions", choices(page, player, moment, before, isGone)), body);
-    },
-    (error) => fill(detail, failure(error, drawDetail)),
+  const advice = "Import a backup on the Problems page, and its saves appear here.";
+  const toProblems = h("a", { class: "button", href: link(["problems"]) }, "Go to Problems");
+  const nothing = card(null, empty("undo", "No history", advice, toProblems));
+  const history = h(
+    "div",
+    "stack",
+    card(null, titles, plot.element, h("label", "search charted", icon("search"), itemBox, owned)),
+    h("div", "columns history", detail.element, h("section", "card flush", list)),
   );
-
-  function pick(/** @type {number} */ index) {
-    chosen = Math.min(all.length - 1, Math.max(0, index));
-    remember({ at: all[chosen]?.revision });
-    mark(chosen);
-    drawList();
-    drawDetail();
-  }
-
-  describe(list, {
-    onkeydown(/** @type {KeyboardEvent} */ event) {
-      const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-      if (!step) return;
-      event.preventDefault();
-      pick(chosen + step);
-    },
+  nothing.hidden = true;
+  history.hidden = true;
+  // Only its first size counts. After that, the list stays where it has been scrolled to.
+  const sized = new AbortController();
+  onResize(list, AbortSignal.any([sized.signal, page.signal]), () => {
+    centreList();
+    if (list.clientHeight > 0) sized.abort();
   });
-  zoom("all");
-  mark(chosen);
-  drawList();
-  onResize(list, page.signal, centreList);
-  await drawDetail();
-  const narrower = Object.entries(HOURS).filter(
-    ([, hours]) => firstWithin(hours) > 0 && firstWithin(hours) < all.length - 2,
-  );
-  const ranges = { ...Object.fromEntries(narrower.map(([name]) => [name, `Last ${name}`])), all: "All" };
-  const losses = all.filter(isLoss).length;
-  const verdict = losses
-    ? badge("bad", losses === 1 ? "1 large loss" : `${losses} large losses`)
-    : badge("plain", "No large loss");
-  return [
-    card(
-      null,
-      h(
-        "div",
-        "toolbar",
-        h("h2", {}, "Items owned"),
-        h("span", "muted", counted(all.length, "save")),
-        verdict,
-        narrower.length > 0 && switcher("Range", ranges, "all", (range) => pick(Math.max(chosen, zoom(range)))),
-      ),
-      plot,
-    ),
-    h("div", "columns history", detail, h("section", "card flush", list)),
-  ];
-}
-
-/** @param {Moment} moment */
-function summary(moment) {
-  const about = [
-    `Revision ${moment.revision}`,
-    sentence(moment.reason) + (moment.by && ` by ${moment.by}`),
-    !moment.removed && place(moment),
-  ];
-  return h("div", {}, h("h2", {}, dateAndTime(moment.time)), h("p", "muted", about.filter(Boolean).join(" · ")));
-}
-
-/** @param {Page} page @param {Profile} player @param {Moment} moment @param {Moment | undefined} before @param {boolean} isGone */
-function choices(page, player, moment, before, isGone) {
-  const undoable = before && !before.removed && (moment.lost > 0 || moment.removed) && before;
-  async function pin() {
-    try {
-      await call("POST", playerPath(player.uuid, "pin"), { body: { at: moment.revision, pinned: !moment.pinned } });
-      toast("good", moment.pinned ? "It may now be thinned out with age." : "It is kept for good.");
-      page.reload();
-    } catch (error) {
-      toast("warn", messageOf(error));
-    }
-  }
-  const view = h(
-    "a",
-    { class: "button", href: link(["players", player.uuid, "overview"], { at: moment.revision }) },
-    "View",
-  );
-  return [
-    page.mayChange &&
-      undoable &&
-      button(
-        "Restore from before this",
-        () => restore(player, undoable.revision, isGone ? "everything" : "lost-items"),
-        { kind: "primary", icon: "undo" },
-      ),
-    !moment.removed && [
-      page.mayChange && button("Restore from this save", () => restore(player, moment.revision, "everything")),
-      !isGone && view,
-      page.mayChange && button(moment.pinned ? "Unpin" : "Pin", pin, { key: "pin" }),
-    ],
-  ];
+  return {
+    content: [nothing, history],
+    show(now) {
+      player = now;
+      const ids = [...new Set(now.items?.map((stack) => stack.id))].sort();
+      redraw(
+        owned,
+        ids.map((value) => h("option", { value }, itemName(value))),
+      );
+      return load(now.revision, askedItem);
+    },
+  };
 }

@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player;
-use wayhold_operator::{CheckReport, Failure, Match, Problem, Report, Thinned};
+use wayhold_operator::{CheckReport, Failure, Match, OpenInbox, Problem, Report, Thinned};
 
 use super::history::Restoring;
 use super::request::{Answer, Author, Limit, Object, WriteOptions, time_of};
@@ -19,6 +19,7 @@ pub(super) fn routes() -> OpenApiRouter<Console> {
     OpenApiRouter::new()
         .routes(routes!(find))
         .routes(routes!(check))
+        .routes(routes!(list_inboxes))
         .routes(routes!(repair_all))
         .routes(routes!(restore_all))
         .routes(routes!(undo_all))
@@ -122,6 +123,27 @@ async fn check(
     let total = problems.len();
     let (problems, next) = page.cut(problems);
     Ok(Json(Problems { checked, problems, total, next }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Inboxes {
+    /// Those with a change that has failed come first.
+    players: Vec<OpenInbox>,
+    /// How many such players there are, on all pages.
+    total: usize,
+    /// Pass it as `after` for the next page. `null` at the end.
+    next: Option<usize>,
+}
+
+/// List the players for whom a change waits or has failed
+#[utoipa::path(get, path = "/api/inboxes", tag = "All players", params(Paging), responses((status = OK, body = Inboxes, description = "One page.")))]
+async fn list_inboxes(State(console): State<Console>, Query(page): Query<Paging>) -> Answer<Inboxes> {
+    let _turn = console.sweeps.acquire().await;
+    let mut inboxes = console.operator.open_inboxes().await?;
+    inboxes.sort_by_key(|inbox| !inbox.pending.iter().any(|change| change.status.is_failure()));
+    let total = inboxes.len();
+    let (players, next) = page.cut(inboxes);
+    Ok(Json(Inboxes { players, total, next }))
 }
 
 #[derive(Deserialize, ToSchema)]

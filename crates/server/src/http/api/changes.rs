@@ -24,6 +24,7 @@ pub(super) fn routes() -> OpenApiRouter<Console> {
         .routes(routes!(give))
         .routes(routes!(take))
         .routes(routes!(undo))
+        .routes(routes!(repeat))
         .routes(routes!(repair_player))
         .routes(routes!(remove_player))
         .routes(routes!(erase_player))
@@ -196,6 +197,22 @@ struct Undoing {
 async fn undo(change: PlayerChange, asked: Option<Object<Undoing>>) -> Result<Sent, HttpError> {
     let id = asked.and_then(|Object(asked)| asked.id);
     change.operator.changes().undo(change.player, id.as_deref(), &change.delivery).await?.try_into()
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"id": "order-1042"})))]
+struct Repeating {
+    /// The change's id, as the inbox lists it.
+    id: String,
+}
+
+/// Make a change again that has failed, or that the game has overwritten
+///
+/// It happens once, so it takes no `id` of its own.
+#[utoipa::path(post, path = "/api/players/{player}/repeat", tag = "Changes", params(Player, DeliveryOptions), request_body = Repeating, responses(Sent))]
+async fn repeat(change: PlayerChange, Object(Repeating { id }): Object<Repeating>) -> Result<Sent, HttpError> {
+    change.operator.changes().repeat(change.player, &id, &change.delivery).await?.try_into()
 }
 
 /// Mend what is safe to mend in one player

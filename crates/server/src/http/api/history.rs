@@ -8,7 +8,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player::Part;
 use wayhold::storage::Revision;
-use wayhold_operator::{Blame, Diff, HistoryPage, Selection, TimelinePoint};
+use wayhold_operator::{Blame, Diff, HistoryPage, Selection, TimelinePoint, TimelineQuery};
 
 use super::players::ValuePath;
 use super::request::{Answer, At, DeliveryOptions, Limit, Object, Player, PlayerChange, Sent, optional_moment};
@@ -54,6 +54,10 @@ struct Sampling {
     /// Of a longer history, every so-manyth revision is taken. The default is 500.
     #[param(value_type = Option<u32>, minimum = 1, maximum = 5000)]
     limit: Option<Limit<5000>>,
+    /// Counts only this item.
+    item: Option<String>,
+    /// Leaves out the revisions with a lower number.
+    since: Option<u64>,
 }
 
 /// Chart what a player owned, and where they were
@@ -63,7 +67,9 @@ async fn get_timeline(
     Query(query): Query<Sampling>,
     Player(player): Player,
 ) -> Answer<Vec<TimelinePoint>> {
-    Ok(Json(console.operator.history(player).timeline(Limit::or(query.limit, 500)).await?))
+    let query =
+        TimelineQuery { limit: Limit::or(query.limit, 500), item: query.item, since: query.since.map(Revision) };
+    Ok(Json(console.operator.history(player).timeline_of(&query).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -26,7 +26,10 @@ pub(super) struct Importing {
     /// With this, the body is that player's file. Without, it is a `.zip`, a `.tar.gz`, or the file of
     /// the player whose UUID is in it.
     player: Option<Uuid>,
-    /// When it was made. The default is now for a player's file, and the date of each file in an archive.
+    /// What the file is called. A date in it counts as for `wayhold import`, in the server's time zone.
+    name: Option<String>,
+    /// When it was made. The default is the date in `name`, or else now for a player's file, and the date of each file
+    /// in an archive.
     date: Option<String>,
     /// Leaves every player as they are, even where the upload is newer.
     history_only: Option<bool>,
@@ -55,7 +58,7 @@ pub(super) async fn import(
     let start = save_upload(body, &upload).await?;
     let path = match asked.player {
         Some(player) => folder.path().join(format!("{player}.json")),
-        None => upload.with_added_extension(ending_for(&start)),
+        None => folder.path().join(plain_stem(asked.name.as_deref())).with_added_extension(ending_for(&start)),
     };
     tokio::fs::rename(&upload, &path).await.map_err(HttpError::internal)?;
 
@@ -69,6 +72,15 @@ pub(super) async fn import(
         failure.problem = failure.problem.replace(&temporary_folder, "");
     }
     Ok(Json(imported))
+}
+
+/// The start of a caller's file name, as far as it is safe in a path.
+fn plain_stem(name: Option<&str>) -> String {
+    const MAX_LENGTH: usize = 100;
+    let name = name.unwrap_or_default();
+    let stem = [".zip", ".tar.gz", ".tgz", ".json"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let plain = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    if stem.is_empty() { "upload".to_owned() } else { stem.chars().take(MAX_LENGTH).map(plain).collect() }
 }
 
 /// Gives the first bytes, which tell what kind of file it is.

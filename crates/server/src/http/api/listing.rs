@@ -16,7 +16,8 @@ use wayhold_operator::PlayerEntry;
 
 use super::request::{Answer, Limit};
 use crate::http::Console;
-use crate::http::player_index::{Filter, SortOrder};
+use crate::http::paged_orders::Cursor;
+use crate::http::player_index::{Chosen, Filter, SortOrder};
 
 const ONLINE_HEADS_AT_ONCE: usize = 256;
 
@@ -36,7 +37,8 @@ pub(super) struct Listing {
     problems: Option<bool>,
     /// The `next` of the page before.
     #[serde(alias = "cursor")]
-    after: Option<Uuid>,
+    #[param(value_type = Option<String>, pattern = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(_[0-9a-f]{16})?$")]
+    after: Option<Cursor>,
     /// The default is 100.
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000)]
     limit: Option<Limit<1000>>,
@@ -46,7 +48,8 @@ pub(super) struct Listing {
 pub(super) struct PlayersPage {
     players: Vec<ListedPlayer>,
     /// Pass it as `after` for the next page. `null` at the end.
-    next: Option<Uuid>,
+    #[schema(value_type = Option<String>)]
+    next: Option<Cursor>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -62,41 +65,44 @@ struct ListedPlayer {
 ///
 /// The plain list and `online` are exact. A search, a world and another order choose from an index, which with very
 /// many players can trail by minutes. Unless that takes seconds, it is rebuilt before a search says that nobody matches.
+/// Later pages keep the order of the first, so that each player is listed once however often they are saved.
 #[utoipa::path(get, path = "/api/players", tag = "Players", params(Listing), responses((status = OK, body = PlayersPage, description = "One page.")))]
 pub(super) async fn list_players(State(console): State<Console>, Query(asked): Query<Listing>) -> Answer<PlayersPage> {
     let storage = console.operator.storage();
-    let (mut heads, next) = choose_page(&console, &asked).await?;
-    if asked.online == Some(false) {
-        heads.retain(|head| head.server.is_none());
-    }
+    let (heads, next) = choose_page(&console, &asked).await?;
     let atlas = if asked.problems == Some(true) { Some(console.operator.atlas()?) } else { None };
     let players = join_all(heads.into_iter().map(|head| listed(storage, head, atlas.as_deref()))).await;
     Ok(Json(PlayersPage { players, next }))
 }
 
 /// The players of one page, and where the next one starts. Storage answers what it can, and the index the rest.
-async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, Option<Uuid>), StorageError> {
+async fn choose_page(console: &Console, asked: &Listing) -> Result<(Vec<Head>, Option<Cursor>), StorageError> {
     let storage = console.operator.storage();
     let places = &console.live_places();
     let limit = Limit::or(asked.limit, 100);
     let search = asked.search.as_deref().unwrap_or_default();
-    let filter = Filter::new(search, asked.world.as_deref());
+    let mut filter = Filter::new(search, asked.world.as_deref());
+    if asked.online == Some(false) {
+        filter = filter.offline();
+    }
     let order = asked.order.unwrap_or(if asked.search.is_some() { SortOrder::Name } else { SortOrder::Uuid });
+    let last_shown = asked.after.map(|cursor| cursor.player);
 
     if asked.online == Some(true) {
-        let mut heads = online(storage, places, &filter, asked.after, limit + 1).await?;
-        let next = cut(&mut heads, limit).map(|last| last.uuid);
+        let mut heads = online(storage, places, &filter, last_shown, limit + 1).await?;
+        let next = if heads.len() > limit { Some(heads[limit - 1].uuid.into()) } else { None };
+        heads.truncate(limit);
         return Ok((heads, next));
     }
-    if order == SortOrder::Uuid && filter.keeps_everybody() {
-        let page = storage.list(asked.after, limit).await?;
-        return Ok((in_live_places(page.items, places), page.next));
+    if order == SortOrder::Uuid && !filter.needs_the_index() {
+        let mut page = storage.list(last_shown, limit).await?;
+        page.items.retain(|head| filter.keeps(&head.into()));
+        return Ok((in_live_places(page.items, places), page.next.map(Cursor::from)));
     }
-    let mut players = match parse_uuid(search) {
-        Some(player) => vec![player],
-        None => console.player_index.select(&filter, order, asked.after, limit + 1).await?,
+    let Chosen { players, next } = match parse_uuid(search) {
+        Some(player) => Chosen { players: vec![player], next: None },
+        None => console.player_index.page(&filter, order, asked.after, limit).await?,
     };
-    let next = cut(&mut players, limit).copied();
     // The index can be out of date, so each player must still match as they are now.
     let mut heads = in_live_places(storage.heads(&players).await?, places);
     heads.retain(|head| filter.keeps(&head.into()));
@@ -113,16 +119,8 @@ fn in_live_places(mut heads: Vec<Head>, places: &HashMap<Uuid, Place>) -> Vec<He
     heads
 }
 
-/// Cuts `page` down to `limit`. If that took any off, it gives the last that stays, which the next page starts behind.
-fn cut<T>(page: &mut Vec<T>, limit: usize) -> Option<&T> {
-    if page.len() <= limit {
-        return None;
-    }
-    page.truncate(limit);
-    page.last()
-}
-
-async fn online(
+/// At least `limit` of those who are online, if there are so many, in the order of their UUIDs.
+pub(super) async fn online(
     storage: &Storage,
     places: &HashMap<Uuid, Place>,
     filter: &Filter,

@@ -3,10 +3,12 @@
 
 mod all_players;
 mod changes;
+mod events;
 mod history;
 mod import;
 mod listing;
 mod messages;
+mod occupants;
 mod openapi;
 mod places;
 mod players;
@@ -39,18 +41,20 @@ pub(super) fn routes(console: Console) -> Routes {
         .merge(changes::routes())
         .merge(messages::routes())
         .merge(places::routes())
+        .routes(routes!(occupants::list_occupants))
         .merge(all_players::routes())
         .routes(routes!(import::import))
         .merge(servers::routes())
         .routes(routes!(metrics::metrics))
         .split_for_parts();
+    let guarded = guarded.route_layer(from_fn(see_changes_through)).with_state(console.clone());
+    let (events, events_description) = OpenApiRouter::new().routes(routes!(events::follow)).split_for_parts();
+    let events = events.with_state(events::Readable::new(guarded.clone()));
     let (open, open_description) = OpenApiRouter::new().routes(routes!(metrics::health)).split_for_parts();
-    let document = Bytes::from(openapi::finish(description.merge_from(open_description)).to_string());
+    let description = description.merge_from(events_description).merge_from(open_description);
+    let document = Bytes::from(openapi::finish(description).to_string());
     let document = get(async || ([(header::CONTENT_TYPE, "application/json")], document));
-    Routes {
-        open: open.route("/openapi.json", document).with_state(console.clone()),
-        guarded: guarded.route_layer(from_fn(see_changes_through)).with_state(console),
-    }
+    Routes { open: open.route("/openapi.json", document).with_state(console), guarded: guarded.merge(events) }
 }
 
 /// A caller who hangs up must not leave a change in the inbox, or half of the players rolled back.

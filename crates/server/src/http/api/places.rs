@@ -36,9 +36,21 @@ struct World {
     spawns: Vec<StoredPosition>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct OfServer {
+    /// One of the servers that share the storage. The default is this folder's.
+    server: Option<String>,
+}
+
 /// List the worlds
-#[utoipa::path(get, path = "/api/worlds", tag = "Places", responses((status = OK, body = Vec<World>, description = "By name.")))]
-async fn list_worlds(State(console): State<Console>) -> Answer<Vec<World>> {
+#[utoipa::path(get, path = "/api/worlds", tag = "Places", params(OfServer), responses((status = OK, body = Vec<World>, description = "By name.")))]
+async fn list_worlds(State(console): State<Console>, Query(asked): Query<OfServer>) -> Answer<Vec<World>> {
+    if let Some(server) = asked.server
+        && let Some(worlds) = worlds_of_another(&console, &server).await?
+    {
+        return Ok(Json(worlds));
+    }
     let atlas = console.operator.atlas()?;
     let index = console.player_index.if_built().await;
     let world = |config: &WorldConfig| World {
@@ -59,6 +71,29 @@ async fn list_worlds(State(console): State<Console>) -> Answer<Vec<World>> {
     worlds.sort_by_cached_key(|world| Name::new(world.name.as_str()));
     worlds.dedup_by(|later, first| Name::same(&later.name, &first.name));
     Ok(Json(worlds))
+}
+
+/// The worlds that `server` says it has, unless it is this folder's. It does not tell their spawns.
+async fn worlds_of_another(console: &Console, server: &str) -> Result<Option<Vec<World>>, HttpError> {
+    let servers = console.operator.servers();
+    if servers.own().await?.is_some_and(|own| Name::same(&own, server)) {
+        return Ok(None);
+    }
+    let entry = servers.list().await?.into_iter().find(|entry| Name::same(&entry.name, server));
+    let info = entry.map(|entry| entry.server_info()).unwrap_or_default();
+    let Some(mut names) = info.worlds else {
+        // It has stopped, or has very many. The index still knows where players are.
+        let index = console.player_index.if_built().await;
+        let mut names: Vec<_> = index.iter().flat_map(|index| index.worlds()).map(str::to_owned).collect();
+        names.sort();
+        return Ok(Some(
+            names.into_iter().map(|name| World { name, default: false, here: false, spawns: Vec::new() }).collect(),
+        ));
+    };
+    names.sort_by_cached_key(|name| Name::new(name.as_str()));
+    let is_default = |name: &str| info.default_world.as_ref().is_some_and(|default| Name::same(default, name));
+    let world = |name: String| World { default: is_default(&name), name, here: true, spawns: Vec::new() };
+    Ok(Some(names.into_iter().map(world).collect()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -96,9 +131,13 @@ impl TryFrom<Spot> for Waypoint {
 }
 
 /// List the warps
-#[utoipa::path(get, path = "/api/warps", tag = "Places", responses((status = OK, body = Vec<NamedPlace>, description = "Newest first.")))]
-async fn list_warps(State(console): State<Console>) -> Answer<Vec<NamedPlace>> {
-    Ok(Json(console.operator.places().warps().await?))
+#[utoipa::path(get, path = "/api/warps", tag = "Places", params(OfServer), responses((status = OK, body = Vec<NamedPlace>, description = "Newest first.")))]
+async fn list_warps(State(console): State<Console>, Query(asked): Query<OfServer>) -> Answer<Vec<NamedPlace>> {
+    let places = console.operator.places();
+    Ok(Json(match asked.server {
+        Some(server) => places.warps_of(&server).await?,
+        None => places.warps().await?,
+    }))
 }
 
 /// Set a warp

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use wayhold::storage::Revision;
 use wayhold::storage::backend::MAX_KEY_BYTES;
 use wayhold_operator::{Consent, Delivery, Operator, Report, When};
 
+use crate::http::gate::Caller;
 use crate::http::{Console, HttpError};
 
 /// What most routes answer with.
@@ -125,8 +126,25 @@ impl<T: DeserializeOwned> FromRequest<Console> for Object<T> {
             }
         }
         let read = serde_path_to_error::deserialize(serde_json::Value::Object(body));
-        read.map(Self).map_err(|error| HttpError::invalid(error).into_response())
+        read.map(Self).map_err(|error| HttpError::invalid(in_plain_words(&error.to_string())).into_response())
     }
+}
+
+/// Serde names the Rust type that it expected, which tells a caller nothing.
+fn in_plain_words(complaint: &str) -> String {
+    const TYPES: [(&str, &str); 5] = [
+        ("expected a nonzero u32", "expected a whole number from 1 to 4294967295"),
+        ("expected u32", "expected a whole number from 0 to 4294967295"),
+        ("expected u64", "expected a whole number that is not negative"),
+        ("expected f32", "expected a number"),
+        ("expected f64", "expected a number"),
+    ];
+    for (ending, words) in TYPES {
+        if let Some(start) = complaint.strip_suffix(ending) {
+            return format!("{start}{words}");
+        }
+    }
+    complaint.to_owned()
 }
 
 /// An empty body, and `null`, are none.
@@ -212,7 +230,8 @@ impl FromRequestParts<Console> for Author {
     type Rejection = HttpError;
 
     async fn from_request_parts(parts: &mut Parts, console: &Console) -> Result<Self, HttpError> {
-        let name = if parts.headers.contains_key(header::AUTHORIZATION) { "api" } else { "console" };
+        let is_a_browser = parts.extensions.get::<Caller>().is_some_and(|caller| caller.session.is_some());
+        let name = if is_a_browser { "console" } else { "api" };
         Ok(Self(console.operator.clone().by(name)))
     }
 }

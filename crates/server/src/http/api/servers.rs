@@ -4,19 +4,25 @@ use std::collections::BTreeMap;
 
 use axum::extract::{Query, State};
 use axum::{Extension, Json};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::{Histogram, Universe};
-use wayhold_operator::{DrainState, Report, ServerEntry};
+use wayhold_operator::{CrashEntry, DrainState, Report, ServerEntry};
 
 use super::request::{Answer, Author, Object, WriteOptions};
 use crate::http::metrics::teleports_by_outcome;
 use crate::http::{Console, Role};
 
 pub(super) fn routes() -> OpenApiRouter<Console> {
-    OpenApiRouter::new().routes(routes!(get_status)).routes(routes!(list_servers)).routes(routes!(drain, set_drained))
+    OpenApiRouter::new()
+        .routes(routes!(get_status))
+        .routes(routes!(list_servers))
+        .routes(routes!(list_crashes))
+        .routes(routes!(drain, set_drained))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -27,6 +33,10 @@ struct ServerStatus {
     role: Role,
     /// The name in `config.json`.
     name: String,
+    /// Which of the servers that share the storage this folder belongs to. `null` if none runs, or it could be any of several.
+    server: Option<String>,
+    /// The zone in which a time without an offset is read, such as that in a backup's name.
+    time_zone: String,
     /// How many players the index for searches has. `null` until it is first built.
     stored_players: Option<usize>,
     /// Whether a stock server runs on this folder without the plugin. `null` if it has left a lock that cannot be tested.
@@ -75,6 +85,8 @@ async fn get_status(State(console): State<Console>, Extension(role): Extension<R
         version: env!("CARGO_PKG_VERSION"),
         role,
         name: folder.settings().server_name.clone(),
+        server: console.operator.servers().own().await.unwrap_or(None),
+        time_zone: Timestamp::now().to_zoned_datetime(TimeZone::system()).strftime("%:Q").to_string(),
         stored_players: console.player_index.if_built().await.map(|index| index.len()),
         // Where storage cannot say whether the plugin is there, nothing is known.
         stock_server: console.operator.servers().has_stock_server_without_plugin().await.unwrap_or(None),
@@ -94,6 +106,12 @@ async fn get_status(State(console): State<Console>, Extension(role): Extension<R
 #[utoipa::path(get, path = "/api/servers", tag = "Server", responses((status = OK, body = Vec<ServerEntry>, description = "By name.")))]
 async fn list_servers(State(console): State<Console>) -> Answer<Vec<ServerEntry>> {
     Ok(Json(console.operator.servers().list().await?))
+}
+
+/// List the servers that have gone silent in the last week
+#[utoipa::path(get, path = "/api/crashes", tag = "Server", responses((status = OK, body = Vec<CrashEntry>, description = "Newest first.")))]
+async fn list_crashes(State(console): State<Console>) -> Answer<Vec<CrashEntry>> {
+    Ok(Json(console.operator.servers().crashes().await?))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -13,11 +13,11 @@ fn bearer(site: &Site, role: Role) -> String {
     format!("Bearer {}", site.http.tokens().of(role).expose())
 }
 
-fn log_in(site: &Site, role: Role) -> String {
-    let reply = site.request(&format!("GET /login?token={}", site.http.tokens().of(role).expose()), &[], "");
-    let cookie = reply.header("set-cookie").unwrap();
-    assert!(reply.status == 303 && cookie.contains("HttpOnly; SameSite=Strict"), "{cookie}");
-    cookie.split(';').next().unwrap().to_owned()
+/// The `authorization` header of a browser that has logged in.
+pub fn log_in(site: &Site, role: Role) -> String {
+    let reply = site.request("POST /login", &[("authorization", &bearer(site, role))], "");
+    assert_eq!(reply.header("set-cookie"), None, "a browser would send it to every port");
+    format!("Bearer {}", reply.ok()["session"].as_str().unwrap())
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn every_documented_route_needs_a_token_and_the_read_only_one_changes_nothing() 
     let mut routes = 0;
     for (path, methods) in document["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/healthz") {
         for method in methods.as_object().unwrap().keys() {
-            let path = path.replace("{player}", "Player1").replace("{name}", "market");
+            let path = path.replace("{player}", "Player1").replace("{name}", "market").replace("{world}", "hub");
             let line = format!("{} {path}", method.to_uppercase());
             let with = |token: &str| site.request(&line, &[("authorization", token)], "");
             site.request(&line, &[], "").fails(401, "unauthorized");
@@ -51,34 +51,59 @@ fn a_plugins_route_is_closed_to_dashboards() {
 }
 
 #[test]
-fn the_link_sets_a_cookie_that_has_the_tokens_role_but_is_not_the_token() {
-    let site = Site::start(1);
-    assert!(site.http.login_link().starts_with(&site.url("/login?token=")));
-    for (role, name) in [(Role::Operator, "operator"), (Role::ReadOnly, "read_only")] {
-        let cookie = log_in(&site, role);
-        assert_eq!(site.request("GET /api/status", &[("cookie", &format!("a=b; {cookie}"))], "").ok()["role"], name);
-        let as_token = format!("Bearer {}", cookie.split_once('=').unwrap().1);
-        site.request("GET /api/status", &[("authorization", &as_token)], "").fails(401, "unauthorized");
-    }
-    assert_eq!(site.request("GET /login?token=stale", &[], "").header("set-cookie"), None);
+fn the_link_hands_its_token_to_the_page_and_nothing_else() {
+    let site = Site::start(0);
+    let token = site.http.tokens().operator.expose();
+    assert_eq!(site.http.login_link(), site.url(&format!("/login?token={token}")));
+    let reply = site.request(&format!("GET /login?token={token}"), &[], "");
+    assert_eq!(
+        (reply.header("location"), reply.header("set-cookie")),
+        (Some(&*format!("./#/login?token={token}")), None)
+    );
+    let odd = site.request("GET /login?token=%0D%0Ax:%20aaaaaaaaaaaaaaaaaaaa", &[], "");
+    assert_eq!(odd.header("location"), Some("./#/login?token="));
 }
 
 #[test]
-fn a_page_from_another_origin_can_do_nothing_even_with_the_cookie() {
+fn a_session_has_its_tokens_role_and_ends_alone_at_its_logout() {
     let site = Site::start(1);
-    let (cookie, before) = (log_in(&site, Role::Operator), site.text(0));
+    let status = |key: &str| site.request("GET /api/status", &[("authorization", key)], "");
+    for (role, name) in [(Role::Operator, "operator"), (Role::ReadOnly, "read_only")] {
+        let [key, colleagues] = [(); 2].map(|()| log_in(&site, role));
+        assert!(key != bearer(&site, role) && status(&key).ok()["role"] == name);
+        site.request("POST /login", &[("authorization", &key)], "").fails(403, "forbidden");
+        assert_eq!(site.request("POST /logout", &[("authorization", &key)], "").status, 204);
+        status(&key).fails(401, "unauthorized");
+        status(&colleagues).ok();
+    }
+    site.request("POST /login", &[("authorization", &bearer(&site, Role::Plugin))], "").fails(403, "forbidden");
+}
+
+#[test]
+fn too_many_logins_end_the_oldest_of_their_own_role() {
+    let site = Site::start(0);
+    let operator = log_in(&site, Role::Operator);
+    let readers: Vec<_> = (0..257).map(|_| log_in(&site, Role::ReadOnly)).collect();
+    let status = |key: &String| site.request("GET /api/servers", &[("authorization", key)], "").status;
+    assert_eq!([&operator, &readers[0], &readers[1]].map(status), [200, 401, 200]);
+}
+
+#[test]
+fn a_page_from_another_origin_can_do_nothing_even_with_a_sessions_key() {
+    let site = Site::start(1);
+    let (key, before) = (log_in(&site, Role::Operator), site.text(0));
     let foreign = [("origin", "http://127.0.0.1:1"), ("origin", "null"), ("sec-fetch-site", "same-site")];
     for line in ["POST /api/players/Player0/remove", "GET /api/players", "OPTIONS /api/players", "POST /logout"] {
         if !line.starts_with("OPTIONS") {
             for header in foreign {
-                site.request(line, &[("cookie", &cookie), header], "").fails(403, "origin");
+                site.request(line, &[("authorization", &key), header], "").fails(403, "origin");
             }
         }
         assert_eq!(site.request(line, &[foreign[0]], "").header("access-control-allow-origin"), None);
-        site.request(line, &[("cookie", &cookie), ("host", "rebound.example")], "").fails(403, "host");
+        site.request(line, &[("authorization", &key), ("host", "rebound.example")], "").fails(403, "host");
     }
     assert!(site.text(0) == before);
-    site.request("POST /api/players/Player0/remove", &[("cookie", &cookie), ("origin", &site.url(""))], "").ok();
+    site.request("POST /api/players/Player0/remove", &[("authorization", &key), ("origin", &site.url(""))], "").ok();
 }
 
 #[test]
@@ -104,6 +129,8 @@ fn bad_requests_get_json_that_says_what_is_wrong() {
     post("text/plain", r#"{"item": "Gem"}"#).fails(415, "invalid");
     post("application/json", &" ".repeat(MAX_BODY_BYTES + 1)).fails(413, "too_large");
     assert!(post("application/json", r#"{"item": "Gem", "count": 0}"#).fails(400, "invalid").starts_with("count"));
+    let too_many = post("application/json", r#"{"item": "Gem", "count": 99999999999}"#).fails(400, "invalid");
+    assert!(too_many.ends_with("expected a whole number from 1 to 4294967295"), "{too_many}");
     let mistyped = site.send("POST /api/players/Player0/remove?dryrun=true", json!(null));
     assert!(mistyped.fails(400, "invalid").contains("dry_run"));
     site.send("GET /api/players?limit=1001", json!(null)).fails(400, "invalid");
@@ -116,8 +143,10 @@ fn bad_requests_get_json_that_says_what_is_wrong() {
 fn every_file_of_the_console_is_served_under_the_strict_policy_and_nothing_else_is() {
     let (site, console) = (Site::start(0), Path::new(env!("CARGO_MANIFEST_DIR")).join("console"));
     let below = |folder| files_in(&console.join(folder)).into_keys().map(move |file| Path::new(folder).join(file));
-    let files =
-        ["lib", "styles", "ui", "views"].into_iter().flat_map(below).chain(["main.js".into(), "icon.svg".into()]);
+    let files = ["lib", "styles", "ui", "views"]
+        .into_iter()
+        .flat_map(below)
+        .chain(["main.js", "frame.js", "icon.svg"].map(Into::into));
     for file in files {
         let reply = site.request(&format!("GET /{}", file.to_str().unwrap().replace('\\', "/")), &[], "");
         assert!(*reply.response.body() == fs::read_to_string(console.join(&file)).unwrap(), "{file:?} is not served");

@@ -213,3 +213,60 @@ fn an_uploaded_file_says_whose_it_is_and_replaces_them_only_if_that_is_confirmed
     assert_eq!(upload("&confirm=true").ok()["made_current"], json!([sample::uuid(0)]));
     assert!(site.text(0).as_bytes() == file);
 }
+
+#[test]
+fn each_kind_of_change_that_the_game_has_overwritten_is_listed_and_is_made_again_once() {
+    let site = Site::start(4);
+    let with_gems = |index| {
+        let mut player = sample::player(index);
+        let stack = wayhold::Document::new().with("Id", "Gem").with("Quantity", 9);
+        player.set_at("Components.Player.Inventory.Storage.Items.35", stack).unwrap();
+        player
+    };
+    let gems = |index| {
+        let player = wayhold::Document::parse(site.text(index)).unwrap();
+        wayhold::player::Inventory::of(&player).totals().get("Gem").copied().unwrap_or(0)
+    };
+    for (index, route, body, expected) in [
+        (0, "give", json!({"item": "Gem", "count": 2}), 11),
+        (1, "take", json!({"item": "Gem"}), 0),
+        (2, "restore", json!({"at": 1, "only": "inventory"}), 0),
+        (3, "undo", json!({"id": "gift"}), 0),
+    ] {
+        let path = format!("/api/players/Player{index}");
+        site.save(index, &sample::player(index));
+        if route == "undo" {
+            site.send(&format!("POST {path}/give?id=gift"), json!({"item": "Gem", "count": 9})).ok();
+        }
+        site.save(index, &with_gems(index));
+        site.send(&format!("POST {path}/{route}?confirm=true"), body).ok();
+        site.save(index, &with_gems(index).with("Played", true));
+
+        let listed = site.get("/api/inboxes")["players"].take();
+        assert_eq!(column(&listed, "name"), [sample::name(index)], "{route}");
+        assert_eq!(column(&listed[0]["pending"], "status"), ["overwritten"], "{route}");
+        let repeat = |query: &str| {
+            site.send(&format!("POST {path}/repeat?{query}"), json!({"id": listed[0]["pending"][0]["id"]}))
+        };
+        let preview = repeat("dry_run=true").ok();
+        assert!(preview["status"] == "changed" && gems(index) == 9, "{route}: {preview}");
+        if route == "restore" {
+            repeat("").fails(409, "confirm");
+        }
+        assert_eq!([(); 2].map(|()| repeat("confirm=true").ok()["repeated"].take()), [false, true], "{route}");
+        assert_eq!((gems(index), site.get(&format!("{path}/inbox"))), (expected, json!([])), "{route}");
+    }
+}
+
+#[test]
+fn the_preview_of_a_repair_says_what_was_wrong() {
+    let site = Site::start(2);
+    std::fs::write(site.file(0), site.text(0).replace("\"World\": \"default\"", "\"World\": \"gone\"")).unwrap();
+    std::fs::write(site.file(1), site.text(1).replace("Adventure", "Spectator")).unwrap();
+    let preview = site.send("POST /api/repair?dry_run=true", json!(null)).ok();
+    let messages = json!(column(&preview["repairs"], "message")).to_string();
+    assert!(
+        messages.contains("stranded in the missing world gone") && messages.contains("would refuse it"),
+        "{messages}"
+    );
+}

@@ -84,3 +84,35 @@ fn damaged_and_stranded_players_are_flagged_and_a_repair_mends_what_is_safe() {
     assert_eq!(column(&site.get("/api/check")["problems"], "uuid"), [json!(sample::uuid(0))]);
     assert_eq!(column(&site.get("/api/find?where=Mod_Karma")["unreadable"], "uuid"), [json!(sample::uuid(0))]);
 }
+
+#[test]
+fn pages_of_the_last_saved_hold_everybody_once_though_all_are_saved_between_them() {
+    let site = Site::start(12);
+    let mut names = Vec::new();
+    let mut after = String::new();
+    for round in 0..3 {
+        let page = site.get(&format!("/api/players?order=recent&limit=4{after}"));
+        names.extend(column(&page["players"], "name").iter().map(Value::to_string));
+        after = format!("&after={}", page["next"].as_str().unwrap_or_default());
+        // The last of this page is saved last, so a fresh order would start all over behind them.
+        let last = page["players"][3]["name"].as_str().unwrap().trim_start_matches("Player").parse().unwrap();
+        for index in (0..12).filter(|index| *index != last).chain([last]) {
+            site.save(index, &sample::player(index).with("Round", round));
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        let newest = || site.get("/api/players?order=recent&limit=1")["players"][0]["name"].take();
+        until("the index has the new order", || newest() == sample::name(last));
+    }
+    assert_eq!((BTreeSet::from_iter(&names).len(), after.as_str()), (12, "&after="));
+}
+
+#[test]
+fn those_who_are_offline_are_on_the_map_however_many_are_online() {
+    let site = Site::start(3);
+    let _clients: Vec<_> = (100..310).map(|index| site.join(index)).collect();
+    until("all are saved, and so are the most recent", || site.get("/api/status")["stored_players"] == 213);
+    let occupants = site.get("/api/worlds/default/players");
+    assert_eq!((&occupants["online_count"], occupants["offline"].as_array().unwrap().len()), (&json!(210), 3));
+    assert_eq!(walk(&site, "/api/players?online=false&order=recent&limit=3").len(), 3);
+    assert_eq!(site.get("/api/players?order=online_first&limit=1")["players"][0]["name"], "Player100");
+}

@@ -2,11 +2,10 @@
 
 mod access;
 mod api;
-#[cfg(unix)]
-mod browser;
 mod connections;
 #[cfg(unix)]
 mod console;
+mod events;
 mod listing;
 
 use std::fs;

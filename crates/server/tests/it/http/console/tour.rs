@@ -1,4 +1,4 @@
-//! The console, in a real browser.
+//! Whole errands, from the login on.
 
 use std::fs;
 use std::time::Duration;
@@ -8,12 +8,15 @@ use wayhold::Document;
 use wayhold::player::Inventory;
 use wayhold_server::bots::{self, Bots, Schedule, Travel};
 use wayhold_server::quic::{ListenOptions, Listener};
+use wayhold_testbed::browser::Browser;
 use wayhold_testbed::sample;
 
-use super::browser::Browser;
-use super::{Site, until};
+use super::GO_AHEAD;
+use crate::http::{Site, until};
 
-const GO_AHEAD: &str = "dialog .primary";
+/// Whether nothing sticks out sideways.
+const FITS: &str =
+    "[...document.querySelectorAll('html, .scroller, .card')].every((it) => it.scrollWidth <= it.clientWidth)";
 
 #[wayhold_needs::needs(chromium)]
 #[test]
@@ -58,15 +61,13 @@ fn an_operator_finds_a_player_sees_a_loss_restores_it_and_teleports_a_bot_from_t
     until("the search has narrowed", || browser.evaluate("document.querySelectorAll('.picks li').length") == 1);
     browser.click(".picks button", "bot_0001");
     browser.sees(".chosen-player", "bot_0001");
-    browser.evaluate("document.querySelector('select').focus()");
-    browser.types("h");
+    browser.selects("[name=world]", "hub");
     browser.click(".pin.warp", "Send bot_0001 to the warp market");
     browser.click(GO_AHEAD, "Teleport");
     browser.sees("main", "hub (21, 70, -8)");
     let bot = site.universe.player(bots::uuid(1)).unwrap();
     assert_eq!(bot.world().unwrap().name(), "hub");
     assert_eq!(site.runtime.block_on(bot.holder()).unwrap().position(), Some([20.5, 70.0, -8.5].into()));
-    assert_eq!(browser.complaints, [""; 0]);
 }
 
 #[wayhold_needs::needs(chromium)]
@@ -75,7 +76,17 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
     const MARKUP: &str = "<img src=x onerror=alert(1)>\"'&amp;</script>WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW";
     let site = Site::start(2);
     let mut player = sample::player(0);
-    site.save(0, &player);
+    // A week of saves, so that the timeline offers every range.
+    let token = format!("Bearer {}", site.http.tokens().operator.expose());
+    for hours in [400, 100, 10, 5] {
+        player.set_at("Components.Mod_Karma.Points", hours).unwrap();
+        let line = format!("POST /api/import?player={}&history_only=true&date={hours}h%20ago", sample::uuid(0));
+        site.request(&line, &[("authorization", &token)], player.to_json()).ok();
+    }
+    for points in 0..3 {
+        player.set_at("Components.Mod_Karma.Points", points).unwrap();
+        site.save(0, &player);
+    }
     for path in ["Nameplate.Text", "Player.Inventory.HotBar.Items.0.Id", "Player.PlayerData.World"] {
         player.set_at(&format!("Components.{path}"), MARKUP).unwrap();
     }
@@ -84,7 +95,7 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
     site.beside_a_stock_server();
 
     let mut browser = Browser::open(&site.url("/"));
-    browser.narrow_to(360);
+    browser.resize(360, 740);
     browser.click("input", "");
     browser.types(&format!("{}\n", site.http.login_link()));
     browser.sees("h1", "Players");
@@ -93,6 +104,7 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
         ("players", ".who", MARKUP),
         (&own, ".slot", MARKUP),
         (&format!("{own}/timeline"), ".items", MARKUP),
+        (&format!("{own}/timeline?at=1"), ".switcher", "Last hourLast dayLast weekAll"),
         (&format!("{own}/document"), ".source", "<img src=x"),
         ("map", ".pin.warp", "<img src=x>"),
         ("problems", ".problems", MARKUP),
@@ -103,7 +115,7 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
         browser.go(&site.url(&format!("/#/{page}")));
         browser.sees(selector, text);
         assert_eq!(browser.evaluate("document.querySelectorAll('main img').length"), 0, "{page}");
-        assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "{page}");
+        assert_eq!(browser.evaluate(FITS), true, "{page}");
     }
 
     browser.go(&site.url("/#/players/Player1"));
@@ -113,64 +125,24 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
     browser.sees("dialog .notice", "Is Player1 offline?");
     let saved_meanwhile = site.text(1).replace("Adventure", "Creative");
     fs::write(site.file(1), &saved_meanwhile).unwrap();
-    browser.click(GO_AHEAD, "Yes, go ahead");
+    browser.click("dialog .choice", "Yes, Player1 is offline");
+    browser.click(GO_AHEAD, "Go ahead");
     browser.sees("dialog .notice", "was saved meanwhile");
     assert!(site.text(1) == saved_meanwhile);
-    browser.click(GO_AHEAD, "Yes, go ahead");
+    browser.click(GO_AHEAD, "Give");
+    // A save is a sign that they are online after all, so the question comes again.
+    browser.click("dialog .choice", "Yes, Player1 is offline");
+    browser.click(GO_AHEAD, "Go ahead");
     browser.sees(".slot", "Gem 1");
-    assert_eq!(browser.complaints, [""; 0]);
-}
 
-#[wayhold_needs::needs(chromium)]
-#[test]
-fn a_waiting_gift_can_be_tried_again_and_discarded() {
-    let site = Site::start(1);
-    site.send("POST /api/players/Player0/give", json!({"item": "Filler", "count": 1400}));
-    site.send("POST /api/players/Player0/give", json!({"item": "Gem"}));
-    let mut browser = Browser::open(&site.http.login_link());
-    browser.click("a", "Player0");
-    browser.click(".notice button", "Try again");
-    browser.click(GO_AHEAD, "Try again");
-    browser.sees(".toast", "1 change still waiting");
-    browser.click(".notice button", "Discard");
-    browser.click("dialog .danger", "Discard");
-    browser.sees(".toast", "Nothing is waiting");
-    assert_eq!(site.get("/api/players/Player0/inbox"), json!([]));
-}
-
-#[wayhold_needs::needs(chromium)]
-#[test]
-fn an_operator_tells_and_kicks_a_player_and_keeps_them_out_for_a_while() {
-    let site = Site::start(1);
-    let join = || site.runtime.block_on(wayhold::testing::join(&site.universe, sample::uuid(0), "Player0"));
-    let (player, client) = join().unwrap();
-    let mut browser = Browser::open(&site.http.login_link());
-    browser.click("main a", "Player0");
-    browser.click("button", "Tell");
-    browser.sees("dialog", "Message");
-    browser.types("<b>Hello</b>");
-    browser.click(GO_AHEAD, "Send");
-    browser.sees(".toast", "told");
-    assert_eq!(client.messages().last().unwrap().to_string(), "<b>Hello</b>");
-
-    browser.click("button", "Remove player");
-    // The buttons move when the preview arrives.
-    browser.sees("dialog", "Preview");
-    browser.click("dialog .choice", "Disconnect them");
-    browser.click("dialog button", "Cancel");
-    browser.click("button", "Kick");
-    browser.click("dialog .danger", "Kick");
-    browser.sees(".toast", "disconnected");
-    until("they are gone", || !player.is_connected());
-
-    browser.click("nav a", "Servers");
-    browser.click("button", "Keep players out");
-    browser.click(GO_AHEAD, "Keep them out");
-    browser.sees("main", "Drained");
-    assert!(join().is_err());
-    browser.click("button", "Let players in");
-    browser.click(GO_AHEAD, "Let them in");
-    browser.sees("main", "Running");
-    join().unwrap();
-    assert_eq!(browser.complaints, [""; 0]);
+    browser.go(&site.page("map?player=Player1"));
+    browser.sees(".toast", "gained 1 Gem");
+    browser.sees(".plane", "");
+    let edge = |browser: &mut Browser, selector: &str, side: &str| {
+        browser
+            .evaluate(&format!("document.querySelector('{selector}').getBoundingClientRect().{side}"))
+            .as_f64()
+            .unwrap()
+    };
+    assert!(edge(&mut browser, ".plane", "bottom") <= edge(&mut browser, "#toasts", "top") + 1.0, "it covers the map");
 }
