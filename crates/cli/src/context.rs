@@ -47,7 +47,8 @@ pub async fn run(global: &Global, command: impl PlayerCommand) -> CommandResult 
         check_players_are_here(&operator, command.open_mode())?;
     }
     let user = ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
-    let context = Context { global, operator: operator.by(user.as_deref().unwrap_or("operator")) };
+    let assets = global.assets(operator.folder())?;
+    let context = Context { global, operator: operator.with_assets(assets).by(user.as_deref().unwrap_or("operator")) };
     let ended = command.run(&context).await;
     let closed = context.operator.close().await;
     // The command's own error says more than one from closing.

@@ -52,11 +52,12 @@ impl AdminCommands for InGame {
 
 /// The offered commands, without the options of every command: `--dir`, `--storage`, `--json` and `--yes`.
 ///
-/// Nothing can be asked here, so `restore`, the one that asks, has a `--yes` of its own.
+/// Nothing can be asked here, so `restore` and `give`, which ask, each have a `--yes` of their own.
 fn offered() -> Vec<clap::Command> {
     let all = Command::augment_subcommands(clap::Command::new("wayhold"));
-    let yes = Arg::new(YES).long(YES).action(ArgAction::SetTrue).help("Go ahead even if it takes items away");
-    let all = all.mut_subcommand("restore", |restore| restore.arg(yes));
+    let yes = |help| Arg::new(YES).long(YES).action(ArgAction::SetTrue).help(help);
+    let all = all.mut_subcommand("restore", |restore| restore.arg(yes("Go ahead even if it takes items away")));
+    let all = all.mut_subcommand("give", |give| give.arg(yes("Go ahead even if the id may be misspelt")));
     all.get_subcommands().filter(|command| OFFERED.contains(&command.get_name())).cloned().collect()
 }
 

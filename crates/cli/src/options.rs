@@ -2,11 +2,13 @@
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use wayhold::folder::ServerFolder;
 use wayhold::storage::{Location, Revision};
-use wayhold_operator::{Delivery, OpenMode, Operator};
+use wayhold_operator::{Assets, Delivery, OpenMode, Operator};
 use wayhold_server::quic::protocol::DEFAULT_PORT;
 
 use crate::terminal::quoted;
@@ -20,6 +22,9 @@ pub struct Global {
     /// Instead of the configured storage: a folder, sqlite:FILE, postgres://… or mysql://…
     #[arg(long, global = true, value_name = "URL", env = "WAYHOLD_STORAGE", hide_env_values = true)]
     storage: Option<String>,
+    /// The game's Assets.zip [default: the one in the server's folder, or in the folder above]
+    #[arg(long, global = true, value_name = "PATH", env = "WAYHOLD_ASSETS")]
+    assets: Option<PathBuf>,
     /// Print one JSON value
     #[arg(long, global = true)]
     pub json: bool,
@@ -33,7 +38,7 @@ pub struct Global {
 
 impl Global {
     pub fn in_game(operator: Operator) -> Self {
-        Self { dir: PathBuf::new(), storage: None, json: false, yes: false, operator: Some(operator) }
+        Self { dir: PathBuf::new(), storage: None, assets: None, json: false, yes: false, operator: Some(operator) }
     }
 
     /// The start of a command on the same players, for people to copy. A storage's URL may hold a password.
@@ -55,6 +60,13 @@ impl Global {
             command += &format!(" --storage {shown}");
         }
         command
+    }
+
+    pub fn assets(&self, folder: &ServerFolder) -> anyhow::Result<Arc<Assets>> {
+        Ok(Arc::new(match &self.assets {
+            Some(path) => Assets::at(folder.root(), path)?,
+            None => Assets::of_server(folder.root()),
+        }))
     }
 
     /// Parsed here, since clap would repeat a mistyped URL with its password.

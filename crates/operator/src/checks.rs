@@ -25,6 +25,7 @@ use crate::delivery::Delivery;
 use crate::error::Result;
 use crate::files::uuid_at_start;
 use crate::folder_checks;
+use crate::foreign_servers::{ForeignServers, own_worlds};
 use crate::report::Report;
 use crate::when::When;
 
@@ -83,6 +84,7 @@ impl<'a> Checks<'a> {
     /// Looks at every player, world, warp and settings file, and changes nothing. `progress` is called for each, from any thread.
     pub async fn run(self, progress: impl Fn() + Send + Sync + 'static) -> Result<CheckReport> {
         let (atlas, unreadable_worlds) = self.worlds()?;
+        let atlas = ForeignServers::read(self.context, &*atlas).await?.own_worlds(atlas);
         let storage = &self.context.storage;
         let damage = if self.with_history { storage.database_damage(true).await? } else { None };
         let checked = Arc::new(AtomicUsize::new(0));
@@ -166,7 +168,7 @@ impl<'a> Checks<'a> {
             return Ok((self.context.atlas()?, Vec::new()));
         }
         // A running server knows its worlds better than its folder does. It will still need the files at its next start.
-        match (self.context.folder().read_atlas(), self.context.given_atlas.clone()) {
+        match (self.context.folder_with_assets().read_atlas(), self.context.given_atlas.clone()) {
             (Ok((_, unreadable)), Some(given)) => Ok((given, unreadable)),
             (Err(error), Some(given)) => Ok((given, vec![error])),
             (Ok((stored, unreadable)), None) => Ok((Arc::new(stored), unreadable)),
@@ -197,10 +199,12 @@ impl<'a> Checks<'a> {
             });
         }
         let sender = Sender::for_many(self.context, delivery).await?;
+        let atlas = own_worlds(self.context).await?;
         let players = players.into_iter().collect();
         let listed = found.problems.iter().filter_map(|it| Some((it.uuid?, it.problem.as_str()))).collect();
-        let repairs =
-            sender.for_each(players, progress, |player| self.repair_as_listed(&sender, player, &listed)).await?;
+        let repairs = sender
+            .for_each(players, progress, |player| self.repair_as_listed(&sender, player, &listed, &*atlas))
+            .await?;
 
         // A problem only counts as repaired if checking the player again does not find it.
         let mut changed = BTreeSet::new();
@@ -208,7 +212,7 @@ impl<'a> Checks<'a> {
         for report in &repairs {
             if report.outcome.status == Status::Changed && !report.dry_run {
                 changed.insert(report.uuid);
-                for problem in self.check_again(report.uuid, sender.atlas()).await? {
+                for problem in self.check_again(report.uuid, &*atlas).await? {
                     remaining.insert((report.uuid, problem.problem));
                 }
             }
@@ -228,10 +232,11 @@ impl<'a> Checks<'a> {
         sender: &Sender<'_>,
         player: Uuid,
         listed: &BTreeSet<(Uuid, &str)>,
+        atlas: &dyn Atlas,
     ) -> Result<Report> {
         let unchanged = Report::unchanged(self.context, player, sender.delivery()).await?;
         let (_, inbox) = self.context.storage.load_with_inbox(player).await?;
-        let problems = self.check_again(player, sender.atlas()).await?;
+        let problems = self.check_again(player, atlas).await?;
         let is_listed = |problem: &Problem| listed.contains(&(player, problem.problem.as_str()));
         if let Some(new) = problems.iter().find(|problem| problem.repairable && !is_listed(problem)) {
             let outcome = Outcome::new(Status::Conflict, format!("the check did not list this: {}", new.problem));

@@ -13,7 +13,8 @@ use crate::report::Report;
 /// An error's message names this many players. [`Question::players`] has them all.
 const MAX_NAMED: usize = 20;
 
-/// What the operator has agreed to, of what a restore takes away, what an import replaces, and a teleporter's warp.
+/// What the operator has agreed to: what a restore takes away, what an import replaces, a teleporter's warp, and an item
+/// that may be misspelt.
 #[derive(Debug, Clone, Default)]
 pub enum Consent {
     /// Nothing. Such a request fails with [`OperatorError::NeedsConsent`].

@@ -7,14 +7,17 @@ use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold::servers::ServerInfo;
+use wayhold::terrain::SavedWorld;
 use wayhold::warps::Warps;
 use wayhold_storage::folder::PlayersFolder;
 use wayhold_storage::{Head, Loaded, Location, Storage, StorageError};
 use wayhold_world::{Atlas, Name};
 
+use crate::assets::Assets;
 use crate::delivery::Delivery;
-use crate::error::Result;
+use crate::error::{NotFound, Result};
 use crate::files::LoneFile;
+use crate::worlds::{ChestCache, PieceCache};
 
 /// Players in flight at once in a call on many, so that their writes share commits.
 pub(crate) const PARALLEL_PLAYERS: usize = 32;
@@ -29,6 +32,11 @@ pub(crate) struct Context {
     pub given_atlas: Option<Arc<dyn Atlas>>,
     /// The server whose folder was opened, if that is known.
     pub own_server: Option<Arc<str>>,
+    pub assets: Arc<Assets>,
+    /// Those inside a backup that was opened, in place of the folder's.
+    pub backed_up_worlds: Option<Arc<[SavedWorld]>>,
+    pub chest_cache: Arc<ChestCache>,
+    pub piece_cache: Arc<PieceCache>,
     source: Arc<Source>,
 }
 
@@ -44,7 +52,17 @@ pub(crate) struct Source {
 
 impl Context {
     pub fn new(storage: Storage, source: Source) -> Self {
-        Self { storage, author: "operator".into(), given_atlas: None, own_server: None, source: Arc::new(source) }
+        Self {
+            storage,
+            author: "operator".into(),
+            given_atlas: None,
+            own_server: None,
+            assets: Arc::new(Assets::of_server(source.folder.root())),
+            backed_up_worlds: None,
+            chest_cache: Arc::default(),
+            piece_cache: Arc::default(),
+            source: Arc::new(source),
+        }
     }
 
     pub fn folder(&self) -> &ServerFolder {
@@ -66,7 +84,30 @@ impl Context {
     pub fn atlas(&self) -> Result<Arc<dyn Atlas>> {
         match &self.given_atlas {
             Some(atlas) => Ok(atlas.clone()),
-            None => Ok(Arc::new(self.folder().atlas()?)),
+            None => Ok(Arc::new(self.folder_with_assets().atlas()?)),
+        }
+    }
+
+    /// The folder, whose terrain then knows the blocks that the assets define.
+    pub fn folder_with_assets(&self) -> ServerFolder {
+        self.folder().clone().with_blocks(self.assets.clone())
+    }
+
+    /// What the game has saved of the world with this name, or of all.
+    pub fn saved_worlds(&self, name: Option<&str>) -> Result<Vec<SavedWorld>> {
+        let worlds = match &self.backed_up_worlds {
+            Some(worlds) => worlds.to_vec(),
+            None => self.folder().saved_worlds()?,
+        };
+        let Some(name) = name else { return Ok(worlds) };
+        let spelling = Name::find(name, worlds.iter().map(SavedWorld::name));
+        match worlds.iter().find(|world| Some(world.name()) == spelling) {
+            Some(world) => Ok(vec![world.clone()]),
+            // A world that the game has yet to create, or whose folder is not at hand.
+            None if self.atlas()?.find(name).is_some() => {
+                Ok(vec![SavedWorld::unreadable(name, "it has no folder here")])
+            }
+            None => Err(NotFound::World(self.atlas()?.not_found(name)).into()),
         }
     }
 

@@ -13,6 +13,7 @@ use crate::when::When;
 use wayhold::folder::{FileError, FolderError};
 use wayhold::player::InvalidItemId;
 use wayhold::servers::NoSuchServer;
+use wayhold::terrain::Unreadable;
 use wayhold::warps::WarpError;
 
 pub(crate) type Result<T, E = OperatorError> = std::result::Result<T, E>;
@@ -94,6 +95,9 @@ pub enum NotFound {
     /// No running server has this name.
     #[error(transparent)]
     Server(NoSuchServer),
+    /// No world has this name.
+    #[error(transparent)]
+    World(TeleportError),
     /// There is nothing to import here.
     #[error("{} holds no players or backups", .0.display())]
     Backups(PathBuf),
@@ -143,6 +147,12 @@ pub enum InvalidRequest {
     /// No item can have this id.
     #[error(transparent)]
     ItemId(#[from] InvalidItemId),
+    /// The server has no item with this id or name.
+    #[error("the server has no item {item}, so nothing was given{}", suggestions(near))]
+    UnknownItem { item: String, near: Vec<String> },
+    /// Several items have this name.
+    #[error("several items are named {name}, so nothing was given; use an id: {}", ids.join(", "))]
+    AmbiguousItem { name: String, ids: Vec<String> },
     /// What follows the `=` of an item is no count.
     #[error("an item is named as ID or ID=COUNT, with a count of at least 1")]
     ItemCount,
@@ -170,6 +180,21 @@ pub enum InvalidRequest {
     /// The player whose place was asked for is to start at a spawn that only the game knows.
     #[error("player {0} has no position; nothing was changed")]
     PlayerWithoutPosition(Uuid),
+    /// The player whose surroundings were asked for is not in the opened folder's worlds.
+    #[error("player {0} has no position in this folder's worlds")]
+    PlayerElsewhere(Uuid),
+    /// A world's chunks are not saved, or are in a store that Wayhold does not read.
+    #[error(transparent)]
+    Terrain(#[from] Unreadable),
+    /// A list of chests would have more stacks than this.
+    #[error("the chests have more than the limit of {0} stacks: name a world, an item or a player")]
+    TooManyChests(usize),
+    /// A map would be empty or too large.
+    #[error("a map is 1 to {} blocks wide and high: name an area within that", crate::MAX_MAP_SIDE * 1024)]
+    MapArea,
+    /// A tile would be too coarse.
+    #[error("a tile's level is 0 to {}", crate::MAX_TILE_LEVEL)]
+    TileLevel,
     /// The player's file marks no death.
     #[error("the game remembers no death of theirs there; nothing was changed")]
     NoDeath,

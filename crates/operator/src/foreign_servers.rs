@@ -10,13 +10,17 @@ use wayhold::player::server_of;
 use wayhold::servers::{RunningServers, ServerInfo};
 use wayhold::warps::{Warp, WarpError, Warps};
 use wayhold_storage::StorageError;
-use wayhold_world::{Atlas, Name, StoredWorlds, WorldConfig};
+use wayhold_world::{Atlas, ComponentRegistry, Name, StoredWorlds, WorldConfig};
 
 use crate::context::Context;
 use crate::error::Result;
 
 /// The running servers that the opened folder says nothing about.
-pub(crate) struct ForeignServers(Vec<ForeignServer>);
+pub(crate) struct ForeignServers {
+    servers: Vec<ForeignServer>,
+    /// The name of the server that the folder does belong to, if that is known.
+    own: Option<String>,
+}
 
 /// What one of them says about itself.
 pub(crate) struct ForeignServer {
@@ -28,30 +32,79 @@ impl ForeignServers {
     /// `own` is the worlds of the opened folder.
     pub async fn read(context: &Context, own: &dyn Atlas) -> Result<Self> {
         let mut servers = Vec::new();
+        let mut others = Vec::new();
         for server in RunningServers::read(&context.storage).await?.iter() {
             let info = ServerInfo::decode(&server.info);
             if is_foreign(&info, own) {
                 servers.push(ForeignServer { name: server.name.clone(), info });
+            } else {
+                others.push(server.name.clone());
             }
         }
-        Ok(Self(servers))
+        let own = match (&context.own_server, &others[..]) {
+            (Some(own), _) => Some(own.to_string()),
+            (None, [only]) => Some(only.clone()),
+            (None, _) => None,
+        };
+        Ok(Self { servers, own })
+    }
+
+    /// The folder's `worlds`, whose terrain then counts for the players whose place is on the folder's own server.
+    pub fn own_worlds(&self, worlds: Arc<dyn Atlas>) -> Arc<dyn Atlas> {
+        match self.own.clone() {
+            Some(server) => Arc::new(WorldsOfServer { worlds, server }),
+            None => worlds,
+        }
     }
 
     pub fn named(&self, name: &str) -> Option<&ForeignServer> {
-        self.0.iter().find(|server| Name::same(&server.name, name))
+        self.servers.iter().find(|server| Name::same(&server.name, name))
     }
 
     /// The one that the player's place is on, whether or not they are online.
     pub async fn of_player(&self, context: &Context, player: Uuid) -> Result<Option<&ForeignServer>> {
-        if self.0.is_empty() {
+        if self.servers.is_empty() {
             return Ok(None);
         }
         Ok(server_of_player(context, player).await?.and_then(|server| self.named(&server)))
     }
 }
 
+struct WorldsOfServer {
+    worlds: Arc<dyn Atlas>,
+    server: String,
+}
+
+impl Atlas for WorldsOfServer {
+    fn find(&self, name: &str) -> Option<Arc<WorldConfig>> {
+        self.worlds.find(name)
+    }
+
+    fn all(&self) -> Vec<Arc<WorldConfig>> {
+        self.worlds.all()
+    }
+
+    fn default_world(&self) -> &str {
+        self.worlds.default_world()
+    }
+
+    fn registry(&self) -> Option<&ComponentRegistry> {
+        self.worlds.registry()
+    }
+
+    fn belongs_to(&self, server: &str) -> bool {
+        Name::same(&self.server, server)
+    }
+}
+
+/// See [`ForeignServers::own_worlds`].
+pub(crate) async fn own_worlds(context: &Context) -> Result<Arc<dyn Atlas>> {
+    let worlds = context.atlas()?;
+    Ok(ForeignServers::read(context, &*worlds).await?.own_worlds(worlds))
+}
+
 /// The name of the server that the player's place is on, whether or not they are online.
-async fn server_of_player(context: &Context, player: Uuid) -> Result<Option<String>> {
+pub(crate) async fn server_of_player(context: &Context, player: Uuid) -> Result<Option<String>> {
     if let Some(server) = context.storage.head(player).await?.and_then(|head| head.server) {
         return Ok(Some(server));
     }

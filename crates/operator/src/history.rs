@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::error::{NotFound, OperatorError, Result};
 use crate::state::State;
 use crate::when::When;
+use crate::worlds::Hints;
 
 /// A blame holds the newest values up to this many bytes. Of each older one it tells only the size.
 const MAX_BLAMED_BYTES: usize = 16 << 20;
@@ -77,6 +78,8 @@ pub struct Diff {
     pub to: HistoryEntry,
     /// One line for people.
     pub message: String,
+    /// Which chests the lost items are probably in. The message ends with these too.
+    pub hints: Vec<String>,
     /// The details.
     #[serde(flatten)]
     pub differences: Differences,
@@ -118,6 +121,8 @@ pub struct TimelinePoint {
     pub lost: i64,
     /// How many came.
     pub gained: i64,
+    /// Which chests those that went are probably in.
+    pub hints: Vec<String>,
 }
 
 /// Which points of a timeline are wanted.
@@ -167,7 +172,9 @@ impl<'a> History<'a> {
         let oldest_first: Vec<_> = newest_first.iter().rev().cloned().collect();
         let mut descriptions = BTreeMap::new();
         let mut previous_state: Option<Document> = None;
+        let mut hints = Hints::new(self.context, self.player).await;
         let visit = |info: &RevisionInfo, after: Document| {
+            hints.visit(info, &after);
             if let Some(before) = &previous_state {
                 let description = match removal_or_return(before, &after) {
                     Some(event) => event.to_owned(),
@@ -181,6 +188,9 @@ impl<'a> History<'a> {
             }
         };
         self.walk(&oldest_first, visit).await?;
+        for (revision, hints) in hints.for_each_step().await? {
+            descriptions.entry(revision).and_modify(|description| append(description, &hints));
+        }
         Ok(descriptions)
     }
 
@@ -201,14 +211,17 @@ impl<'a> History<'a> {
                 states.into_iter().take_while(is_earlier).last().map_or(to.revision, |info| info.revision).into()
             }
         };
-        let (from, before) = self.version(from).await?;
+        let from = self.version(from).await?;
+        let to = (to, after);
 
-        let differences = Differences::between(&before, &after);
-        let message = match removal_or_return(&before, &after) {
+        let differences = Differences::between(&from.1, &to.1);
+        let mut message = match removal_or_return(&from.1, &to.1) {
             Some(event) => event.to_owned(),
             None => differences.to_string(),
         };
-        Ok(Diff { from: (&from).into(), to: (&to).into(), message, differences })
+        let hints = Hints::new(self.context, self.player).await.between(&from, &to).await?;
+        append(&mut message, &hints);
+        Ok(Diff { from: (&from.0).into(), to: (&to.0).into(), message, hints, differences })
     }
 
     /// Each change of the value at `path`, newest first. An item's id in its place follows how many the player owns.
@@ -260,7 +273,9 @@ impl<'a> History<'a> {
         let counts = |id: &str| query.item.as_ref().is_none_or(|item| is_named(id, item));
         let mut points = Vec::new();
         let mut before = None;
+        let mut hints = Hints::new(self.context, self.player).await;
         let visit = |info: &RevisionInfo, document: Document| {
+            hints.visit(info, &document);
             let inventory = Inventory::of(&document);
             let mut changes = ItemChange::between(before.as_ref().unwrap_or(&inventory), &inventory);
             changes.retain(|change| counts(&change.id));
@@ -272,10 +287,15 @@ impl<'a> History<'a> {
                 stacks: inventory.items.iter().filter(|stack| counts(&stack.id)).count(),
                 lost: changes.iter().map(|change| (change.before - change.after).max(0)).sum(),
                 gained: changes.iter().map(|change| (change.after - change.before).max(0)).sum(),
+                hints: Vec::new(),
             });
             before = Some(inventory);
         };
         self.walk(&sampled, visit).await?;
+        let mut hints = hints.for_each_step().await?;
+        for point in &mut points {
+            point.hints = hints.remove(&point.entry.revision).unwrap_or_default();
+        }
         Ok(points)
     }
 
@@ -439,6 +459,13 @@ impl ValueChanges {
                 self.list[oldest + 1].before = self.list[oldest].after.clone();
             }
         }
+    }
+}
+
+fn append(description: &mut String, hints: &[String]) {
+    for hint in hints {
+        description.push_str("; ");
+        description.push_str(hint);
     }
 }
 

@@ -11,6 +11,8 @@
 //! | [`Messages`] | Telling and kicking players who are online |
 //! | [`Identities`] | Moving a player to another UUID, and erasing them |
 //! | [`Places`] | Warps and homes |
+//! | [`Chests`], [`Maps`] | What the game has saved of its worlds |
+//! | [`Items`] | The items that the server has |
 //! | [`Servers`] | The servers that share the storage |
 //! | [`Checks`] | Finding and repairing what would keep players from playing |
 //! | [`Transfers`] | Importing backups, exporting files, and migrating to another storage |
@@ -41,6 +43,7 @@
 //!
 //! The feature `openapi` describes those values for an OpenAPI document.
 
+mod assets;
 mod changes;
 mod checks;
 mod consent;
@@ -53,6 +56,7 @@ mod foreign_servers;
 mod history;
 mod identities;
 mod inbox;
+mod items;
 mod mentions;
 mod messages;
 mod operator;
@@ -65,8 +69,10 @@ mod transfers;
 mod upkeep;
 mod watch;
 mod when;
+mod worlds;
 
-pub use self::changes::{Changes, GiveRequest, ItemChoice, Selection, Target, TeleportRequest};
+pub use self::assets::{Assets, ItemInfo, MAX_ASSET_BYTES};
+pub use self::changes::{Aim, Changes, GiveRequest, ItemChoice, Selection, Target, TeleportRequest};
 pub use self::checks::{CheckReport, Checks, Problem};
 pub use self::consent::{Affected, Consent, Question};
 pub use self::delivery::Delivery;
@@ -77,6 +83,7 @@ pub use self::files::ending_for;
 pub use self::history::{Blame, Diff, History, HistoryEntry, HistoryPage, TimelinePoint, TimelineQuery};
 pub use self::identities::Identities;
 pub use self::inbox::{Inbox, OpenInbox, PendingChange, Retried};
+pub use self::items::Items;
 pub use self::messages::{MAX_MESSAGE_BYTES, Messages};
 pub use self::operator::{OpenMode, Operator};
 pub use self::places::{NamedPlace, PlaceOwner, Places};
@@ -88,3 +95,7 @@ pub use self::transfers::{Exported, ImportRequest, Imported, Migrated, Transfers
 pub use self::upkeep::Thinned;
 pub use self::watch::{Watch, WatchEvent};
 pub use self::when::{When, WhenError};
+pub use self::worlds::{
+    Area, BlockPosition, Chest, ChestItem, ChestList, ChestQuery, Chests, ItemsInWorlds, MAX_MAP_SIDE, MAX_TILE_LEVEL,
+    Map, Maps, NEAR, TILE_SIDE, TerrainInfo, Tile,
+};

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 use wayhold::folder::ServerFolder;
+use wayhold::servers::UNNAMED_SERVER;
+use wayhold::terrain::SavedTerrains;
 use wayhold_storage::{Location, Options, Storage};
-use wayhold_world::{Atlas, Printable, StoredWorlds};
+use wayhold_world::{Atlas, Printable, StoredWorlds, WorldConfig};
 
+use crate::assets::Assets;
 use crate::changes::Changes;
 use crate::checks::Checks;
 use crate::consent::Consent;
@@ -18,6 +21,7 @@ use crate::files::{self, LoneFile};
 use crate::history::History;
 use crate::identities::Identities;
 use crate::inbox::{self, Inbox, OpenInbox};
+use crate::items::Items;
 use crate::messages::Messages;
 use crate::places::Places;
 use crate::players::Players;
@@ -25,6 +29,7 @@ use crate::servers::Servers;
 use crate::transfers::{ImportRequest, Transfers};
 use crate::upkeep::{self, Thinned};
 use crate::watch::Watch;
+use crate::worlds::{BackedUpWorlds, Chests, Maps};
 
 /// Whether an [`Operator`] may change anything.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,14 +116,18 @@ impl Operator {
         if mode != OpenMode::Read {
             return Err(InvalidRequest::BackupIsReadOnly(zip.to_owned()).into());
         }
-        let worlds = files::worlds_in_zip(zip);
+        // One that is no sound zip has no worlds. Reading its players says why.
+        let saved = BackedUpWorlds::open(zip).map(|backup| backup.worlds).unwrap_or_default();
+        let terrains = SavedTerrains::new(None);
+        let worlds = saved.iter().map(|world| WorldConfig::new(world.name()).with_terrain(terrains.of(world.clone())));
         let default_world = &folder.settings().default_world;
-        let atlas = if worlds.is_empty() {
+        let atlas = if saved.is_empty() {
             StoredWorlds::unchecked(default_world)
         } else {
-            StoredWorlds::new(default_world, worlds)
+            StoredWorlds::new(default_world, worlds).on_server(UNNAMED_SERVER)
         };
-        let operator = Self::new(folder, Storage::in_memory(), None).with_atlas(Arc::new(atlas));
+        let mut operator = Self::new(folder, Storage::in_memory(), None).with_atlas(Arc::new(atlas));
+        operator.0.backed_up_worlds = Some(saved.into());
 
         let request = ImportRequest { sources: vec![zip.to_owned()], ..ImportRequest::default() };
         let delivery = Delivery { consent: Consent::Given, ..Delivery::default() };
@@ -150,6 +159,13 @@ impl Operator {
     #[must_use]
     pub fn on_server(mut self, name: &str) -> Self {
         self.0.own_server = Some(name.into());
+        self
+    }
+
+    /// Uses these assets, in place of those in the [usual places](Assets::of_server).
+    #[must_use]
+    pub fn with_assets(mut self, assets: Arc<Assets>) -> Self {
+        self.0.assets = assets;
         self
     }
 
@@ -211,6 +227,21 @@ impl Operator {
     /// Warps and homes.
     pub fn places(&self) -> Places<'_> {
         Places::new(&self.0)
+    }
+
+    /// The chests in the saved worlds.
+    pub fn chests(&self) -> Chests<'_> {
+        Chests::new(&self.0)
+    }
+
+    /// Pictures of the saved worlds.
+    pub fn maps(&self) -> Maps<'_> {
+        Maps::new(&self.0)
+    }
+
+    /// The items that the server has, with their names and icons.
+    pub fn items(&self) -> Items<'_> {
+        Items::new(&self.0)
     }
 
     /// The servers that share the storage.

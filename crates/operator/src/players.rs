@@ -15,6 +15,7 @@ use wayhold_world::Name;
 
 use crate::context::Context;
 use crate::error::{OperatorError, Result};
+use crate::foreign_servers::own_worlds;
 use crate::history::History;
 use crate::inbox::{Inbox, PendingChange};
 use crate::report::Failure;
@@ -284,7 +285,7 @@ impl<'a> Players<'a> {
             unreadable: None,
             notices,
         };
-        let problems = problems(&document, Some(player), &*self.context.atlas()?);
+        let problems = problems(&document, Some(player), &*own_worlds(self.context).await?);
         Ok(Profile {
             entry,
             place_server: server_of(&document).map(str::to_owned),

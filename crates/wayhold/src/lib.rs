@@ -1,7 +1,7 @@
 //! Teleports and player storage for Hytale servers: a player is always in exactly one place, and a save that was
 //! confirmed is never lost.
 //!
-//! It has no terrain, combat, assets or network. A client is typed events; `wayhold-server` carries them over QUIC.
+//! It has no world generation, combat or network. A client is typed events; `wayhold-server` carries them over QUIC.
 //!
 //! ```
 //! use wayhold::{Teleport, TeleportOutcome, Universe, Uuid, WorldConfig, testing};
@@ -28,6 +28,7 @@
 //! | Use your own loop and network | [`UniverseBuilder::own_loop`], [`ServerEvent`], [`ClientEvent`] |
 //! | Keep your own entities, and take only safe storage | [`storage`] |
 //! | Move somebody | [`Teleport`], [`TeleportOutcome`] |
+//! | Land on safe ground | [`terrain`], [`Terrain`] |
 //! | Add components and systems | [`UniverseBuilder::component`], [`Systems`], [`Store`] |
 //! | Act when a player joins or leaves | [`UniverseBuilder::on_join`], [`UniverseBuilder::on_leave`] |
 //! | Add a command | [`commands`] |
@@ -60,6 +61,7 @@ pub mod player;
 mod providers;
 mod records;
 pub mod servers;
+pub mod terrain;
 pub mod testing;
 mod universe;
 pub mod warps;
@@ -68,19 +70,20 @@ pub use async_trait::async_trait;
 pub use uuid::Uuid;
 pub use wayhold_document as document;
 pub use wayhold_document::{Document, Value};
+pub use wayhold_region as region;
 pub use wayhold_storage as storage;
 pub use wayhold_storage::{Storage, StorageError};
 pub use wayhold_world::{
-    AddReason, AlreadyPresent, AlreadyRegistered, Angle, Archetype, Atlas, BadAcknowledgement, ClientEvent, ClientSink,
-    ColumnState, CommandBuffer, Component, ComponentRegistry, Coordinate, Destination, FALLBACK_SPAWN, FlatTerrain,
-    HeadRotation, Holder, Homes, InvalidNumber, LOWEST_Y, MAX_COORDINATE, MAX_HISTORY, MAX_PENDING_TELEPORTS,
-    MAX_PLAYER_TASKS, MAX_REACTION_DEPTH, MAX_WORLD_TASKS, Message, Movement, MovementStates, MovementStatesComponent,
-    Name, PendingTeleport, PerWorldData, Place, Player, PlayerRef, Pose, Query, RANDOM_TRIES, Ref, RemoveReason, Reply,
-    Rescue, RespawnPoint, ReturnPoint, Rotation, Rules, SAFE_LANDING_REACH, ServerEvent, Silence, SpawnProvider, Store,
-    StoreError, StoredWorlds, Stranded, Systems, TICK, TaskError, Teleport, TeleportCounts, TeleportEnded,
-    TeleportError, TeleportEvent, TeleportHandle, TeleportHistory, TeleportId, TeleportOutcome, Terrain, Transform,
-    TransformComponent, Turn, UuidComponent, Vector3d, Vector3f, Vector3i, Velocity, Versioned, WarmUp, Waypoint,
-    World, WorldConfig, WorldError, Worlds, is_in_bounds,
+    AddReason, AlreadyPresent, AlreadyRegistered, Angle, Archetype, Atlas, BadAcknowledgement, Clearance, ClientEvent,
+    ClientSink, ColumnState, CommandBuffer, Component, ComponentRegistry, Coordinate, Destination, FALLBACK_SPAWN,
+    FlatTerrain, HeadRotation, Holder, Homes, IfBlocked, InvalidNumber, LOWEST_Y, MAX_COORDINATE, MAX_HISTORY,
+    MAX_PENDING_TELEPORTS, MAX_PLAYER_TASKS, MAX_REACTION_DEPTH, MAX_WORLD_TASKS, Message, Movement, MovementStates,
+    MovementStatesComponent, Name, PendingTeleport, PerWorldData, Place, Player, PlayerRef, Pose, Query, RANDOM_TRIES,
+    Ref, RemoveReason, Reply, Rescue, RespawnPoint, ReturnPoint, Rotation, Rules, SAFE_LANDING_REACH, ServerEvent,
+    Silence, SpawnProvider, Store, StoreError, StoredWorlds, Stranded, Systems, TICK, TaskError, Teleport,
+    TeleportCounts, TeleportEnded, TeleportError, TeleportEvent, TeleportHandle, TeleportHistory, TeleportId,
+    TeleportOutcome, Terrain, Transform, TransformComponent, Turn, UuidComponent, Vector3d, Vector3f, Vector3i,
+    Velocity, Versioned, WarmUp, Waypoint, World, WorldConfig, WorldError, Worlds, is_in_bounds,
 };
 // Only Wayhold's other crates need these, so they are not in the reference, and may change in any release.
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use wayhold_storage::{Record, Storage, StorageError};
+use wayhold_world::Name;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -13,6 +14,16 @@ const MAX_TRIES: usize = 64;
 struct Versioned<T> {
     version: u32,
     body: T,
+}
+
+/// The key of one server's record of some `kind`. A server's name can be as long as a key, so the key has a hash of it.
+pub(crate) fn key_of_server(kind: &str, server: &str) -> String {
+    // This is FNV-1a, which never changes.
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for byte in Name::fold(server).bytes() {
+        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    }
+    format!("{kind}-of-{hash:016x}")
 }
 
 /// The value under `key`, or the default if there is none yet.

@@ -53,7 +53,7 @@ pub use self::entity::typed::Versioned;
 pub use self::geography::atlas::{Atlas, StoredWorlds};
 pub use self::geography::config::WorldConfig;
 pub use self::geography::spawn::{FALLBACK_SPAWN, SpawnProvider};
-pub use self::geography::terrain::{ColumnState, FlatTerrain, RANDOM_TRIES, SAFE_LANDING_REACH, Terrain};
+pub use self::geography::terrain::{Clearance, ColumnState, FlatTerrain, RANDOM_TRIES, SAFE_LANDING_REACH, Terrain};
 pub use self::math::{
     Angle, LOWEST_Y, MAX_COORDINATE, Rotation, Transform, Vector3d, Vector3f, Vector3i, is_in_bounds,
 };
@@ -70,6 +70,7 @@ pub use self::systems::{Systems, TeleportEnded, TeleportEvent};
 pub use self::teleport::completion::TeleportHandle;
 pub use self::teleport::counts::TeleportCounts;
 pub use self::teleport::destination::{Coordinate, Destination, InvalidNumber, Turn};
+pub use self::teleport::footing::IfBlocked;
 pub use self::teleport::hand_over_error::{HandOverError, NoSuchServer, StorageFailure};
 pub use self::teleport::history::{MAX_HISTORY, TeleportHistory};
 pub use self::teleport::outcome::{MAX_PENDING_TELEPORTS, Place, Silence, TeleportError, TeleportOutcome};
@@ -84,4 +85,5 @@ pub use self::worlds::{WorldError, Worlds};
 pub use self::{
     components::encoding::AngleUnit, components::places::ServerPlaces, message::Printable,
     store::waiting::WARM_UP_DRIFT, teleport::hand_over::HandOverRequest, teleport::remote::Route,
+    teleport::rescue::clearance_of_stored,
 };

@@ -76,17 +76,20 @@ impl PlayerCommand for Unset {
 pub struct Give {
     /// A name or a UUID
     player: String,
-    /// The item's id
+    /// The item's id, or with the game's assets or the plugin, its English name
     item: String,
     /// How many
     #[arg(default_value_t = 1)]
     count: u32,
-    /// The most to put into one slot [default: 1 for equipment, else 100]
+    /// The most to put into one slot [default: the game's; if that is not known, 1 for equipment, else 100]
     #[arg(long, value_name = "N")]
     stack: Option<NonZeroU32>,
-    /// That of a new one, and 0 if it does not wear [default: copied from a stored stack]
+    /// That of a new one, and 0 if it does not wear [default: the game's, or that of a stored stack]
     #[arg(long, value_name = "N")]
     durability: Option<u32>,
+    /// Give it although the server's items do not include it, as for a mod that is loaded from another folder
+    #[arg(long)]
+    unlisted: bool,
     #[command(flatten)]
     delivery: DeliveryOptions,
 }
@@ -98,8 +101,13 @@ impl PlayerCommand for Give {
 
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
-        let request =
-            GiveRequest { item: self.item.clone(), count: self.count, stack: self.stack, durability: self.durability };
+        let request = GiveRequest {
+            item: self.item.clone(),
+            count: self.count,
+            stack: self.stack,
+            durability: self.durability,
+            unlisted: self.unlisted,
+        };
         let give = async |delivery: &Delivery| context.operator.changes().give(player, &request, delivery).await;
         context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), give).await?)
     }

@@ -52,6 +52,8 @@ impl Gateway {
             Err(error @ OperatorError::NoServer(_)) => bail!("{error}; name one with --dir, or give --storage"),
             opened => opened?,
         };
+        let assets = global.assets(operator.folder())?;
+        let operator = operator.with_assets(assets);
         let start = if self.for_plugin { gateway::Gateway::for_one_server } else { gateway::Gateway::new };
         let mut gateway = start(operator.clone());
         if !self.no_admin_commands {

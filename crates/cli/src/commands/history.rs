@@ -117,7 +117,7 @@ fn print_diff(diff: &wayhold_operator::Diff, with_values: bool) -> io::Result<()
         line(format_args!("  {}", diff.message))?;
     }
     let phrases = differences.phrases();
-    for phrase in &phrases {
+    for phrase in phrases.iter().chain(&diff.hints) {
         line(format_args!("  {phrase}"))?;
     }
     if with_values || phrases.is_empty() {

@@ -18,6 +18,7 @@ mod teleport;
 mod thin;
 mod undo;
 mod watch;
+mod worlds;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -44,6 +45,8 @@ pub enum Command {
     List(players::List),
     Show(players::Show),
     Find(players::Find),
+    Chests(worlds::Chests),
+    Map(worlds::Map),
     Tp(teleport::Tp),
     Set(edit::Set),
     Unset(edit::Unset),
@@ -92,6 +95,8 @@ pub async fn run(global: &Global, command: Command) -> CommandResult {
         Command::List(command) => context::run(global, command).await,
         Command::Show(command) => context::run(global, command).await,
         Command::Find(command) => context::run(global, command).await,
+        Command::Chests(command) => context::run(global, command).await,
+        Command::Map(command) => context::run(global, command).await,
         Command::Tp(command) => context::run(global, command).await,
         Command::Set(command) => context::run(global, command).await,
         Command::Unset(command) => context::run(global, command).await,

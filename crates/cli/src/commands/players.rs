@@ -7,8 +7,9 @@ use uuid::Uuid;
 use wayhold::Name;
 use wayhold::document::Document;
 use wayhold::player::{Condition, PlayerQuery, SHORTEST_UUID, Stack};
-use wayhold_operator::{Failure, Match, PlayerEntry, Profile, When};
+use wayhold_operator::{Failure, ItemsInWorlds, Match, PlayerEntry, Profile, When};
 
+use super::worlds::print_unchecked;
 use crate::context::{CommandResult, Context, PlayerCommand, exit_code};
 use crate::report::print_failures;
 use crate::terminal::{is_narrow, line, note, progress, table};
@@ -167,7 +168,7 @@ fn add_rows(stack: &Stack, depth: usize, rows: &mut Vec<[String; 5]>) {
     after_help = "Examples:\n  wayhold find --item Ingredient_Bar_Iron\n  wayhold find --world hub --where 'Transform.Position.Y<0'"
 )]
 pub struct Find {
-    /// Who owns this, inside bags too, and how many. A * at the end stands for any ending
+    /// Who owns this, inside bags too, and how many lie in the world. A * at the end stands for any ending
     #[arg(long, value_name = "ID")]
     item: Option<String>,
     /// Who is in this world
@@ -189,9 +190,33 @@ impl PlayerCommand for Find {
             players if self.item.is_some() => print_counts(players),
             players => table(COLUMNS, players.iter().map(|player| row(&player.entry))),
         })?;
+        if let Some(item) = &self.item
+            && !context.global.json
+        {
+            print_count_in_worlds(context, item, self.world.as_deref()).await?;
+        }
         print_failures("error", &found.unreadable);
         exit_code(found.unreadable.is_empty())
     }
+}
+
+/// Players were asked for, so a world that cannot be searched is no failure.
+async fn print_count_in_worlds(context: &Context<'_>, item: &str, world: Option<&str>) -> io::Result<()> {
+    match context.operator.chests().count(item, world).await {
+        Ok(found) => {
+            if found.chunks > 0 {
+                let chests = counted(found.chests, "chest");
+                let ItemsInWorlds { in_chests, on_the_ground, .. } = found;
+                line(format_args!(
+                    "{} in the world: {in_chests} in {chests}, and {on_the_ground} on the ground",
+                    in_chests + on_the_ground
+                ))?;
+            }
+            print_unchecked(&found.unchecked);
+        }
+        Err(error) => print_unchecked(&[format!("chests were not searched: {error}")]),
+    }
+    Ok(())
 }
 
 fn print_counts(players: &[Match]) -> io::Result<()> {

@@ -29,7 +29,7 @@ pub struct Restore {
     /// With lost-items: only what was lost by then
     #[arg(long, value_name = "WHEN", requires = "only")]
     until: Option<When>,
-    /// With lost-items: only this item, even if they have one with other metadata in its place. Can be repeated
+    /// With lost-items: only this item, even if a chest probably has it, or they have one with other metadata. Can be repeated
     #[arg(long = "item", value_name = "ID[=COUNT]", requires = "only")]
     items: Vec<ItemChoice>,
     #[command(flatten)]

@@ -1,11 +1,12 @@
 //! `tp`.
 
 use clap::{ArgGroup, Args};
-use wayhold_operator::{Delivery, OpenMode, Target, TeleportRequest};
+use wayhold_operator::{Aim, Delivery, OpenMode, Target, TeleportRequest};
 use wayhold_world::{Coordinate, Destination, InvalidNumber, Turn};
 
 use crate::context::{CommandResult, Context, IS_OFFLINE, PlayerCommand};
 use crate::options::DeliveryOptions;
+use crate::terminal::note;
 
 const TARGETS: [&str; 8] = ["point", "spawn", "warp", "home", "death", "to", "back", "forward"];
 
@@ -18,12 +19,12 @@ const TARGETS: [&str; 8] = ["point", "spawn", "warp", "home", "death", "to", "ba
     override_usage = "wayhold tp <PLAYER> <X> <Y> <Z> [OPTIONS]\n       \
         wayhold tp <PLAYER> <--spawn|--warp <NAME>|--home [NAME]|--death|--world <WORLD>|--to <PLAYER>|--back [N]|--forward [N]> [OPTIONS]",
     after_help = "Examples:\n  wayhold tp Ada 10 80 -5 --world hub\n  wayhold tp Ada '~' '~20' '~'\n  \
-        wayhold tp Ada --spawn\n  wayhold tp Ada --back"
+        wayhold tp Ada 250 _ -40 --safe\n  wayhold tp Ada --spawn\n  wayhold tp Ada --back"
 )]
 pub struct Tp {
     /// A name or a UUID
     player: String,
-    /// In blocks. ~ is relative to where they are; quote it, or the shell makes it a folder
+    /// In blocks. A Y of _ is the top block. ~ is relative to where they are; quote it, or the shell makes it a folder
     #[arg(num_args = 3, action = clap::ArgAction::Set, value_names = ["X", "Y", "Z"], value_parser = coordinate)]
     point: Option<Vec<Coordinate>>,
     /// To the spawn of their world, or of the default world if theirs is gone
@@ -59,6 +60,12 @@ pub struct Tp {
     /// On another server that shares the storage. By itself: to their last place there
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
+    /// Land on the nearest safe spot
+    #[arg(long)]
+    safe: bool,
+    /// Go to the very place, even if that is in rock or lava
+    #[arg(long, conflicts_with = "safe")]
+    exact: bool,
     #[command(flatten)]
     delivery: DeliveryOptions,
 }
@@ -105,10 +112,20 @@ impl PlayerCommand for Tp {
             server: self.server.clone(),
             yaw: self.yaw,
             pitch: self.pitch,
+            aim: match (self.safe, self.exact) {
+                (true, _) => Aim::Safe,
+                (_, true) => Aim::Exact,
+                _ => Aim::Careful,
+            },
         };
         let player = context.player(&self.player).await?;
         let teleport =
             async |delivery: &Delivery| context.operator.changes().teleport(player, &request, delivery).await;
-        context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), teleport).await?)
+        let report = context.guarded(IS_OFFLINE, self.delivery.to_delivery(), teleport).await?;
+        let ended = context.report(&report);
+        if report.outcome.is_blocked() {
+            note("hint: --safe goes to the nearest safe spot, and --exact goes to the point all the same");
+        }
+        ended
     }
 }

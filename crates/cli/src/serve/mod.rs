@@ -17,7 +17,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 use wayhold::Universe;
 use wayhold::folder::ServerFolder;
-use wayhold_operator::Operator;
+use wayhold_operator::{Assets, Operator};
 use wayhold_server::bots::{Bots, Schedule, Travel};
 use wayhold_server::http::{Console, Listening};
 use wayhold_server::quic::Listener;
@@ -72,13 +72,14 @@ impl Serve {
         let output = Output::new(global);
         let folder = ServerFolder::open(&global.dir)?;
         checks::before_opening(&folder, global.storage()?, self.bots > 0, global.yes)?;
+        let assets = global.assets(&folder)?;
         let listener = self.network.bind(output)?;
 
         let is_new = folder.is_new();
         let stop = Arc::new(Notify::new());
         let universe = tokio::select! {
             () = &mut signal => return Ok(ExitCode::SUCCESS),
-            opened = self.open(global, &stop) => opened?,
+            opened = self.open(global, &assets, &stop) => opened?,
         };
         if is_new {
             output.say(format_args!("Set up a new server in {}", folder.root().display()));
@@ -87,7 +88,7 @@ impl Serve {
         let hosted = tokio::select! {
             () = signal => Ok(()),
             () = stop.notified() => Ok(()),
-            Err(error) = self.host(global, &universe, listener, &mut running) => Err(error),
+            Err(error) = self.host(global, &universe, &assets, listener, &mut running) => Err(error),
         };
         let online = universe.players().len();
         self.shut_down(&universe, running).await?;
@@ -96,9 +97,12 @@ impl Serve {
         Ok(ExitCode::SUCCESS)
     }
 
-    async fn open(&self, global: &Global, stop: &Arc<Notify>) -> anyhow::Result<Universe> {
-        let mut builder =
-            Universe::builder().folder(&global.dir).command(console::stop(stop)).command(status::command());
+    async fn open(&self, global: &Global, assets: &Arc<Assets>, stop: &Arc<Notify>) -> anyhow::Result<Universe> {
+        let mut builder = Universe::builder()
+            .folder(&global.dir)
+            .blocks(assets.clone())
+            .command(console::stop(stop))
+            .command(status::command());
         if let Some(location) = global.storage()? {
             builder = builder.storage_at(location);
         }
@@ -112,6 +116,7 @@ impl Serve {
         &self,
         global: &Global,
         universe: &Universe,
+        assets: &Arc<Assets>,
         listener: Listener,
         running: &mut Running,
     ) -> anyhow::Result<Infallible> {
@@ -119,7 +124,7 @@ impl Serve {
         if self.bots > 0 {
             checks::only_bots(&universe.player_storage().players().await?)?;
         }
-        let http = running.http.insert(self.serve_console(global, universe).await?);
+        let http = running.http.insert(self.serve_console(global, universe, assets).await?);
         let address = running.listener.insert(listener.serve(universe)?).local_addr();
         self.network.advertise(universe, address).await?;
         if self.bots > 0 {
@@ -143,11 +148,16 @@ impl Serve {
         Ok(never)
     }
 
-    async fn serve_console(&self, global: &Global, universe: &Universe) -> anyhow::Result<Listening> {
+    async fn serve_console(
+        &self,
+        global: &Global,
+        universe: &Universe,
+        assets: &Arc<Assets>,
+    ) -> anyhow::Result<Listening> {
         let folder = universe.folder().expect("it was opened on one");
         let storage = universe.storage().cloned().expect("every built-in storage has the engine");
         let location = global.storage()?.or_else(|| folder.storage_location().ok());
-        let console = Console::new(Operator::new(folder.clone(), storage, location));
+        let console = Console::new(Operator::new(folder.clone(), storage, location).with_assets(assets.clone()));
         let console = console.with_universe(universe.clone());
         self.http.start(folder, http::tokens(folder)?, global.json, |http| http.console(console)).await
     }

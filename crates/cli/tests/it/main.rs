@@ -31,3 +31,4 @@ mod stock_server;
 #[cfg(unix)]
 mod unpacked_backups;
 mod usage;
+mod worlds;

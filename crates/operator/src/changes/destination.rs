@@ -4,7 +4,7 @@ use uuid::Uuid;
 use wayhold::destinations;
 use wayhold::player::last_death;
 use wayhold::servers::RunningServers;
-use wayhold_world::{Coordinate, Destination, Teleport, Turn};
+use wayhold_world::{Coordinate, Destination, IfBlocked, Teleport, Turn};
 
 use crate::context::Context;
 use crate::error::{InvalidRequest, Result};
@@ -31,6 +31,18 @@ impl From<Destination> for Target {
     }
 }
 
+/// How a teleport heeds the terrain. Where that cannot tell, each goes ahead and says so.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Aim {
+    /// Coordinates that are certainly in rock or lava are refused. Any other such place becomes the nearest safe spot.
+    #[default]
+    Careful,
+    /// To the nearest safe spot, unless the place is one.
+    Safe,
+    /// To the place, whatever is there.
+    Exact,
+}
+
 /// A teleport as an operator asks for it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TeleportRequest {
@@ -44,11 +56,13 @@ pub struct TeleportRequest {
     pub yaw: Option<Turn>,
     /// As `yaw`.
     pub pitch: Option<Turn>,
+    /// What to do about the ground there.
+    pub aim: Aim,
 }
 
 impl From<Target> for TeleportRequest {
     fn from(target: Target) -> Self {
-        Self { target, world: None, server: None, yaw: None, pitch: None }
+        Self { target, world: None, server: None, yaw: None, pitch: None, aim: Aim::default() }
     }
 }
 
@@ -82,7 +96,12 @@ impl TeleportRequest {
             let running = RunningServers::read(&context.storage).await?;
             teleport = teleport.on_server(running.find(server)?.name.as_str());
         }
-        Ok(teleport)
+        Ok(match (self.aim, &self.target) {
+            (Aim::Exact, _) => teleport,
+            (Aim::Safe, _) => teleport.with_safe_landing().if_blocked(IfBlocked::StepAside),
+            (Aim::Careful, Target::Destination(Destination::Point(_))) => teleport.if_blocked(IfBlocked::Refuse),
+            (Aim::Careful, _) => teleport.if_blocked(IfBlocked::StepAside),
+        })
     }
 
     fn validate(&self) -> Result<(), InvalidRequest> {

@@ -6,6 +6,7 @@ mod cancel;
 mod crossing;
 mod destination;
 mod drain;
+mod gifts;
 mod held;
 mod item_kinds;
 mod kick;
@@ -25,13 +26,15 @@ use std::num::NonZeroU32;
 use jiff::Timestamp;
 use uuid::Uuid;
 use wayhold::change::{Change, Outcome, Status, conflict};
-use wayhold::player::{Gift, InvalidItemId, ItemKind, Part, check_item_id};
+use wayhold::player::{InvalidItemId, Part, check_item_id};
 use wayhold_storage::StorageError;
 
 pub(crate) use self::cancel::withdraw;
-pub use self::destination::{Target, TeleportRequest};
+pub use self::destination::{Aim, Target, TeleportRequest};
+pub use self::gifts::GiveRequest;
 pub(crate) use self::log::{ChangeLog, Logged, retry_id};
 use self::plan::Intent;
+pub(crate) use self::restore::spend;
 pub use self::restore::{ItemChoice, Selection};
 use self::restore::{Restore, TAKES_ITEMS, taken_items};
 use self::restored::moment;
@@ -45,19 +48,6 @@ use crate::history::History;
 use crate::players::Players;
 use crate::report::Report;
 use crate::when::When;
-
-/// A gift as an operator asks for it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct GiveRequest {
-    /// The item's id.
-    pub item: String,
-    /// How many.
-    pub count: u32,
-    /// The most to put into one slot. The default is 1 for equipment, and else 100.
-    pub stack: Option<NonZeroU32>,
-    /// That of a new one, and 0 if it does not wear. With this, the id is taken as it is spelled.
-    pub durability: Option<u32>,
-}
 
 /// Changes to players. [`Operator::changes`](crate::Operator::changes) gives it.
 ///
@@ -86,23 +76,13 @@ impl<'a> Changes<'a> {
 
     /// Gives all of the items at once, or leaves them waiting for room.
     ///
-    /// Unless the request names a durability, that and the id's spelling are copied from a stored stack: the player's
-    /// own, or one of 500 others'. For equipment, which would otherwise never wear, it goes on to search everybody.
+    /// The item's id, stack size and durability come from the server's [table](crate::Items), and one that the table lacks
+    /// is refused. With no table they are copied from a stored stack, and a near miss of a stored id needs [`Consent`].
     pub async fn give(self, player: Uuid, request: &GiveRequest, delivery: &Delivery) -> Result<Report> {
-        check_item_id(&request.item).map_err(InvalidRequest::from)?;
-        let known = match request.durability {
-            Some(durability) => Some(ItemKind::with_durability(&request.item, durability.into())),
-            None => item_kinds::find(self.context, player, &request.item).await?,
-        };
-        let is_unseen = known.is_none();
-        let mut item = known.unwrap_or_else(|| ItemKind::unseen(&request.item));
-        if let Some(stack_size) = request.stack {
-            item.stack_size = stack_size.get();
-        }
-        let mut report = self.submit(player, Change::Give(Gift { item, count: request.count }), delivery).await?;
-        if is_unseen && !report.repeated && !report.outcome.status.is_failure() {
-            let advice = "check its spelling, and name its durability if it has one";
-            report.outcome.warnings.push(format!("no stored stack of {} was seen: {advice}", request.item));
+        let (gift, warnings) = request.resolve(self.context, player, delivery).await?;
+        let mut report = self.submit(player, Change::Give(gift), delivery).await?;
+        if !report.repeated && !report.outcome.status.is_failure() {
+            report.outcome.warnings.extend(warnings);
         }
         Ok(report)
     }
@@ -206,8 +186,9 @@ impl<'a> Changes<'a> {
 
     /// Brings back all or part of an earlier state, as a new revision. `what` is a [`Part`], or a [`Selection`].
     ///
-    /// Lost items are worked out now. What fits of them arrives, and the rest waits. A restore that takes items away needs
-    /// the delivery's [`Consent`].
+    /// Lost items are worked out now. Those that a nearby chest or player probably has are held back, and named among the
+    /// warnings. What fits of the others arrives, and the rest waits. A restore that takes items away needs the delivery's
+    /// [`Consent`].
     pub async fn restore(
         self,
         player: Uuid,

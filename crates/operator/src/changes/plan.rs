@@ -13,6 +13,7 @@ use super::restore::Restore;
 use super::undo;
 use crate::context::Context;
 use crate::error::Result;
+use crate::worlds::Whereabouts;
 
 /// What an operator asks for.
 pub(super) enum Intent {
@@ -58,6 +59,7 @@ pub(super) struct Situation<'a> {
     pub present: &'a Present,
     pub is_online: bool,
     pub atlas: &'a dyn Atlas,
+    pub whereabouts: &'a Whereabouts,
 }
 
 impl Present {

@@ -15,6 +15,7 @@ use super::restored::{Restored, Span, moment};
 use crate::error::{InvalidRequest, Result};
 use crate::history::History;
 use crate::when::When;
+use crate::worlds::LossSpan;
 
 /// What a restore asks consent for.
 pub(super) const TAKES_ITEMS: &str = "take items away";
@@ -26,7 +27,8 @@ pub struct Selection {
     pub part: Part,
     /// Of lost items, only those that were lost by then.
     pub until: Option<When>,
-    /// Of lost items, only these. One that is named comes back even if the player has one with other metadata in its place.
+    /// Of lost items, only these. One that is named comes back even if a chest or another player probably has it, or
+    /// the player has one with other metadata in its place.
     pub items: Vec<ItemChoice>,
 }
 
@@ -153,6 +155,11 @@ impl Restore {
         }
         if !self.selection.items.is_empty() {
             self.keep_chosen(&mut loss, warnings);
+        } else if let Some(present) = &situation.present.loaded {
+            let since = if let When::Time(time) = self.at { time } else { self.then.0.time };
+            let span = LossSpan { player: situation.present.uuid, then: &self.then.0, since, present };
+            warnings
+                .extend(situation.whereabouts.hold_back(situation.context, span, &mut loss, situation.atlas).await?);
         }
         Ok(Patch::giving(loss.stacks()))
     }
@@ -206,7 +213,7 @@ async fn restored_since(from: &RevisionInfo, until: &RevisionInfo, situation: &S
 }
 
 /// Takes up to `wanted` out of `budget`, and answers how much that was.
-pub(super) fn spend(budget: &mut i64, wanted: i64) -> i64 {
+pub(crate) fn spend(budget: &mut i64, wanted: i64) -> i64 {
     let spent = wanted.min(*budget).max(0);
     *budget -= spent;
     spent

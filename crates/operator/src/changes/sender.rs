@@ -37,6 +37,7 @@ use crate::identities::Identities;
 use crate::inbox::advanced_since;
 use crate::messages;
 use crate::report::Report;
+use crate::worlds::Whereabouts;
 
 /// An online player is saved each second, and working a change out takes milliseconds. After this many tries that were
 /// each overtaken, the change is a conflict.
@@ -51,6 +52,7 @@ pub(crate) struct Sender<'a> {
     shared_id: Option<String>,
     atlas: Arc<dyn Atlas>,
     foreign_servers: Arc<OnceCell<ForeignServers>>,
+    whereabouts: Arc<Whereabouts>,
 }
 
 /// What a change would do to the player's last save.
@@ -80,6 +82,7 @@ impl<'a> Sender<'a> {
             shared_id: None,
             atlas: context.atlas()?,
             foreign_servers: Arc::default(),
+            whereabouts: Arc::default(),
         })
     }
 
@@ -126,7 +129,7 @@ impl<'a> Sender<'a> {
         let servers = self.foreign_servers.get_or_try_init(|| ForeignServers::read(context, self.atlas())).await?;
         let atlas = match servers.of_player(context, player).await? {
             Some(server) => server.atlas(self.atlas()),
-            None => self.atlas.clone(),
+            None => servers.own_worlds(self.atlas.clone()),
         };
         Ok(Self { atlas, ..self.clone() })
     }
@@ -205,7 +208,14 @@ impl<'a> Sender<'a> {
         let context = self.context;
         for _ in 0..MAX_PLANS {
             let is_online = report.server.is_some();
-            let situation = Situation { context, log, present: &present, is_online, atlas: self.atlas() };
+            let situation = Situation {
+                context,
+                log,
+                present: &present,
+                is_online,
+                atlas: self.atlas(),
+                whereabouts: &self.whereabouts,
+            };
             if self.try_to_send(intent, id, &situation, report, progress).await? {
                 return Ok(());
             }
@@ -289,7 +299,7 @@ impl<'a> Sender<'a> {
             Some(conflict) => Planned::Answer(conflict),
             None => intent.plan(situation).await?,
         };
-        let plan = match planned {
+        let mut plan = match planned {
             Planned::Send(plan) => plan,
             Planned::Answer(outcome) => {
                 report.outcome = outcome;
@@ -310,6 +320,10 @@ impl<'a> Sender<'a> {
             return Ok(true);
         }
 
+        // A server's answer says only where they have landed. It looks for safe ground itself, and so may know better.
+        if situation.is_online && matches!(&plan.change, Change::Teleport(teleport) if !teleport.lands_safely()) {
+            plan.warnings.extend(preview.outcome.warnings.iter().cloned());
+        }
         self.refuse_stock_server(report).await?;
         let mut restored = Gains::default();
         if matches!(intent, Intent::Restore(_)) {

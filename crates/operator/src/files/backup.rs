@@ -13,7 +13,6 @@ use wayhold::folder::ServerFolder;
 use wayhold_document::{Bytes, MAX_DOCUMENT_BYTES};
 use wayhold_storage::Location;
 use wayhold_storage::files::entries_of;
-use wayhold_world::WorldConfig;
 use zip::ZipArchive;
 
 use super::paths::{is_archive, is_tarball, is_zip};
@@ -52,7 +51,7 @@ pub(super) type FilesByPlayer<T> = BTreeMap<Uuid, BTreeMap<Rank, T>>;
 
 /// Mods keep folders named `players` too, further down. The one nearest the top is most likely the game's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank {
+pub(crate) struct Rank {
     /// How many folders are above its `players/`.
     depth: usize,
     extension: Extension,
@@ -91,6 +90,19 @@ impl Backup {
             backups.push(Self::Folder(players));
         }
         Ok(backups)
+    }
+
+    /// A server's backup zips, oldest first, each with its date. A folder that cannot be listed has none.
+    pub fn zips_of(server: &ServerFolder) -> Vec<(Timestamp, PathBuf)> {
+        let folders =
+            [server.root()].into_iter().chain(server.settings().backups.as_deref().filter(|it| *it != server.root()));
+        let archives: BTreeSet<_> =
+            folders.flat_map(|folder| archives_in(folder, server).unwrap_or_default()).collect();
+        let date_of = |zip: &Path| date_in_name(zip).or_else(|| modified(&zip.metadata().ok()?).ok());
+        let mut zips: Vec<_> =
+            archives.into_iter().filter(|it| is_zip(it)).filter_map(|zip| Some((date_of(&zip)?, zip))).collect();
+        zips.sort();
+        zips
     }
 
     fn of_file(path: PathBuf) -> Self {
@@ -204,7 +216,7 @@ fn index_zip(zip: &mut Zip) -> Result<FilesByPlayer<ZipEntry>, UnreadableFile> {
 }
 
 /// Whose file the entry with this name and index may be.
-pub(super) fn player_entry(name: &str, index: usize) -> Option<(Uuid, Rank)> {
+pub(crate) fn player_entry(name: &str, index: usize) -> Option<(Uuid, Rank)> {
     let mut parts = name.rsplit(['/', '\\']).filter(|part| *part != ".");
     let (player, extension) = parse_file_name(parts.next()?)?;
     if parts.next().is_some_and(|folder| !folder.eq_ignore_ascii_case("players")) {
@@ -224,20 +236,6 @@ fn read_entry(zip: &mut Zip, index: usize) -> Result<(Bytes, Option<Timestamp>),
     let size = entry.size();
     let (bytes, _) = read_player(entry, size)?;
     Ok((bytes, saved))
-}
-
-/// The worlds in a backup, by name alone. One that is no sound zip has none: reading its players says why.
-pub(crate) fn worlds_in_zip(path: &Path) -> Vec<WorldConfig> {
-    let Ok(zip) = open_zip(path) else { return Vec::new() };
-    let mut worlds = Vec::new();
-    for index in 0..zip.len() {
-        let Some(Ok(name)) = zip.name_for_index(index) else { continue };
-        let parts: Vec<_> = name.split(['/', '\\']).collect();
-        if let [.., "worlds", world, "config.json"] = parts[..] {
-            worlds.push(WorldConfig::new(world));
-        }
-    }
-    worlds
 }
 
 fn read_folder(folder: &Path, date: Option<Timestamp>, take: Take<'_>) -> Result<(), UnreadableFile> {

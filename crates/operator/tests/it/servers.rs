@@ -132,6 +132,7 @@ async fn names_of_worlds_and_warps_mean_those_of_the_server_that_the_player_is_o
     ));
     warps.publish("Stock").await.unwrap();
     let to_spawn = |world: &str| TeleportRequest {
+        aim: Default::default(),
         world: Some(world.to_owned()),
         ..Target::Destination(Destination::Spawn(None)).into()
     };

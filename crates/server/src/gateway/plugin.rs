@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use wayhold::commands::Texts;
 use wayhold::{Message, StoredWorlds, WorldConfig};
+use wayhold_operator::Operator;
 
 use super::link::{Action, Link};
 
@@ -15,6 +16,8 @@ pub(super) struct Plugin {
     pub description: watch::Sender<Description>,
     /// The operator's words for what its players read.
     pub texts: RwLock<Texts>,
+    /// The operator of its server's own folder, if that is this process's, so that the saved terrain can be read.
+    pub folder: Option<Operator>,
     /// Cancelled when this process no longer serves it.
     pub closed: CancellationToken,
 }
@@ -41,8 +44,9 @@ impl Description {
 }
 
 impl Plugin {
-    pub fn new() -> Self {
+    pub fn new(folder: Option<Operator>) -> Self {
         Self {
+            folder,
             link: Link::new(),
             description: watch::Sender::default(),
             texts: RwLock::default(),

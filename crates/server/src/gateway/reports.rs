@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use uuid::Uuid;
+use wayhold::servers::{ListedItem, publish_items};
 use wayhold::storage::Fence;
 use wayhold::{Atlas, Place, Printable, WorldConfig};
 
@@ -61,6 +62,13 @@ impl Gateway {
                 plugin.description.send_modify(|description| description.set_worlds(worlds));
                 server.publish().await;
             }
+            // A server whose assets have not loaded lists none, which must not replace its last list.
+            ("items", items @ [_, ..]) => {
+                let items: Vec<_> = items.chunks(4).map(item_in).collect::<Option<_>>()?;
+                if let Err(error) = publish_items(self.storage(), server.run.name(), &items).await {
+                    plugin.log(format!("The operator's tools do not know this server's newest items: {error}"));
+                }
+            }
             ("file", [name, content]) => server.take_file(name, content).await,
             ("taken", names) => server.take_command_names(names),
             ("command", [sender, line]) => {
@@ -107,6 +115,17 @@ fn world_in(words: &[String]) -> Option<WorldConfig> {
     world.is_saving_players = saves_players == "true";
     world.is_temporary = is_temporary == "true";
     Some(world)
+}
+
+fn item_in(words: &[String]) -> Option<ListedItem> {
+    let [id, name, max_stack, max_durability] = words else { return None };
+    let max_durability: f64 = max_durability.parse().ok()?;
+    Some(ListedItem {
+        id: id.clone(),
+        name: name.clone(),
+        max_stack: max_stack.parse::<i32>().ok()?.max(1).cast_unsigned(),
+        max_durability: if max_durability.is_finite() { max_durability.max(0.0) } else { 0.0 },
+    })
 }
 
 /// Reads `HOST` or `HOST:PORT`, with an IPv6 address in brackets.

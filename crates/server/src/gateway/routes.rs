@@ -91,6 +91,7 @@ impl Gateway {
     /// |---|---|
     /// | `server BUILD ADDRESS DEFAULT_WORLD ABILITIES_ON ABILITIES_OFF` | It changes, or reports were lost |
     /// | `worlds`, and `NAME UUID SAVES_PLAYERS IS_TEMPORARY` for each | The same |
+    /// | `items`, and `ID NAME MAX_STACK MAX_DURABILITY` for each | The same |
     /// | `file NAME BASE64`, for `warps.json` and `commands.json` | The same |
     /// | `taken`, and the names of others' commands | The same |
     /// | `place PLAYER SESSION NAME WORLD`, a place, `IS_DEAD` | The same, four times a second at most |

@@ -128,12 +128,13 @@ impl Gateway {
         let mut servers = self.0.servers.lock();
         self.check_room(&servers)?;
         let id = run.id();
+        let folder = if info.uses_these_files { Some(self.0.operator.clone()) } else { None };
         let server = || {
             Arc::new(StockServer {
                 run,
                 info,
                 is_alone: self.0.serves_one_server,
-                plugin: Arc::new(Plugin::new()),
+                plugin: Arc::new(Plugin::new(folder)),
                 chat: Chat::new(self),
                 warps: Warps::of_stock_server(self.storage().clone()),
                 visits: Mutex::default(),

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use uuid::Uuid;
 use wayhold_document::{Document, DocumentError, Value};
 use wayhold_storage::Revision;
-use wayhold_world::{Atlas, ComponentRegistry, Homes, Waypoint};
+use wayhold_world::{Atlas, ComponentRegistry, Homes, TeleportError, Waypoint};
 
 use super::edits::{check_edit, check_faults, check_sense, check_still_loads, set};
 use super::patch::{Leftovers, in_brief};
@@ -100,6 +100,11 @@ fn without_room(cause: NoRoom) -> NotDone {
     Outcome::new(status, cause).into()
 }
 
+fn not_teleported(cause: TeleportError) -> NotDone {
+    let status = if cause == TeleportError::TerrainNotLoaded { Status::Waiting } else { Status::Refused };
+    Outcome::new(status, cause).into()
+}
+
 impl Change {
     /// The player afterwards and what could not be done, or `None` if they are removed.
     fn apply(&self, subject: Subject<'_>, atlas: &dyn Atlas) -> Result<Option<(Document, Leftovers)>, NotDone> {
@@ -111,7 +116,10 @@ impl Change {
         let mut after = before.clone();
         let mut leftovers = Leftovers::default();
         match self {
-            Self::Teleport(teleport) => _ = teleport.apply_offline(&mut after, atlas)?,
+            Self::Teleport(teleport) => {
+                let (_, remark) = teleport.apply_offline_with_remark(&mut after, atlas).map_err(not_teleported)?;
+                leftovers.warnings.extend(remark);
+            }
             Self::Set { path, value } => {
                 set(&mut after, path, value)?;
                 check_edit(before, &mut after, Some(path), atlas)?;
@@ -170,7 +178,7 @@ impl Change {
                 after = change_homes(before, change, atlas)?;
             }
             Self::RemoveHome { name } => after = change_homes(before, HomeChange::Remove(name.clone()), atlas)?,
-            Self::Repair => repair::mend(&mut after, subject.uuid, atlas)?,
+            Self::Repair => repair::mend(&mut after, subject.uuid, atlas).map_err(not_teleported)?,
             Self::Tell { .. } | Self::Kick { .. } | Self::Cancel { .. } => return Err("they are not online".into()),
             Self::Remove | Self::SaveNow => {}
         }

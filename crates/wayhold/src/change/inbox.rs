@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 use wayhold_document::{Bytes, Document};
 use wayhold_storage::{Answer, ChangeStatus, InboxEntry, InboxView, Revision, Storage, StorageError};
-use wayhold_world::Atlas;
+use wayhold_world::{Atlas, TICK};
 
 use super::outcome::CANCELLED_BY;
 use super::{Change, ChangeRequest, DecodeError, Effect, Outcome, Status, Subject};
@@ -63,7 +64,13 @@ pub async fn see_through(
     timeout: Duration,
     atlas: &dyn Atlas,
 ) -> Result<ChangeStatus, StorageError> {
-    let status = storage.deliver(player, entry, timeout, offline(player, atlas)).await?;
+    let started = Instant::now();
+    let mut status = storage.deliver(player, entry, timeout, offline(player, atlas)).await?;
+    // Whoever loads terrain does so between ticks, and tells nobody when it is there.
+    while Outcome::from(&status).waits_for_terrain() && started.elapsed() < timeout {
+        sleep(TICK).await;
+        status = storage.deliver(player, entry, timeout, offline(player, atlas)).await?;
+    }
     // A failure is listed in the inbox for as long as its entry has a body. The caller is about to hear of this one.
     if matches!(status, ChangeStatus::Done { .. }) && Outcome::from(&status).status.is_failure() {
         let heard_of = InboxEntry { body: Bytes::new(), ..entry.clone() };

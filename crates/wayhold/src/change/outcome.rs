@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wayhold_document::Bytes;
+use wayhold_world::TeleportError;
 
 use super::{DecodeError, Patch};
 use crate::player::{Differences, StoredPlace};
@@ -88,6 +89,16 @@ impl Outcome {
     /// Whether an operator took the change out of the inbox.
     pub fn is_cancelled(&self) -> bool {
         self.status == Status::Refused && self.message.starts_with(CANCELLED_BY)
+    }
+
+    /// Whether it is a teleport that waits for its terrain to load, which takes moments.
+    pub fn waits_for_terrain(&self) -> bool {
+        self.status == Status::Waiting && self.message == TeleportError::TerrainNotLoaded.to_string()
+    }
+
+    /// Whether it is a teleport that was refused, since its destination is in rock or lava.
+    pub fn is_blocked(&self) -> bool {
+        self.status == Status::Refused && self.message.starts_with("the destination is in ")
     }
 
     /// The change is done.

@@ -4,9 +4,13 @@ use std::fmt;
 
 use uuid::Uuid;
 use wayhold_document::{Document, Value};
-use wayhold_world::{Atlas, Rescue, Stranded, TeleportError, is_in_bounds};
+use wayhold_world::{
+    Atlas, Clearance, Coordinate, IfBlocked, Rescue, Stranded, Teleport, TeleportError, clearance_of_stored,
+    is_in_bounds,
+};
 
 use crate::player::{self, Fault, StoredPosition, full_path, value_at};
+use crate::terrain::is_lava;
 
 /// Something that keeps a player from playing, though their file parses.
 #[derive(Debug, Clone)]
@@ -18,6 +22,8 @@ pub enum PlayerProblem {
     Stranded(Rescue),
     /// They are below zero, in a world whose settings are not at hand. If it is cubic, nothing is wrong.
     PerhapsBelowWorld(StoredPosition),
+    /// They are in this block or fluid, such as rock or lava.
+    Buried(String),
     /// The document claims to be this other player's.
     OtherIdentity(Uuid),
 }
@@ -39,6 +45,8 @@ pub fn problems(player: &Document, uuid: Option<Uuid>, atlas: &dyn Atlas) -> Vec
             }
             _ => problems.push(PlayerProblem::Stranded(rescue)),
         }
+    } else if let Some(Clearance::Blocked(block)) = clearance_of_stored(player, atlas) {
+        problems.push(PlayerProblem::Buried(block));
     }
     if let Some(uuid) = uuid
         && let Some(other) = player::other_identity(player, uuid)
@@ -55,6 +63,7 @@ impl PlayerProblem {
             Self::Refused(fault) => worthless(player, fault).map(|_| "takes that out"),
             Self::Stranded(rescue) if rescue.return_point.is_some() => Some("moves them to their return point"),
             Self::Stranded(_) => Some("moves them to the spawn"),
+            Self::Buried(_) => Some("moves them to the nearest safe spot"),
             Self::PerhapsBelowWorld(_) => None,
             Self::OtherIdentity(_) => Some("writes the file's own UUID into it"),
         }
@@ -75,6 +84,8 @@ impl fmt::Display for PlayerProblem {
                 }
             },
             Self::PerhapsBelowWorld(at) => write!(f, "stranded below the world, at {at}, unless that is cubic"),
+            Self::Buried(lava) if is_lava(lava) => write!(f, "in lava: {lava}"),
+            Self::Buried(block) => write!(f, "buried in {block}"),
             Self::OtherIdentity(other) => write!(f, "identities disagree: the UUID inside is {other}"),
         }
     }
@@ -89,6 +100,15 @@ fn worthless<'a>(player: &Document, fault: &'a Fault) -> Option<&'a str> {
     ["Player.GameMode", "Player.UUID"].contains(&fault.path.as_str()).then_some(&fault.path)
 }
 
+fn dig_out(player: &mut Document, atlas: &dyn Atlas) -> Result<(), TeleportError> {
+    let rescue = |teleport: Teleport| teleport.if_blocked(IfBlocked::StepAside).recorded_as("Rescued");
+    match rescue(Teleport::to([Coordinate::Relative(0.0); 3])).apply_offline(player, atlas) {
+        // There is no safe spot anywhere near.
+        Err(TeleportError::Blocked { .. }) => rescue(Teleport::to_spawn()).apply_offline(player, atlas).map(drop),
+        moved => moved.map(drop),
+    }
+}
+
 pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Result<(), TeleportError> {
     for problem in problems(player, Some(uuid), atlas) {
         match &problem {
@@ -100,6 +120,7 @@ pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Resu
             PlayerProblem::Stranded(rescue) => {
                 rescue.teleport().recorded_as("Rescued").apply_offline(player, atlas)?;
             }
+            PlayerProblem::Buried(_) => dig_out(player, atlas)?,
             PlayerProblem::PerhapsBelowWorld(_) => {}
             PlayerProblem::OtherIdentity(_) => player::set_identity(player, uuid, None),
         }

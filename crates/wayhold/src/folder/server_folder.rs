@@ -1,6 +1,7 @@
 //! A server's folder, opened.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wayhold_document::Document;
 use wayhold_storage::{Location, Options, Storage};
@@ -13,6 +14,8 @@ use super::settings_file::metadata_of;
 use super::storage_config::StorageConfig;
 use super::worlds::WorldsFolder;
 use crate::bson_util::{FileError, LockedFile, if_present};
+use crate::servers::UNNAMED_SERVER;
+use crate::terrain::{BlockTable, SavedTerrains, SavedWorld};
 
 /// A server's folder. Opening it reads its settings, and creates nothing.
 #[derive(Debug, Clone)]
@@ -22,6 +25,7 @@ pub struct ServerFolder {
     settings: Settings,
     player_file: Option<PathBuf>,
     is_new: bool,
+    blocks: Option<Arc<dyn BlockTable>>,
 }
 
 impl ServerFolder {
@@ -51,7 +55,13 @@ impl ServerFolder {
             // Players who are there but cannot be seen would all start afresh.
             metadata_of(&universe.join("players"))?;
         }
-        Ok(Self { root, universe, settings, player_file, is_new })
+        Ok(Self { root, universe, settings, player_file, is_new, blocks: None })
+    }
+
+    /// Has its worlds' terrain ask `blocks` what each block is, before it goes by the name.
+    #[must_use]
+    pub fn with_blocks(self, blocks: Arc<dyn BlockTable>) -> Self {
+        Self { blocks: Some(blocks), ..self }
     }
 
     /// The server's working directory, which holds `config.json` and `logs/`.
@@ -116,13 +126,22 @@ impl ServerFolder {
     pub fn worlds(&self) -> Result<Option<Vec<WorldConfig>>, FileError> {
         let folder = self.worlds_folder();
         let Some(names) = folder.names()? else { return Ok(None) };
-        let worlds: Result<_, _> = names.iter().map(|name| folder.read(name)).collect();
+        let terrains = SavedTerrains::new(self.blocks.clone());
+        let worlds: Result<_, _> = names.iter().map(|name| folder.read(name, &terrains)).collect();
         worlds.map(Some)
+    }
+
+    /// What the game has saved of each world's blocks, chests and entities.
+    pub fn saved_worlds(&self) -> Result<Vec<SavedWorld>, FileError> {
+        let folder = self.worlds_folder();
+        Ok(folder.names()?.unwrap_or_default().iter().map(|name| folder.saved_world(name)).collect())
     }
 
     /// The worlds that a stored player can be sent to. Without `worlds/`, no name is checked.
     ///
     /// A world whose settings cannot be read is still a world, so that nobody counts as stranded. That is logged.
+    ///
+    /// They are taken to be those of a server that was given no name. For another, use [`StoredWorlds::on_server`].
     pub fn atlas(&self) -> Result<StoredWorlds, FileError> {
         let (atlas, unreadable) = self.read_atlas()?;
         for error in unreadable {
@@ -138,8 +157,9 @@ impl ServerFolder {
         let Some(names) = folder.names()? else { return Ok((StoredWorlds::unchecked(default_world), Vec::new())) };
         let mut worlds = Vec::new();
         let mut unreadable = Vec::new();
+        let terrains = SavedTerrains::new(self.blocks.clone());
         for name in &names {
-            match folder.read(name) {
+            match folder.read(name, &terrains) {
                 Ok(world) => worlds.push(world),
                 Err(error) => {
                     worlds.push(WorldConfig::new(name));
@@ -147,7 +167,7 @@ impl ServerFolder {
                 }
             }
         }
-        Ok((StoredWorlds::new(default_world, worlds), unreadable))
+        Ok((StoredWorlds::new(default_world, worlds).on_server(UNNAMED_SERVER), unreadable))
     }
 
     /// Changes a world's spawn, and no other key of its file. `None` leaves the spawn to the generator.

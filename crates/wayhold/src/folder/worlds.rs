@@ -9,6 +9,7 @@ use wayhold_world::{Name, SpawnProvider, Transform, WorldConfig};
 use super::keys::{spelling, with_known_keys};
 use super::settings_file::{metadata_of, read_settings};
 use crate::bson_util::{FileError, LockedFile, if_present, write_document};
+use crate::terrain::{RegionFolder, SavedTerrains, SavedWorld};
 
 const SPAWN_KEY: &str = "SpawnProvider";
 const KEYS: [&str; 7] =
@@ -44,11 +45,10 @@ impl WorldsFolder {
         Ok(Some(names))
     }
 
-    /// A world without a `config.json` has the default settings.
-    pub fn read(&self, name: &str) -> Result<WorldConfig, FileError> {
+    /// A world without a `config.json` has the default settings. One that has saved nothing has no terrain.
+    pub fn read(&self, name: &str, terrains: &SavedTerrains) -> Result<WorldConfig, FileError> {
         let path = self.config_of(name);
-        let file = read_settings(&path)?.unwrap_or_default();
-        let mut config = with_world_keys(&file).map_err(FileError::invalid(&path))?;
+        let mut config = self.settings_of(name)?;
         let world = match WorldConfig::from_document(name, &config) {
             // A mod's kind of spawn is no mistake. Only the game can tell where it is.
             Err(DocumentError::Field { path: key, problem }) if key.ends_with("SpawnProvider.Id") => {
@@ -58,7 +58,33 @@ impl WorldsFolder {
             }
             world => world,
         };
-        world.map_err(FileError::invalid(&path))
+        let world = world.map_err(FileError::invalid(&path))?;
+        let saved = self.saved_world_with(name, &config);
+        if saved.is_readable() && !self.chunks_of(name).is_dir() {
+            return Ok(world);
+        }
+        Ok(world.with_terrain(terrains.of(saved)))
+    }
+
+    pub fn saved_world(&self, name: &str) -> SavedWorld {
+        match self.settings_of(name) {
+            Ok(config) => self.saved_world_with(name, &config),
+            // Only the settings say whether the game still uses the region files.
+            Err(error) => SavedWorld::unreadable(name, error),
+        }
+    }
+
+    fn saved_world_with(&self, name: &str, config: &Document) -> SavedWorld {
+        SavedWorld::new(name, config, RegionFolder::new(self.chunks_of(name)))
+    }
+
+    fn settings_of(&self, world: &str) -> Result<Document, FileError> {
+        let path = self.config_of(world);
+        with_world_keys(&read_settings(&path)?.unwrap_or_default()).map_err(FileError::invalid(&path))
+    }
+
+    fn chunks_of(&self, world: &str) -> PathBuf {
+        self.path.join(world).join("chunks")
     }
 
     pub fn create(&self, name: &str, spawn: Transform) -> Result<(), FileError> {

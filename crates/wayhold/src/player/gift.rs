@@ -9,7 +9,7 @@ use super::slots::{TAKE_ANYTHING, spread, with_containers};
 /// What the game lets a slot hold of an item that is no equipment and names no limit of its own.
 pub const USUAL_STACK_SIZE: u32 = 100;
 
-/// What is known of an item. Wayhold has no item table, so it learns from stacks that players own.
+/// What is known of an item. It comes from a server's table of items, or from stacks that players own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ItemKind {
     /// Such as `Tool_Pickaxe_Iron`.

@@ -18,6 +18,13 @@ pub fn is_named(id: &str, name: &str) -> bool {
     id.eq_ignore_ascii_case(name) || stateless_id(id).eq_ignore_ascii_case(name)
 }
 
+/// As [`is_named`], and a `*` at the end of `pattern` stands for any ending.
+pub fn matches_item(id: &str, pattern: &str) -> bool {
+    let Some(prefix) = pattern.strip_suffix('*') else { return is_named(id, pattern) };
+    let has_prefix = |id: &str| id.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    has_prefix(id) || has_prefix(stateless_id(id))
+}
+
 /// Why a text cannot be an item's id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidItemId {

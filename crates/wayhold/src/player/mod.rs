@@ -23,7 +23,7 @@ pub use self::containers::{Container, ContainerKind, Layout, containers};
 pub use self::differences::{Differences, ItemChange, Moved, ValueChange};
 pub use self::gift::{Gift, ItemKind, NoRoom, USUAL_STACK_SIZE};
 pub use self::inventory::{ContainerSize, Inventory, LooseStack, Stack};
-pub use self::item::{InvalidItemId, Item, MAX_ITEM_ID_BYTES, check_item_id, is_named, stateless_id};
+pub use self::item::{InvalidItemId, Item, MAX_ITEM_ID_BYTES, check_item_id, is_named, matches_item, stateless_id};
 pub use self::lookup::{SHORTEST_UUID, find_stored};
 pub use self::loss::Loss;
 pub use self::places::{beds_of, last_death};

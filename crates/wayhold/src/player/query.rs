@@ -8,7 +8,7 @@ use wayhold_storage::Summary;
 use wayhold_world::Name;
 
 use super::inventory::{for_each_stack, quantity};
-use super::item::{is_named, stateless_id};
+use super::item::matches_item;
 use super::paths::{COMPONENTS, below_components};
 
 /// What a player must match: all of it. Letter case counts only in paths.
@@ -42,14 +42,9 @@ impl PlayerQuery {
 
 /// `None` if the player has no stack that matches `pattern`.
 fn count_item(player: &Document, pattern: &str) -> Option<i64> {
-    let (wanted, is_prefix) = match pattern.strip_suffix('*') {
-        Some(prefix) => (prefix, true),
-        None => (pattern, false),
-    };
     let mut count = None;
-    for_each_stack(player, wanted, &mut |id, stack| {
-        let has_prefix = |id: &str| id.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted));
-        if is_named(id, wanted) || (is_prefix && (has_prefix(id) || has_prefix(stateless_id(id)))) {
+    for_each_stack(player, pattern.strip_suffix('*').unwrap_or(pattern), &mut |id, stack| {
+        if matches_item(id, pattern) {
             *count.get_or_insert(0) += quantity(stack);
         }
     });

@@ -2,6 +2,7 @@
 
 mod drains;
 mod info;
+mod items;
 
 use wayhold_storage::{Server, Storage, StorageError};
 use wayhold_world::Name;
@@ -9,6 +10,12 @@ pub use wayhold_world::{HandOverError, NoSuchServer, StorageFailure};
 
 pub use self::drains::{Drains, drained_notice, refuse_if_drained};
 pub use self::info::ServerInfo;
+#[doc(hidden)]
+pub use self::items::{ListedItem, publish_items, published_items};
+
+/// The name under which a server that was given none holds its leases.
+#[doc(hidden)]
+pub const UNNAMED_SERVER: &str = "main";
 
 /// The servers that were running on a storage when it was asked.
 #[doc(hidden)]

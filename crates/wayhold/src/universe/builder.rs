@@ -18,12 +18,10 @@ use super::{Shared, Universe};
 use crate::admission::Admission;
 use crate::commands::{Command, CommandSettings, Commands, Permissions};
 use crate::folder::{FolderError, ServerFolder};
-use crate::servers::name_in_use;
+use crate::servers::{UNNAMED_SERVER, name_in_use};
+use crate::terrain::BlockTable;
 use crate::warps::Warps;
 use crate::{Clock, PlayerStorage, PlayerStorageProvider, PlayerStorageProviders, StoredPlayers, TokioClock};
-
-/// The name under which a server that was given none holds its leases.
-const UNNAMED_SERVER: &str = "main";
 
 /// Why a [`Universe`] did not open.
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +65,7 @@ pub struct UniverseBuilder {
     providers: PlayerStorageProviders,
     worlds: Vec<WorldConfig>,
     terrains: Vec<(String, Arc<dyn Terrain>)>,
+    blocks: Option<Arc<dyn BlockTable>>,
     default_world: Option<String>,
     rules: Rules,
     commands: Vec<Command>,
@@ -96,6 +95,7 @@ impl Default for UniverseBuilder {
             providers: PlayerStorageProviders::default(),
             worlds: Vec::new(),
             terrains: Vec::new(),
+            blocks: None,
             default_world: None,
             rules: Rules::default(),
             commands: Vec::new(),
@@ -113,7 +113,8 @@ impl Default for UniverseBuilder {
 }
 
 impl UniverseBuilder {
-    /// Takes settings, worlds, warps, permissions and the storage from a server's folder. A new folder is set up.
+    /// Takes settings, worlds with their saved terrain, warps, permissions and the storage from a server's folder. A new
+    /// folder is set up.
     pub fn folder(self, path: impl Into<PathBuf>) -> Self {
         Self { folder: Some(path.into()), ..self }
     }
@@ -151,7 +152,12 @@ impl UniverseBuilder {
         self
     }
 
-    /// Gives a world, such as one of the folder's, its terrain. Opening fails if there is no such world.
+    /// Says what the blocks in the folder's saved terrain are. Otherwise they are judged by their names.
+    pub fn blocks(self, blocks: Arc<dyn BlockTable>) -> Self {
+        Self { blocks: Some(blocks), ..self }
+    }
+
+    /// Gives a world your own terrain, in place of any that the folder has saved. Opening fails if there is no such world.
     pub fn terrain(mut self, world: &str, terrain: impl Terrain + 'static) -> Self {
         self.terrains.push((world.to_owned(), Arc::new(terrain)));
         self
@@ -270,7 +276,10 @@ impl UniverseBuilder {
         if let Some(error) = self.duplicate_component.take() {
             return Err(error.into());
         }
-        let folder = self.folder.as_ref().map(|path| ServerFolder::open(path)?.set_up()).transpose()?;
+        let mut folder = self.folder.as_ref().map(|path| ServerFolder::open(path)?.set_up()).transpose()?;
+        if let Some(blocks) = self.blocks.take() {
+            folder = folder.map(|folder| folder.with_blocks(blocks));
+        }
         let settings = folder.as_ref().map(|folder| folder.settings().clone()).unwrap_or_default();
         let stored_worlds = folder.as_ref().map(ServerFolder::worlds).transpose().map_err(FolderError::from)?;
         let trusts_world_names = matches!(stored_worlds, Some(None));

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use wayhold_document::{Document, DocumentError};
 use wayhold_storage::{Storage, StorageError};
-use wayhold_world::Name;
 
 use super::{WarpError, WarpList, Warps};
 use crate::folder::parse_settings;
@@ -32,13 +31,8 @@ fn parse(file: &[u8]) -> Reported {
     parse_settings(file.to_vec()).and_then(read).map_err(|error: DocumentError| error.to_string())
 }
 
-/// A server's name can be as long as a key, so the key has a hash of it. This is FNV-1a, which never changes.
 fn record_of(server: &str) -> String {
-    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-    for byte in Name::fold(server).bytes() {
-        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    }
-    format!("warps-of-{hash:016x}")
+    records::key_of_server("warps", server)
 }
 
 #[doc(hidden)]

@@ -24,5 +24,6 @@ mod settings_files;
 #[allow(dead_code, reason = "storage's own tests use the rest")]
 #[path = "../../../storage/tests/it/tap.rs"]
 mod tap;
+mod terrain;
 mod texts;
 mod visits;

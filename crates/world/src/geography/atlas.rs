@@ -19,6 +19,11 @@ pub trait Atlas: Send + Sync {
         None
     }
 
+    /// Whether these are the worlds of the server with this name. Two servers' worlds can share a name, and not their ground.
+    fn belongs_to(&self, _server: &str) -> bool {
+        true
+    }
+
     /// The error for a name that is no world's. It lists the worlds that there are.
     fn not_found(&self, name: &str) -> TeleportError {
         let known = self.all().iter().map(|world| world.name.to_string()).collect();
@@ -32,6 +37,7 @@ pub struct StoredWorlds {
     default_world: String,
     /// By [`Name::fold`]. `None` if nobody knows which worlds there are.
     worlds: Option<BTreeMap<String, Arc<WorldConfig>>>,
+    server: Option<String>,
 }
 
 impl StoredWorlds {
@@ -44,12 +50,18 @@ impl StoredWorlds {
         for world in worlds.into_iter().chain(default) {
             by_name.entry(Name::fold(&world.name).into_owned()).or_insert_with(|| Arc::new(world));
         }
-        Self { default_world: default_world.to_owned(), worlds: Some(by_name) }
+        Self { default_world: default_world.to_owned(), worlds: Some(by_name), server: None }
     }
 
     /// For players without their worlds: every name is taken to be a world, whose spawn is unknown.
     pub fn unchecked(default_world: &str) -> Self {
-        Self { default_world: default_world.to_owned(), worlds: None }
+        Self { default_world: default_world.to_owned(), worlds: None, server: None }
+    }
+
+    /// Says whose they are. Their terrain then does not count for a player whose place is on another server.
+    #[must_use]
+    pub fn on_server(self, server: &str) -> Self {
+        Self { server: Some(server.to_owned()), ..self }
     }
 }
 
@@ -67,5 +79,9 @@ impl Atlas for StoredWorlds {
 
     fn default_world(&self) -> &str {
         &self.default_world
+    }
+
+    fn belongs_to(&self, server: &str) -> bool {
+        self.server.as_deref().is_none_or(|own| Name::same(own, server))
     }
 }

@@ -26,7 +26,7 @@ pub struct WorldConfig {
     pub is_temporary: bool,
     /// Whether it can have blocks below zero, as one that the game keeps in RocksDB can. No height is then too low.
     pub is_cubic: bool,
-    /// What the embedding game knows about the ground.
+    /// What is known about the ground.
     pub terrain: Option<Arc<dyn Terrain>>,
 }
 

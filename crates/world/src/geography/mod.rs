@@ -2,5 +2,6 @@
 
 pub(crate) mod atlas;
 pub(crate) mod config;
+pub(crate) mod ground;
 pub(crate) mod spawn;
 pub(crate) mod terrain;

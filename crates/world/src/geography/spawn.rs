@@ -2,8 +2,8 @@ use uuid::Uuid;
 use wayhold_document::{Array, Document, DocumentError, Value};
 
 use crate::components::encoding::{read_part, read_string};
-use crate::geography::terrain::ground_at;
-use crate::{AngleUnit, TeleportError, Transform, WorldConfig};
+use crate::geography::ground::{Ground, Loading};
+use crate::{AngleUnit, Clearance, TeleportError, Transform, WorldConfig};
 
 /// Where a live player appears in a world of which nothing is known: the spawn of the game's flat world.
 pub const FALLBACK_SPAWN: Transform = Transform::at(0.0, 81.0, 0.0);
@@ -88,6 +88,15 @@ impl WorldConfig {
     /// Where `player` spawns here, or the listed spawn with that `index`. `None` if only the world's generator knows.
     #[doc(alias = "getSpawnPoint")]
     pub fn spawn_point(&self, player: Uuid, index: Option<usize>) -> Result<Option<Transform>, TeleportError> {
+        self.spawn_point_on(Ground::of(self, Loading::Now), player, index)
+    }
+
+    pub(crate) fn spawn_point_on(
+        &self,
+        ground: Option<Ground<'_>>,
+        player: Uuid,
+        index: Option<usize>,
+    ) -> Result<Option<Transform>, TeleportError> {
         let points = self.spawn.as_ref().map(SpawnProvider::points).unwrap_or_default();
         let count = points.len().max(1);
         let chosen = index.unwrap_or_else(|| hash(player) as usize % count);
@@ -100,8 +109,11 @@ impl WorldConfig {
         let is_fitted = matches!(self.spawn, Some(SpawnProvider::FitToHeightMap(_))) && spawn.position.y < 0.0;
         // Later games are reported to write the lowest integer for "no height".
         if is_fitted || spawn.position.y <= f64::from(i32::MIN) {
-            let Some(terrain) = &self.terrain else { return Ok(None) };
-            spawn.position.y = ground_at(&**terrain, spawn.position)?;
+            let Some(ground) = ground else { return Ok(None) };
+            if let Some(Clearance::Unknown(_)) = ground.clearance(spawn.position)? {
+                return Ok(None);
+            }
+            spawn.position.y = ground.top(spawn.position)?;
         }
         Ok(Some(spawn))
     }

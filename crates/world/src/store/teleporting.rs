@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::Entity;
 use super::travel::Arrival;
-use crate::geography::terrain::require_loaded;
+use crate::geography::ground::block_of;
 use crate::reply::catch_panic;
 use crate::teleport::completion::Completion;
 use crate::teleport::landing::Landing;
@@ -101,14 +101,15 @@ impl Store {
 
     #[inline(always)]
     fn plan_destination(&self, entity: &Entity, teleport: &Teleport) -> Result<Plan, TeleportError> {
-        let planner = Planner { holder: &entity.holder, world: self.world.name(), atlas: &self.worlds };
+        let planner = Planner { holder: &entity.holder, world: self.world.name(), atlas: &self.worlds, stored: None };
         let mut plan = planner.plan_from(Some(&self.config), teleport)?;
         match &mut plan {
             Plan::ThisServer(landing) => {
                 // Only a stored player can leave the choice of a spawn to the game.
                 let position = *landing.position.get_or_insert(FALLBACK_SPAWN.position);
                 if let Some(terrain) = &landing.world.as_ref().unwrap_or(&self.config).terrain {
-                    require_loaded(&**terrain, position)?;
+                    let block = block_of(position);
+                    terrain.load_for_landing(block.x, block.z).require_ready()?;
                 }
             }
             Plan::OtherServer { server, .. } => {

@@ -5,6 +5,7 @@
 pub(crate) mod completion;
 pub(crate) mod counts;
 pub(crate) mod destination;
+pub(crate) mod footing;
 pub(crate) mod hand_over;
 pub(crate) mod hand_over_error;
 pub(crate) mod history;

@@ -2,7 +2,7 @@
 
 use wayhold_document::{Document, DocumentError};
 
-use super::plan::{Plan, Planner};
+use super::plan::{Plan, Planner, StoredPlan};
 use crate::{
     Atlas, ComponentRegistry, Destination, HandOverError, HeadRotation, Holder, Homes, Name, Player, ServerPlaces,
     StoredWorlds, Teleport, TeleportError, TeleportHistory, TransformComponent, Waypoint,
@@ -14,6 +14,16 @@ impl Teleport {
     /// Where a spawn is not on disk, the player's `Transform` is removed, so that the game chooses. A player whose
     /// world is gone or temporary can go to "the spawn": that is the default world's. A failure changes nothing.
     pub fn apply_offline(&self, player: &mut Document, atlas: &dyn Atlas) -> Result<Waypoint, TeleportError> {
+        self.apply_offline_with_remark(player, atlas).map(|(place, _)| place)
+    }
+
+    /// As [`apply_offline`](Self::apply_offline). It also says if the terrain moved the destination, or could not be checked.
+    #[doc(hidden)]
+    pub fn apply_offline_with_remark(
+        &self,
+        player: &mut Document,
+        atlas: &dyn Atlas,
+    ) -> Result<(Waypoint, Option<String>), TeleportError> {
         let registry = ComponentRegistry::new();
         let mut holder = read_for_rescue(&registry, player.clone())?;
         holder.ensure_component::<Player>();
@@ -27,7 +37,9 @@ impl Teleport {
         {
             teleport = teleport.in_world(atlas.default_world());
         }
-        match (Planner { holder: &holder, world: &leaving.world, atlas }).plan(&teleport)? {
+        let is_elsewhere = holder.server().is_some_and(|server| !atlas.belongs_to(server));
+        let stored = StoredPlan { is_elsewhere, ..StoredPlan::default() };
+        match (Planner { holder: &holder, world: &leaving.world, atlas, stored: Some(&stored) }).plan(&teleport)? {
             // Which worlds another server has is for that server to say, when the player arrives.
             Plan::OtherServer { server, .. } => {
                 holder.enter_server(&server, Some(self), &StoredWorlds::unchecked(atlas.default_world()))?;
@@ -45,7 +57,7 @@ impl Teleport {
             }
         }
         *player = registry.serialize(&holder)?;
-        Ok(saved_place(&holder, atlas))
+        Ok((saved_place(&holder, atlas), stored.remark.take()))
     }
 }
 
@@ -75,7 +87,7 @@ impl Holder {
             self.put_at(None, atlas);
             world = atlas.default_world().to_owned();
         }
-        match (Planner { holder: self, world: &world, atlas }).plan(teleport)? {
+        match (Planner { holder: self, world: &world, atlas, stored: Some(&StoredPlan::default()) }).plan(teleport)? {
             Plan::ThisServer(mut landing) => {
                 // The history gets the place on the server that was left.
                 if let Some(step) = landing.history.take() {

@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use wayhold_document::DocumentError;
 
-use crate::{HandOverError, LOWEST_Y, MAX_COORDINATE, Printable, TaskError, Transform};
+use super::footing::Point;
+use crate::{HandOverError, LOWEST_Y, MAX_COORDINATE, Printable, TaskError, Transform, Vector3d};
 
 /// How many teleports a client may have left to confirm. One more is refused.
 ///
@@ -122,7 +123,7 @@ pub enum TeleportError {
     /// The world was given no [`Terrain`](crate::Terrain).
     #[error("that needs terrain, and this server has none for the world")]
     NoTerrain,
-    /// The terrain was still loading. A live teleport waits for it until its deadline, and ends as `TimedOut`.
+    /// The terrain was still loading. A live teleport waits for it until its deadline, and a stored player's in their inbox.
     #[error("the terrain there is not loaded")]
     TerrainNotLoaded,
     /// The terrain could not be loaded.
@@ -131,6 +132,14 @@ pub enum TeleportError {
     /// The search ended without finding one.
     #[error("there is no safe ground there")]
     NoSafePlace,
+    /// The destination is certainly in rock or lava. See [`IfBlocked`](crate::IfBlocked).
+    #[error("the destination is in {}; {}", Printable(.block), way_out(*.nearest_safe))]
+    Blocked {
+        /// The name of the block or fluid.
+        block: String,
+        /// Where a safe landing would go.
+        nearest_safe: Option<Vector3d>,
+    },
     /// A listener refused it, for this reason.
     #[error("{0}")]
     Vetoed(String),
@@ -172,6 +181,13 @@ pub enum TeleportError {
     /// The request never reached the world, or a listener panicked.
     #[error(transparent)]
     Task(#[from] TaskError),
+}
+
+fn way_out(nearest_safe: Option<Vector3d>) -> String {
+    match nearest_safe {
+        Some(spot) => format!("the nearest safe spot is {}", Point(spot)),
+        None => "there is no safe spot near it".to_owned(),
+    }
 }
 
 fn listing(introduction: &str, names: &[String]) -> String {

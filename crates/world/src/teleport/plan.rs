@@ -1,14 +1,15 @@
 //! Works out where a teleport leads, and refuses it if that is nowhere. Nothing changes here.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
+use super::footing::Footing;
 use super::history::Direction;
 use super::landing::{HistoryStep, Landing, check_position};
-use crate::geography::terrain::{ground_at, middle_of, nearest_safe, random_safe, require_loaded};
+use crate::geography::ground::{Ground, Loading, middle_of};
 use crate::{
-    Atlas, Coordinate, Destination, FALLBACK_SPAWN, Holder, Homes, Name, Player, RespawnPoint, Rotation,
-    SAFE_LANDING_REACH, Teleport, TeleportError, TeleportHistory, Terrain, Transform, Vector3d, Vector3i, Waypoint,
-    WorldConfig,
+    Atlas, Clearance, Coordinate, Destination, FALLBACK_SPAWN, Holder, Homes, IfBlocked, Name, Player, RespawnPoint,
+    Rotation, Teleport, TeleportError, TeleportHistory, Transform, Vector3d, Vector3i, Waypoint, WorldConfig,
 };
 
 /// How far around a blocked bed the game looks, at the bed's height.
@@ -29,6 +30,17 @@ pub(crate) struct Planner<'a> {
     /// The name of the world that the entity is in.
     pub world: &'a str,
     pub atlas: &'a dyn Atlas,
+    /// `None` for an entity in a running world.
+    pub stored: Option<&'a StoredPlan>,
+}
+
+/// What is particular to planning for a player who is in no world.
+#[derive(Default)]
+pub(crate) struct StoredPlan {
+    /// Whether their place is on another server than the atlas's, whose terrain then says nothing about it.
+    pub is_elsewhere: bool,
+    /// Set if the terrain moved the destination, or could not be checked.
+    pub remark: Cell<Option<String>>,
 }
 
 /// What a destination comes to within its world.
@@ -72,8 +84,8 @@ impl Planner<'_> {
             (None, Destination::Point(coordinates)) => Target::at(self.point(coordinates, world)?),
             (None, destination) => self.target(destination, world)?,
         };
-        if teleport.extras().lands_safely {
-            target.position = Some(safe_ground_near(target.position.unwrap_or(FALLBACK_SPAWN.position), world)?);
+        if teleport.extras().lands_safely || teleport.extras().if_blocked != IfBlocked::Land {
+            target.position = self.footing(teleport, target.position, world)?;
         }
         let (body, head) = self.rotations(teleport, &target);
         if !(body.is_finite() && head.is_finite()) {
@@ -94,6 +106,27 @@ impl Planner<'_> {
         };
         landing.note_return_point(self.holder, self.world, self.atlas);
         Ok(Plan::ThisServer(landing))
+    }
+
+    fn footing(
+        &self,
+        teleport: &Teleport,
+        wanted: Option<Vector3d>,
+        world: &WorldConfig,
+    ) -> Result<Option<Vector3d>, TeleportError> {
+        let footing = Footing::find(teleport.extras(), wanted, world, self.ground(world))?;
+        if let Some(stored) = self.stored {
+            stored.remark.set(footing.remark);
+        }
+        Ok(footing.position)
+    }
+
+    fn ground<'w>(&self, world: &'w WorldConfig) -> Option<Ground<'w>> {
+        match self.stored {
+            None => Ground::of(world, Loading::InBackground),
+            Some(stored) if stored.is_elsewhere => None,
+            Some(_) => Ground::of(world, Loading::Now),
+        }
     }
 
     fn find_world(&self, name: &str) -> Result<Arc<WorldConfig>, TeleportError> {
@@ -156,7 +189,7 @@ impl Planner<'_> {
             }
             Destination::Random { radius, seed } => {
                 let centre = self.spawn(world, None)?.position.unwrap_or(FALLBACK_SPAWN.position);
-                random_safe(terrain_of(world)?, centre, *radius, *seed).map(Target::at)
+                self.ground(world).ok_or(TeleportError::NoTerrain)?.random_safe(centre, *radius, *seed).map(Target::at)
             }
             Destination::LastPlace => match self.holder.position() {
                 Some(position) if *world.name == *self.world => Ok(Target::at(position)),
@@ -181,9 +214,9 @@ impl Planner<'_> {
                     _ => return Err(TeleportError::NoPosition),
                 },
                 Coordinate::AboveGround(blocks) if axis == Y => {
-                    let terrain = terrain_of(world)?;
+                    let ground = self.ground(world).ok_or(TeleportError::NoTerrain)?;
                     check_position(point, world)?;
-                    ground_at(terrain, point)? + blocks
+                    ground.top(point)? + blocks
                 }
                 Coordinate::AboveGround(_) => return Err(TeleportError::GroundOnlyForY),
             };
@@ -192,7 +225,7 @@ impl Planner<'_> {
     }
 
     fn spawn(&self, world: &WorldConfig, index: Option<usize>) -> Result<Target, TeleportError> {
-        let spawn = world.spawn_point(self.holder.uuid(), index)?;
+        let spawn = world.spawn_point_on(self.ground(world), self.holder.uuid(), index)?;
         Ok(Target {
             position: spawn.map(|spawn| spawn.position),
             rotations: spawn.map(|spawn| (spawn.rotation.upright(), spawn.rotation)),
@@ -225,10 +258,16 @@ impl Planner<'_> {
         let mut beds = self.beds(&world.name);
         beds.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         for bed in beds {
-            let Some(terrain) = world.terrain.as_deref() else { return Ok(Some(bed.position)) };
-            require_loaded(terrain, bed.position)?;
-            let free = nearest_safe(terrain, bed.position, Vector3i::ZERO)
-                .or_else(|| nearest_safe(terrain, middle_of(bed.block), BED_REACH));
+            let Some(ground) = self.ground(world) else { return Ok(Some(bed.position)) };
+            // A furnished room may have no spot that is certainly safe, so a terrain that knows its doubts is believed.
+            if let Some(Clearance::Clear | Clearance::Unknown(_)) = ground.clearance(bed.position)? {
+                return Ok(Some(bed.position));
+            }
+            ground.require_loaded(bed.position)?;
+            let mut free = ground.nearest_safe_within(bed.position, Vector3i::ZERO)?;
+            if free.is_none() {
+                free = ground.nearest_safe_within(middle_of(bed.block), BED_REACH)?;
+            }
             if free.is_some() {
                 return Ok(free);
             }
@@ -265,15 +304,4 @@ impl Planner<'_> {
         }
         (body, head)
     }
-}
-
-fn safe_ground_near(wanted: Vector3d, world: &WorldConfig) -> Result<Vector3d, TeleportError> {
-    let terrain = terrain_of(world)?;
-    check_position(wanted, world)?;
-    require_loaded(terrain, wanted)?;
-    nearest_safe(terrain, wanted, SAFE_LANDING_REACH).ok_or(TeleportError::NoSafePlace)
-}
-
-fn terrain_of(world: &WorldConfig) -> Result<&dyn Terrain, TeleportError> {
-    world.terrain.as_deref().ok_or(TeleportError::NoTerrain)
 }

@@ -24,7 +24,7 @@ pub enum Route {
 impl Teleport {
     /// Where this leads a player who is in `world`. Nothing changes.
     pub fn route(&self, player: &Holder, world: &str, atlas: &dyn Atlas) -> Result<Route, TeleportError> {
-        Ok(match (Planner { holder: player, world, atlas }).plan(self)? {
+        Ok(match (Planner { holder: player, world, atlas, stored: None }).plan(self)? {
             Plan::OtherServer { server, world } => Route::OtherServer { server, world },
             Plan::ThisServer(landing) => Route::Here(Place {
                 world: landing.world.map_or_else(|| world.into(), |world| world.name.clone()),

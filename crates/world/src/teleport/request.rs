@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Coordinate, Destination, Rotation, Transform, Turn, Vector3d};
+use crate::{Coordinate, Destination, IfBlocked, Rotation, Transform, Turn, Vector3d};
 
 /// A request to move an entity. **Adding it to an entity performs it**; it is never stored there.
 ///
@@ -39,6 +39,7 @@ pub(crate) struct Extras {
     pub turns: [Option<Turn>; 3],
     pub label: Option<String>,
     pub lands_safely: bool,
+    pub if_blocked: IfBlocked,
     pub warm_up: Duration,
     pub deadline: Option<Duration>,
 }
@@ -48,6 +49,7 @@ static NO_EXTRAS: Extras = Extras {
     turns: [None; 3],
     label: None,
     lands_safely: false,
+    if_blocked: IfBlocked::Land,
     warm_up: Duration::ZERO,
     deadline: None,
 };
@@ -126,7 +128,7 @@ impl Teleport {
         self.with(|extras| extras.label = Some(label.into()))
     }
 
-    /// Lands on the nearest safe ground within [`SAFE_LANDING_REACH`](crate::SAFE_LANDING_REACH), or fails.
+    /// Lands on the nearest safe ground within the terrain's [reach](crate::Terrain::reach), or fails.
     pub fn with_safe_landing(self) -> Self {
         self.with(|extras| extras.lands_safely = true)
     }
@@ -134,6 +136,13 @@ impl Teleport {
     /// Undoes [`with_safe_landing`](Self::with_safe_landing).
     pub fn without_safe_landing(self) -> Self {
         self.with(|extras| extras.lands_safely = false)
+    }
+
+    /// Says what to do if the destination is certainly in rock or lava.
+    ///
+    /// With `Refuse` or `StepAside`, a teleport goes ahead where the terrain cannot tell, even one with a safe landing.
+    pub fn if_blocked(self, if_blocked: IfBlocked) -> Self {
+        self.with(|extras| extras.if_blocked = if_blocked)
     }
 
     /// Waits this long first, and fails if the entity moves meanwhile.

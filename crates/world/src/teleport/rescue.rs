@@ -5,7 +5,8 @@ use std::sync::Arc;
 use wayhold_document::{Document, Value};
 
 use super::landing::Landing;
-use crate::{Atlas, Holder, Message, ReturnPoint, Teleport, Transform, Vector3d, WorldConfig};
+use crate::geography::ground::{Ground, Loading};
+use crate::{Atlas, Clearance, Holder, IfBlocked, Message, ReturnPoint, Teleport, Transform, Vector3d, WorldConfig};
 
 /// Why a player cannot be where they were saved.
 #[derive(Debug, Clone, PartialEq)]
@@ -78,8 +79,33 @@ struct SavedPlace<'a> {
     position: Option<Vector3d>,
     /// The game's `Instance` component, which has their return points.
     instance: Option<&'a Value>,
-    /// Whether the world may be another server's, and so is not gone merely because the atlas lacks it.
-    may_be_elsewhere: bool,
+    /// If there is one, the world may be that server's, and so is not gone merely because the atlas lacks it.
+    server: Option<&'a str>,
+}
+
+impl<'a> SavedPlace<'a> {
+    fn of_stored(player: &'a Document, atlas: &'a dyn Atlas) -> Option<Self> {
+        let components = player.get("Components")?;
+        let position = components.at("Transform.Position").filter(|position| position.as_document().is_some());
+        let coordinate = |position: &Value, axis| position.get(axis).and_then(Value::as_f64).unwrap_or(f64::NAN);
+        Some(Self {
+            world: components.at("Player.PlayerData.World").and_then(Value::as_str).unwrap_or(atlas.default_world()),
+            position: position.map(|position| ["X", "Y", "Z"].map(|axis| coordinate(position, axis)).into()),
+            instance: components.get("Instance"),
+            server: components.at("Wayhold_Servers.Current").and_then(Value::as_str),
+        })
+    }
+}
+
+/// Whether a stored player has room where they were saved. `None` if no terrain of `atlas` has a say about that place.
+pub fn clearance_of_stored(player: &Document, atlas: &dyn Atlas) -> Option<Clearance> {
+    let saved = SavedPlace::of_stored(player, atlas)?;
+    if saved.server.is_some_and(|server| !atlas.belongs_to(server)) {
+        return None;
+    }
+    let world = atlas.find(saved.world)?;
+    let position = saved.position.filter(|position| world.contains(*position))?;
+    Ground::of(&world, Loading::Now)?.clearance(position).ok()?
 }
 
 impl Rescue {
@@ -91,7 +117,7 @@ impl Rescue {
             world: player.world().unwrap_or(atlas.default_world()),
             position: player.position(),
             instance: player.stored_component("Instance"),
-            may_be_elsewhere: false,
+            server: None,
         };
         Self::decide(saved, Usable::Live, atlas)
     }
@@ -101,16 +127,7 @@ impl Rescue {
     /// It is stricter than [`live`](Self::live): a position must [have ground](WorldConfig::has_ground_for), and nobody is sent to a temporary
     /// world. The world of a player whom several servers share never counts as gone, since it may be another server's.
     pub fn offline(player: &Document, atlas: &dyn Atlas) -> Option<Self> {
-        let components = player.get("Components")?;
-        let position = components.at("Transform.Position").filter(|position| position.as_document().is_some());
-        let coordinate = |position: &Value, axis| position.get(axis).and_then(Value::as_f64).unwrap_or(f64::NAN);
-        let saved = SavedPlace {
-            world: components.at("Player.PlayerData.World").and_then(Value::as_str).unwrap_or(atlas.default_world()),
-            position: position.map(|position| ["X", "Y", "Z"].map(|axis| coordinate(position, axis)).into()),
-            instance: components.get("Instance"),
-            may_be_elsewhere: components.at("Wayhold_Servers.Current").is_some(),
-        };
-        Self::decide(saved, Usable::Offline, atlas)
+        Self::decide(SavedPlace::of_stored(player, atlas)?, Usable::Offline, atlas)
     }
 
     fn decide(saved: SavedPlace<'_>, usable: Usable, atlas: &dyn Atlas) -> Option<Self> {
@@ -120,7 +137,7 @@ impl Rescue {
             None => usable.position(position, &WorldConfig::new(saved.world)),
         };
         let cause = match saved.position {
-            _ if own_world.is_none() && !saved.may_be_elsewhere => Stranded::WorldGone(saved.world.to_owned()),
+            _ if own_world.is_none() && saved.server.is_none() => Stranded::WorldGone(saved.world.to_owned()),
             Some(position) if !is_usable(position) => Stranded::BadPosition(position),
             _ => return None,
         };
@@ -142,7 +159,7 @@ impl Rescue {
             Some(transform) => Teleport::create_for_player(transform),
             None => Teleport::to_spawn(),
         };
-        teleport.in_world(self.world.name.clone())
+        teleport.in_world(self.world.name.clone()).if_blocked(IfBlocked::StepAside)
     }
 
     /// What to tell the player.

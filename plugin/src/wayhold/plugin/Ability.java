@@ -7,7 +7,8 @@ import java.util.logging.Level;
 /** A part of the plugin that a build of the game may not support. It is then turned off, and the rest goes on. */
 enum Ability {
     SAVE("Saves", "LivePlayer"), ITEMS("Items"), TELEPORT("Teleports"), REFER("Referrals", "LivePlayer"),
-    COMMANDS("Commands"), TERRAIN("Terrain"), DAMAGE("Hurts"), PLACES("Places", "LivePlayer");
+    COMMANDS("Commands"), TERRAIN("Terrain"), DAMAGE("Hurts"), PLACES("Places", "LivePlayer"),
+    CATALOG("Catalog");
 
     interface Step {
         void run() throws Exception;

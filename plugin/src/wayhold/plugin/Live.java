@@ -33,6 +33,7 @@ final class Live {
     private final Visits visits;
     private final Lanes lanes;
     private final Reports reports;
+    private final Catalog catalog = new Catalog();
     private Lease.Run run;
     private String cursor;
 
@@ -171,6 +172,7 @@ final class Live {
         lines.put("warps", file(Game.universe().resolve("warps.json")));
         lines.put("commands", file(settings.folder().resolve("commands.json")));
         Ability.COMMANDS.attempt(() -> lines.put("taken", Commands.taken()));
+        Ability.CATALOG.attempt(() -> lines.put("items", catalog.report()));
         reports.describe(lines);
     }
 

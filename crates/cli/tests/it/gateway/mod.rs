@@ -18,6 +18,7 @@ mod starting;
 mod tls;
 mod unloading;
 mod visits;
+mod worlds;
 
 use std::time::Duration;
 

@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use wayhold::player;
-use wayhold_operator::{CheckReport, Failure, Match, OpenInbox, Problem, Report, Thinned};
+use wayhold_operator::{CheckReport, Failure, ItemsInWorlds, Match, OpenInbox, Problem, Report, Thinned};
 
 use super::history::Restoring;
 use super::request::{Answer, Author, Limit, Object, WriteOptions, time_of};
@@ -59,6 +59,8 @@ struct Finding {
     #[serde(rename = "where")]
     #[param(example = "Transform.Position.Y>0")]
     condition: Option<String>,
+    /// Also counts the `item` in the worlds, which reads every saved chunk.
+    in_worlds: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -69,6 +71,9 @@ struct Matches {
     total: usize,
     /// Those who could not be searched.
     unreadable: Vec<Failure>,
+    /// With `item` and `in_worlds`: how many lie in chests and on the ground.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    in_worlds: Option<ItemsInWorlds>,
     /// Pass it as `after` for the next page. `null` at the end.
     next: Option<usize>,
 }
@@ -85,10 +90,14 @@ async fn find(
         query.conditions.push(condition.parse().map_err(|error| HttpError::conflict("refused", error))?);
     }
     let _turn = console.sweeps.acquire().await;
+    let mut in_worlds = None;
+    if let (Some(item), Some(true)) = (&query.item, asked.in_worlds) {
+        in_worlds = Some(console.operator.chests().count(item, query.world.as_deref()).await?);
+    }
     let found = console.operator.players().find(query, || ()).await?;
     let total = found.players.len();
     let (players, next) = page.cut(found.players);
-    Ok(Json(Matches { players, total, unreadable: found.unreadable, next }))
+    Ok(Json(Matches { players, total, unreadable: found.unreadable, in_worlds, next }))
 }
 
 #[derive(Serialize, ToSchema)]

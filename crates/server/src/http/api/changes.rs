@@ -11,7 +11,7 @@ use utoipa_axum::routes;
 use uuid::Uuid;
 use wayhold::change::Change;
 use wayhold::{Angle, Coordinate, Destination, Turn, Value};
-use wayhold_operator::{GiveRequest, PendingChange, Report, Target, TeleportRequest};
+use wayhold_operator::{Aim, GiveRequest, PendingChange, Report, Target, TeleportRequest};
 
 use super::request::{Answer, Author, DeliveryOptions, Object, Player, PlayerChange, Sent, WriteOptions};
 use crate::http::{Console, HttpError};
@@ -42,12 +42,29 @@ impl From<Point> for [f64; 3] {
     }
 }
 
+/// Blocks, as X and Z.
+#[derive(Deserialize, ToSchema)]
+struct Column(f64, f64);
+
+/// With neither, coordinates that are certainly in rock or lava are refused, and any other such place becomes the nearest
+/// safe spot.
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Landing {
+    /// On the nearest safe spot.
+    Safe,
+    /// At the place, whatever is there.
+    Exact,
+}
+
 // How a request spells a `Target`. A doc comment here would become part of the OpenAPI document.
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = Destination)]
 enum JsonTarget {
     Point(Point),
+    /// On the top block at this X and Z.
+    Ground(Column),
     /// This far from where they stand.
     Offset(Point),
     /// The world's spawn, or the default world's if theirs is gone.
@@ -70,6 +87,9 @@ impl From<JsonTarget> for Target {
     fn from(target: JsonTarget) -> Self {
         match target {
             JsonTarget::Point(point) => Destination::Point(<[f64; 3]>::from(point).map(Coordinate::Absolute)).into(),
+            JsonTarget::Ground(Column(x, z)) => {
+                Destination::Point([x.into(), Coordinate::AboveGround(0.0), z.into()]).into()
+            }
             JsonTarget::Offset(offset) => Destination::Point(<[f64; 3]>::from(offset).map(Coordinate::Relative)).into(),
             JsonTarget::Spawn => Destination::Spawn(None).into(),
             JsonTarget::Warp(name) => Self::Warp(name),
@@ -96,6 +116,7 @@ struct Teleporting {
     yaw: Option<f32>,
     /// In degrees.
     pitch: Option<f32>,
+    landing: Option<Landing>,
 }
 
 /// Teleport a player, online or offline
@@ -108,6 +129,11 @@ async fn teleport(change: PlayerChange, Object(asked): Object<Teleporting>) -> R
         server: asked.server,
         yaw: asked.yaw.map(turn_to),
         pitch: asked.pitch.map(turn_to),
+        aim: match asked.landing {
+            Some(Landing::Safe) => Aim::Safe,
+            Some(Landing::Exact) => Aim::Exact,
+            None => Aim::Careful,
+        },
     };
     change.operator.changes().teleport(change.player, &request, &change.delivery).await?.try_into()
 }
@@ -147,15 +173,18 @@ async fn unset_value(change: PlayerChange, Object(Unsetting { path }): Object<Un
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"item": "Ingredient_Bar_Iron", "count": 64})))]
 struct Giving {
+    /// An id, or an English name if the server has a table of items.
     item: String,
     /// The default is 1.
     #[schema(value_type = Option<u32>, minimum = 1)]
     count: Option<NonZeroU32>,
-    /// The most to put into one slot. The default is 1 for equipment, and else 100.
+    /// The most to put into one slot. The default is the game's. With no table of items it is 1 for equipment, and else 100.
     #[schema(value_type = Option<u32>, minimum = 1)]
     stack: Option<NonZeroU32>,
-    /// That of a new one, and 0 if it does not wear. The default is copied from a stored stack of the item.
+    /// That of a new one, and 0 if it does not wear. The default is the game's, or is copied from a stored stack.
     durability: Option<u32>,
+    /// Gives the item although the server's table of items lacks it.
+    unlisted: Option<bool>,
 }
 
 /// Give a player items
@@ -163,8 +192,14 @@ struct Giving {
 /// A gift that does not fit waits for room.
 #[utoipa::path(post, path = "/api/players/{player}/give", tag = "Changes", params(Player, DeliveryOptions), request_body = Giving, responses(Sent))]
 async fn give(change: PlayerChange, Object(asked): Object<Giving>) -> Result<Sent, HttpError> {
-    let Giving { item, count, stack, durability } = asked;
-    let request = GiveRequest { item, count: count.map_or(1, NonZeroU32::get), stack, durability };
+    let Giving { item, count, stack, durability, unlisted } = asked;
+    let request = GiveRequest {
+        item,
+        count: count.map_or(1, NonZeroU32::get),
+        stack,
+        durability,
+        unlisted: unlisted == Some(true),
+    };
     change.operator.changes().give(change.player, &request, &change.delivery).await?.try_into()
 }
 

@@ -6,6 +6,7 @@ mod changes;
 mod events;
 mod history;
 mod import;
+mod items;
 mod listing;
 mod messages;
 mod occupants;
@@ -14,6 +15,7 @@ mod places;
 mod players;
 mod request;
 mod servers;
+mod terrain;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -41,6 +43,8 @@ pub(super) fn routes(console: Console) -> Routes {
         .merge(changes::routes())
         .merge(messages::routes())
         .merge(places::routes())
+        .merge(terrain::routes())
+        .merge(items::routes())
         .routes(routes!(occupants::list_occupants))
         .merge(all_players::routes())
         .routes(routes!(import::import))

@@ -191,7 +191,7 @@ pub(super) struct DeliveryOptions {
     dry_run: Option<bool>,
     /// The answer to 409 `stock_server`: the player is not on the stock server that runs on this folder.
     assume_offline: Option<bool>,
-    /// The answer to 409 `confirm`: the restore may take items away.
+    /// The answer to 409 `confirm`: the restore may take items away, or the gift's id is spelled as meant.
     confirm: Option<bool>,
     /// If the change needs the player offline, disconnects them and waits for it.
     kick: Option<bool>,

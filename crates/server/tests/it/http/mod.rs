@@ -7,6 +7,7 @@ mod connections;
 mod console;
 mod events;
 mod listing;
+mod worlds;
 
 use std::fs;
 use std::path::PathBuf;
