@@ -48,6 +48,7 @@ async function start() {
   if (!sessionKey()) return showLogin(refusal);
 
   login.abort();
+  status = null;
   login = new AbortController();
   const { signal } = login;
   const fault = await feed(signal)("api/status", {}, takeStatus);
@@ -69,8 +70,11 @@ async function start() {
 function takeStatus(next) {
   // Whether a player is called offline depends on this, in every view.
   if (status && status.stock_server !== next.stock_server) refreshAll();
+  // Another tab may have logged in with the other token.
+  const hasNewRole = status !== null && status.role !== next.role;
   status = next;
   showStatus(next);
+  if (hasNewRole) show();
 }
 
 /** @param {string | null} [reason] */

@@ -17,8 +17,8 @@ const TICK = 1000;
 /** The server beats each second. After this much silence, the stream is given up and another is opened. */
 const MAX_SILENCE = 5000;
 
-/** A page whose oldest reading is older than this is out of date. */
-const MAX_AGE = 6000;
+/** A page whose oldest reading is older than this is out of date, though the server beats. */
+const MAX_AGE = 10_000;
 
 /** What is derived can also change while its key stays, as when a backup is imported into a history. */
 const DERIVED_LIFE = 60_000;

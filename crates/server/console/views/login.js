@@ -2,7 +2,7 @@
 
 import { call, codeOf } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { keepSession } from "../lib/session.js";
+import { keepSession, sessionKey } from "../lib/session.js";
 import { field, input, messageOf, notice } from "../ui/parts.js";
 
 const WRONG_TOKEN =
@@ -12,7 +12,10 @@ const WRONG_TOKEN =
 export async function logIn(token) {
   try {
     const { session } = await call("POST", "login", { token: encodeURIComponent(token) || "none" });
+    const earlier = sessionKey();
     keepSession(session);
+    // Nobody could log out of that one any more. It has ended already if the server was restarted.
+    if (earlier) await call("POST", "logout", { token: earlier }).catch(() => null);
     return null;
   } catch (error) {
     return codeOf(error) === "unauthorized" ? WRONG_TOKEN : messageOf(error);

@@ -194,7 +194,11 @@ function serversTable(servers, page) {
           ? liveBadge("warn", "Drained")
           : liveBadge("good", "Running"),
       server.alive && counted(server.players, "player"),
-      h("span", "muted", "heard ", timeAgo(server.last_heartbeat)),
+      h(
+        "span",
+        "muted",
+        server.alive ? ["heard ", timeAgo(server.last_heartbeat)] : dateAndTime(server.last_heartbeat),
+      ),
       h("span", "actions", actions),
     ];
     return { key: server.name, cells };

@@ -156,11 +156,6 @@ export async function mapView(page) {
         onchange: (/** @type {Event} */ event) => enter(area.server, valueOf(event)),
       }),
       h("span", "muted tally", tally(scene.occupants, markers)),
-      h(
-        "div",
-        "legend muted",
-        Object.entries(LEGEND).map(([kind, label]) => h("span", {}, h("span", `key ${kind}`), label)),
-      ),
     );
     redraw(problems, warpsProblem !== null && notice("warn", ["The warps cannot be shown. ", messageOf(warpsProblem)]));
     map.show(markers, stretchesOf(scene));
@@ -223,10 +218,15 @@ export async function mapView(page) {
     h(
       "div",
       "columns atlas",
-      h("section", "card flush", toolbar, map.element),
+      h("section", "card flush", toolbar, map.element, legend()),
       h("div", "stack", who, traveller() && destinations.element),
     ),
   ];
+}
+
+function legend() {
+  const entry = (/** @type {[string, string]} */ [kind, label]) => h("span", {}, h("span", `key ${kind}`), label);
+  return h("div", "legend muted", Object.entries(LEGEND).map(entry));
 }
 
 /** One that its server does not list, though somebody may be in it. @param {string} name @returns {World} */

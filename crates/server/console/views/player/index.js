@@ -48,6 +48,16 @@ export async function playerView(page) {
       (error) => codeOf(error) !== codeOf(gone) && page.reload(),
     ),
   ]);
+  // A removal is also the end of what waited for them.
+  const inbox = h("div", "stack");
+  if (codeOf(gone) === "removed") {
+    await page.follow(playerPath(first.uuid, "inbox"), {}, (/** @type {Pending[]} */ pending) =>
+      redraw(
+        inbox,
+        pending.map((change) => pendingNotice({ ...first, pending }, change, page.mayChange)),
+      ),
+    );
+  }
   const tabLink = (/** @type {[string, string]} */ [key, label]) =>
     h(
       "a",
@@ -55,7 +65,7 @@ export async function playerView(page) {
       label,
     );
   const tabs = h("nav", { class: "tabs", "aria-label": "Player" }, Object.entries(TABS).map(tabLink));
-  return [top, problems, !gone && tabs, tab.content];
+  return [top, problems, inbox, !gone && tabs, tab.content];
 }
 
 /** A removed or damaged player, as their history has them. @param {Page} page @param {string} player */

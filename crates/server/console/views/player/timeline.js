@@ -131,8 +131,20 @@ export async function timelineTab(page, player, isGone) {
     plot.show(all.slice(shown?.first), chosen, countedItem !== "");
     const start = Math.max(0, index - LISTED_AROUND);
     const rows = all.slice(start, index + LISTED_AROUND).map((moment, offset) => row(moment, start + offset));
-    redraw(list, rows.reverse());
+    const newer = all.length - start - rows.length;
+    redraw(
+      list,
+      newer > 0 && leap(`${number(newer)} newer`, all.at(-1)),
+      rows.reverse(),
+      start > 0 && leap(`${number(start)} older`, all[start - 1]),
+    );
     detail.show(player, chosen, all[index - 1]);
+  }
+
+  /** A row that leads to the saves which the list leaves out. @param {string} label @param {Moment | undefined} moment */
+  function leap(label, moment) {
+    const onclick = () => moment && pick(moment);
+    return h("li", {}, h("button", { type: "button", class: "muted", tabindex: -1, onclick }, `${label}…`));
   }
 
   function verdict() {

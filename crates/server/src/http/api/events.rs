@@ -29,6 +29,10 @@ use crate::http::{HttpError, Role};
 /// The pause between two readings of a route, and between two beats.
 const INTERVAL: Duration = Duration::from_secs(1);
 
+/// A route that is slow to read rests for this many times as long as it took, but no longer than this.
+const REST_FACTOR: u32 = 4;
+const MAX_REST: Duration = Duration::from_secs(3);
+
 /// A connection with no new request is cut off after five minutes, so a stream ends in good order before that.
 const LIFETIME: Duration = Duration::from_mins(4);
 
@@ -151,7 +155,7 @@ impl Reader {
             }
             last_hash = hash;
             read_at.lock()[self.index] = started;
-            sleep(INTERVAL).await;
+            sleep((started.elapsed() * REST_FACTOR).clamp(INTERVAL, MAX_REST)).await;
         }
     }
 

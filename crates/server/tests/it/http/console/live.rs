@@ -96,4 +96,15 @@ fn a_change_that_the_game_overwrites_is_shown_and_made_again_once_and_a_gift_wai
     browser.click(GO_AHEAD, "Try again");
     browser.sees(".toast.good", "Nothing is waiting");
     browser.sees(".slot", "Gem 1");
+
+    // This one waits, and fails once the game has saved an inventory that could never hold it.
+    assert_eq!(site.send("POST /api/players/Player1/give", json!({"item": "Gem", "count": 2000})).status, 202);
+    let mut player = site.document(1);
+    player.set_at("Components.Player.Inventory.Storage.Capacity", 1).unwrap();
+    site.save(1, &player);
+    site.send("POST /api/players/Player1/retry", json!({})).ok();
+    browser.sees(".notice.bad", "“give 2000 Gem”, by api, has failed");
+    browser.click("nav a", "Problems");
+    browser.click(".inboxes button", "Make it again");
+    browser.sees("dialog .notice", "it needs 20 slots");
 }

@@ -137,7 +137,7 @@ fn on_a_phone_names_stay_text_no_page_overflows_and_the_console_asks_before_it_o
 
     browser.go(&site.page("map?player=Player1"));
     browser.sees(".toast", "gained 1 Gem");
-    browser.sees(".plane", "");
+    browser.sees(".chosen-player", "Player1");
     let edge = |browser: &mut Browser, selector: &str, side: &str| {
         browser
             .evaluate(&format!("document.querySelector('{selector}').getBoundingClientRect().{side}"))
