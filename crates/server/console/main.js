@@ -8,6 +8,7 @@ import { ago } from "./lib/format.js";
 import { derive, feed, read, refreshAll, repeat } from "./lib/live.js";
 import { forgetSession, sessionKey } from "./lib/session.js";
 import { closeDialog } from "./ui/change.js";
+import { followItems } from "./ui/items.js";
 import { empty, failure } from "./ui/parts.js";
 import { toast, toasts } from "./ui/toasts.js";
 import { findView } from "./views/find.js";
@@ -18,14 +19,14 @@ import { playersView } from "./views/players.js";
 import { problemsView } from "./views/problems.js";
 import { serversView } from "./views/servers.js";
 
-/** @type {Map<string, (page: Page) => Promise<Child>>} */
-const VIEWS = new Map([
-  ["players", (page) => (page.path.length ? playerView(page) : playersView(page))],
-  ["map", mapView],
-  ["find", findView],
-  ["problems", problemsView],
-  ["servers", serversView],
-]);
+/** @type {Record<string, (page: Page) => Promise<Child>>} */
+const VIEWS = {
+  players: (page) => (page.path.length ? playerView(page) : playersView(page)),
+  map: mapView,
+  find: findView,
+  problems: problemsView,
+  servers: serversView,
+};
 
 const app = /** @type {HTMLElement} */ (document.getElementById("app"));
 
@@ -60,6 +61,7 @@ async function start() {
     return;
   }
   feed(signal)("api/crashes", {}, showCrashes);
+  followItems(signal);
   fill(toasts);
   fill(app, frame(logOut));
   if (refusal) toast("warn", `${refusal} You are still logged in from before.`);
@@ -136,7 +138,7 @@ async function show(isNavigation = false) {
   /** @type {Child} */
   let content;
   try {
-    const view = VIEWS.get(section);
+    const view = Object.hasOwn(VIEWS, section) && VIEWS[section];
     const page = pageOf(rest, query, status, own.signal);
     content = view ? await view(page) : empty("search", "There is no such page", "Pick one from the menu.");
     if (own.signal.aborted) return;

@@ -47,13 +47,15 @@ type Profile = Entry & {
 
 type Revision = { revision: number; time: string; reason: string; by: string; removed: boolean; pinned: boolean };
 type Moment = Revision &
-  Place & { place_server: string | null; items: number; stacks: number; lost: number; gained: number };
+  Place & { place_server: string | null; hints: string[]; items: number; stacks: number; lost: number; gained: number };
 type Differences = {
   items: { id: string; before: number; after: number }[];
   moved: { from: Place; to: Place } | null;
   events: string[];
   values: { path: string; before: unknown; after: unknown }[];
   more_values: number;
+  /** Between two saves: which chests the lost items are probably in. */
+  hints?: string[];
 };
 type ChangeReport = {
   status: "changed" | "unchanged" | "removed" | "refused" | "conflict" | "waiting" | "queued" | "overwritten";
@@ -68,6 +70,12 @@ type ChangeReport = {
   based_on: number | null;
   server: string | null;
 };
+
+type ItemInfo = { id: string; name: string; icon: boolean };
+type Bounds = { min_x: number; min_z: number; max_x: number; max_z: number };
+type Terrain = { readable: boolean; reason: string | null; bounds: Bounds | null; version: string };
+type Chest = { world: string; position: Point; block: string; items: { id: string; quantity: number }[] };
+type ChestList = { chests: Chest[]; unchecked: string[]; complete: boolean };
 
 type Problem = { uuid: string | null; name: string | null; problem: string; fix: string; repairable: boolean };
 type Server = {

@@ -172,9 +172,10 @@ export function derive(signal, load) {
  * @param {AbortSignal} signal
  * @param {() => Promise<unknown>} sweep
  * @param {(error: unknown) => void} fail
+ * @param {number} [leastRest]
  * @returns {() => void} Runs it again at once.
  */
-export function repeat(signal, sweep, fail) {
+export function repeat(signal, sweep, fail, leastRest = SWEEP_REST.least) {
   let isRunning = false;
   let dueAt = 0;
   /** @type {Task} */
@@ -186,7 +187,7 @@ export function repeat(signal, sweep, fail) {
       dueAt = Infinity;
       const started = Date.now();
       await sweep().catch((error) => signal.aborted || fail(error));
-      const rest = Math.max(SWEEP_REST.least, (Date.now() - started) * SWEEP_REST.factor);
+      const rest = Math.max(leastRest, (Date.now() - started) * SWEEP_REST.factor);
       // If it has expired meanwhile, it stays due.
       dueAt = Math.min(dueAt, Date.now() + Math.min(rest, SWEEP_REST.most));
       isRunning = false;

@@ -3,10 +3,10 @@
 import { h } from "../lib/dom.js";
 import { counted, number, place, sentence } from "../lib/format.js";
 import { icon } from "./icons.js";
-import { itemIcon, itemName } from "./items.js";
+import { itemRows } from "./items.js";
 
 /** @param {Differences} differences @param {(item: string) => void} [chartItem] Makes each item a button. */
-export function differencesView({ items, moved, events, values, more_values }, chartItem) {
+export function differencesView({ items, moved, events, values, more_values, hints = [] }, chartItem) {
   const [lost, gained] = [items.filter((it) => it.after < it.before), items.filter((it) => it.after > it.before)];
   const [count, saysMore] = [values.length + more_values, items.length || moved || events.length];
   if (!count && !saysMore) return h("p", "muted", "Nothing changed.");
@@ -15,6 +15,7 @@ export function differencesView({ items, moved, events, values, more_values }, c
     "differences",
     moved && h("p", "event", icon("pin"), `From ${place(moved.from)} to ${place(moved.to)}`),
     events.map((event) => h("p", "event", icon("flag"), sentence(event))),
+    hints.map((hint) => h("p", "event hint", icon("chest"), sentence(hint))),
     itemList("lost", "Lost", lost, chartItem),
     itemList("gained", "Gained", gained, chartItem),
     count > 0 &&
@@ -35,23 +36,16 @@ export function differencesView({ items, moved, events, values, more_values }, c
 /** @param {string} kind @param {string} title @param {Differences["items"]} items @param {(item: string) => void} [chartItem] */
 function itemList(kind, title, items, chartItem) {
   const size = (/** @type {typeof items[0]} */ item) => Math.abs(item.after - item.before);
-  const row = (/** @type {typeof items[0]} */ item) =>
-    h(
-      "li",
-      { title: `${item.id}: from ${item.before} to ${item.after}` },
-      itemIcon(item.id),
-      chartItem
-        ? h(
-            "button",
-            { type: "button", title: `Chart ${item.id}`, onclick: () => chartItem(item.id) },
-            h("bdi", {}, itemName(item.id)),
-          )
-        : h("bdi", {}, itemName(item.id)),
-      h("b", {}, `${kind === "lost" ? "−" : "+"}${number(size(item))}`),
-    );
+  const row = (/** @type {typeof items[0]} */ item) => ({
+    id: item.id,
+    figure: `${kind === "lost" ? "−" : "+"}${number(size(item))}`,
+    title: `${item.id}: from ${item.before} to ${item.after}`,
+  });
   const total = items.reduce((sum, item) => sum + size(item), 0);
   const rows = items.toSorted((a, b) => size(b) - size(a)).map(row);
-  return items.length > 0 && h("div", kind, h("h3", {}, `${title} ${counted(total, "item")}`), h("ul", "items", rows));
+  return (
+    items.length > 0 && h("div", kind, h("h3", {}, `${title} ${counted(total, "item")}`), itemRows(rows, chartItem))
+  );
 }
 
 /** @param {Differences["values"][0]} change */

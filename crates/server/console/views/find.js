@@ -2,8 +2,23 @@
 
 import { link } from "../lib/address.js";
 import { h, redraw } from "../lib/dom.js";
-import { counted, number } from "../lib/format.js";
-import { card, empty, failure, field, heading, input, notice, sweepFooter, waiting } from "../ui/parts.js";
+import { coordinates, counted, number, sentence } from "../lib/format.js";
+import { contentsInBrief } from "../ui/chests.js";
+import { itemNamed } from "../ui/items.js";
+import {
+  card,
+  empty,
+  failure,
+  field,
+  heading,
+  input,
+  messageOf,
+  notice,
+  someOf,
+  sweepFooter,
+  table,
+  waiting,
+} from "../ui/parts.js";
 import { playersTable } from "./players.js";
 
 const SHOWN = 200;
@@ -43,7 +58,8 @@ export async function findView(page) {
     const again = page.repeat(
       async () => {
         const startedAt = Date.now();
-        const found = await page.get("api/find", { ...asked, limit: SHOWN });
+        const item = itemNamed(asked.item ?? "");
+        const found = await page.get("api/find", { ...asked, item, limit: SHOWN });
         const tally =
           found.total > SHOWN ? `The first ${SHOWN} of ${number(found.total)}` : counted(found.total, "player");
         redraw(results, matches(found, page.status, Boolean(asked.item)), sweepFooter(tally, startedAt, again));
@@ -64,7 +80,12 @@ export async function findView(page) {
       ),
     );
   }
-  return [heading("Find", "Players by an item, their world or any value"), card(null, form), results];
+  return [
+    heading("Find", "Players by an item, their world or any value"),
+    card(null, form),
+    results,
+    asked.item && chestsWith(page, asked.item, asked.world),
+  ];
 }
 
 /** @param {{players: Entry[], unreadable: unknown[]}} found @param {Status} status @param {boolean} isCounted */
@@ -76,4 +97,32 @@ function matches({ players, unreadable }, status, isCounted) {
       ? playersTable(players, status, isCounted ? "Owns" : undefined)
       : empty("search", "Nobody matches", "An item needs its whole id. End it with * to match any ending."),
   ];
+}
+
+/** The chests of this folder's worlds that hold an item. @param {Page} page @param {string} item @param {string | null} [world] */
+function chestsWith(page, item, world) {
+  const element = h("section", "card flush", waiting("Looking in the chests…"));
+  const row = (/** @type {Chest} */ chest) => {
+    const { x, y, z } = chest.position;
+    const href = link(["map"], { world: chest.world, chest: [x, y, z].join() });
+    const where = h("a", { href, "data-key": href }, `${chest.world} (${coordinates(chest.position)})`);
+    return { key: href, cells: [where, contentsInBrief(chest)] };
+  };
+  /** @type {() => void} */
+  const again = page.repeat(
+    async () => {
+      const startedAt = Date.now();
+      /** @type {ChestList} */
+      const { chests, unchecked } = await page.get("api/chests", { item: itemNamed(item), world });
+      const tally = `In ${counted(chests.length, "saved chest")}${chests.length > SHOWN ? `. These are the first ${SHOWN}` : ""}`;
+      redraw(
+        element,
+        unchecked.length > 0 && notice("plain", ["Not everything could be searched:", someOf(unchecked.map(sentence))]),
+        chests.length > 0 && table(["Chest", "Holds"], chests.slice(0, SHOWN).map(row)),
+        sweepFooter(tally, startedAt, again),
+      );
+    },
+    (error) => redraw(element, notice("warn", ["The chests were not searched. ", messageOf(error)])),
+  );
+  return element;
 }

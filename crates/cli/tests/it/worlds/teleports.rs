@@ -69,8 +69,7 @@ fn check_finds_who_is_buried_or_in_lava_and_a_repair_puts_them_on_safe_ground() 
     meadow.saves_player(3, [900.0, 5.0, 0.0], &[]);
     let at = meadow.at();
     let found = at.run("check --json").json();
-    let mut problems: Vec<_> =
-        list(&found).iter().map(|it| format!("{} {}", it["name"], it["problem"])).collect();
+    let mut problems: Vec<_> = list(&found).iter().map(|it| format!("{} {}", it["name"], it["problem"])).collect();
     problems.sort();
     assert_eq!(problems, [r#""Player0" "buried in Rock_Stone""#, r#""Player1" "in lava: Lava""#]);
 

@@ -1,21 +1,23 @@
-// The live map of one world of one server: choose a player, then click where to send them.
+// The live map of one world of one server: choose a player, then click anywhere to send them there.
 
 import { link, remember } from "../../lib/address.js";
 import { orElse, playerPath } from "../../lib/api.js";
 import { h, redraw } from "../../lib/dom.js";
-import { coordinates, counted, isSameName, nameOf, number } from "../../lib/format.js";
-import { heading, messageOf, notice, select } from "../../ui/parts.js";
+import { isSameName, nameOf } from "../../lib/format.js";
+import { ignoreRestOfClick } from "../../ui/clicks.js";
+import { button, heading, messageOf, notice } from "../../ui/parts.js";
 import { toast } from "../../ui/toasts.js";
 import { followMoments } from "../player/moments.js";
-import { onServer, send, serverOf } from "../player/teleport.js";
-import { isIn, markersOf, stretchesOf } from "./markers.js";
-import { chooserCard, chosenCard, destinationsPanel } from "./panels.js";
+import { onServer, send, serverOf, toGround } from "../player/teleport.js";
+import { isIn, markersOf, markersOfChests, stretchesOf, whereIs } from "./markers.js";
+import { chestCard, chooserCard, chosenCard, destinationsPanel } from "./panels.js";
 import { surface } from "./surface.js";
+import { savedWorld } from "./terrain.js";
+import { areaPickers, legend, tally } from "./toolbar.js";
 
 /** @import {Marker, Scene} from "./markers.js" */
 
 const MAX_MOMENTS = 1000;
-const LEGEND = { online: "Online", offline: "Offline", warp: "Warp", spawn: "Spawn", home: "Home", step: "Trail" };
 
 /** @type {Occupants} */
 const NOBODY = { online: [], online_count: 0, offline: [], more_offline: false, other_servers: [] };
@@ -41,13 +43,24 @@ export async function mapView(page) {
   let worlds = [];
   /** Why the warps cannot be read. @type {unknown} */
   let warpsProblem = null;
+  /** @type {Marker[]} */
+  let chests = [];
+  /** A link can lead to a chest, which it names by its cell. */
+  let linked = page.query.get("chest")?.split(",").map(Number);
+  /** The key of the chest whose contents are shown. */
+  let openChest = linked ? `chest ${linked.join(" ")}` : null;
   /** While an area is entered, parts of the scene are still of the one before, and nothing is drawn. */
   let entering = /** @type {object | null} */ ({});
 
   const toolbar = h("div", "toolbar");
   const problems = h("div");
   const who = h("div", "stack traveller");
-  const map = surface(page.signal, { act, hintOf });
+  const opened = h("div", "stack opened-chest");
+  const saved = savedWorld(page, (all) => {
+    chests = markersOfChests(all);
+    draw();
+  });
+  const map = surface(page.signal, { act, actOnGround, hintOf, backdrop: saved.layer, bounds: saved.bounds });
   const destinations = destinationsPanel(act);
   const followWorlds = page.feed();
   const followWarps = page.feed();
@@ -57,26 +70,42 @@ export async function mapView(page) {
   const traveller = () => (page.mayChange ? scene.chosen : null);
 
   /** @param {Marker} marker */
-  function hintOf({ words, position, trip }) {
+  function hintOf(marker) {
     const player = traveller();
-    return `${player && trip ? `Send ${nameOf(player)} to ` : ""}${words} (${coordinates(position)})`;
+    const sends = player && marker.trip && !marker.chest;
+    return `${sends ? `Send ${nameOf(player)} to ` : ""}${marker.words} (${whereIs(marker)})`;
   }
 
   /** @param {Marker} marker */
-  function act({ words, trip, player: other }) {
-    const player = traveller();
-    const { server } = scene.area;
-    if (player && trip) {
-      const isElsewhere = server && !isSameName(server, serverOf(player, page.status));
-      send(player, isElsewhere ? `${words} on ${server}` : words, {
-        ...trip,
-        ...onServer(server, player, page.status),
-      });
-    } else if (other) {
-      choose(other);
+  function act(marker) {
+    if (marker.chest) {
+      openChest = marker.key;
+      draw();
+      opened.querySelector("h2")?.focus();
+      ignoreRestOfClick();
+    } else if (traveller()) {
+      sendTo(marker);
+    } else if (marker.player) {
+      choose(marker.player);
     } else if (page.mayChange) {
       toast("plain", "Choose a player first, then click where to send them.");
     }
+  }
+
+  /** @param {number} x @param {number} z */
+  function actOnGround(x, z) {
+    const column = [Math.floor(x), Math.floor(z)];
+    const trip = { ...toGround(Math.floor(x) + 0.5, Math.floor(z) + 0.5), world: scene.area.world.name };
+    sendTo({ words: `safe ground at ${column.join(", ")}`, trip });
+  }
+
+  /** @param {Pick<Marker, "words" | "trip">} destination */
+  function sendTo({ words, trip }) {
+    const player = traveller();
+    if (!player || !trip) return;
+    const { server } = scene.area;
+    const isElsewhere = server && !isSameName(server, serverOf(player, page.status));
+    send(player, isElsewhere ? `${words} on ${server}` : words, { ...trip, ...onServer(server, player, page.status) });
   }
 
   /** @param {Entry | null} player */
@@ -101,6 +130,7 @@ export async function mapView(page) {
     const world = worldNamed(name);
     Object.assign(scene, { area: { server, world }, warps: [], occupants: NOBODY });
     await Promise.all([
+      saved.enter(scene.area),
       followWarps(
         "api/warps",
         { server },
@@ -114,9 +144,11 @@ export async function mapView(page) {
     ]);
     if (entering !== own || page.signal.aborted) return;
     entering = null;
-    remember({ server, world: world.name });
+    remember({ server, world: world.name, chest: null });
     draw();
-    map.lookAt(`${server}/${world.name}`.toLowerCase());
+    const [x = NaN, , z = NaN] = linked ?? [];
+    map.lookAt(`${server}/${world.name}`.toLowerCase(), Number.isFinite(x + z) ? { x, z } : null);
+    linked = undefined;
   }
 
   /** @param {NamedPlace[]} warps @param {unknown} problem */
@@ -137,26 +169,14 @@ export async function mapView(page) {
   function draw() {
     if (entering) return;
     scene.ownServer = page.status.server;
-    const markers = markersOf(scene);
-    const { area, chosen } = scene;
-    const serverNames = distinct([area.server, ...servers.map((it) => it.name), ...scene.occupants.other_servers]);
-    const worldNames = distinct([area.world.name, ...worlds.map((it) => it.name)]);
-    const valueOf = (/** @type {Event} */ event) => /** @type {HTMLSelectElement} */ (event.target).value;
+    const markers = [...markersOf(scene), ...chests];
+    const { chosen } = scene;
     redraw(
       toolbar,
-      serverNames.some((name) => !isSameName(name, area.server)) &&
-        select("server", area.server ? serverNames : ["", ...serverNames], area.server ?? "", {
-          "aria-label": "Server",
-          "data-key": "server",
-          onchange: (/** @type {Event} */ event) => enter(valueOf(event) || null, null),
-        }),
-      select("world", worldNames, area.world.name, {
-        "aria-label": "World",
-        "data-key": "world",
-        onchange: (/** @type {Event} */ event) => enter(area.server, valueOf(event)),
-      }),
+      areaPickers(scene, servers, worlds, enter),
       h("span", "muted tally", tally(scene.occupants, markers)),
     );
+    drawOpenChest();
     redraw(problems, warpsProblem !== null && notice("warn", ["The warps cannot be shown. ", messageOf(warpsProblem)]));
     map.show(markers, stretchesOf(scene));
     destinations.show(markers);
@@ -170,6 +190,18 @@ export async function mapView(page) {
           () => choose(null),
         ),
       );
+  }
+
+  function drawOpenChest() {
+    const marker = chests.find((it) => it.key === openChest);
+    const player = traveller();
+    function close() {
+      openChest = null;
+      draw();
+      map.focus();
+    }
+    const sending = marker && player && button(`Send ${nameOf(player)} there`, () => sendTo(marker), { icon: "pin" });
+    redraw(opened, marker && chestCard(marker, sending, close));
   }
 
   /** Follows the chosen player, also into another world. @param {Profile} player */
@@ -209,7 +241,7 @@ export async function mapView(page) {
   const about = !page.mayChange
     ? "Choose a player to see their trail"
     : first
-      ? "Click a warp, a player or a point on the trail to send them there"
+      ? "Click a marker to send them there, or anywhere else for safe ground"
       : "Choose a player, then click where to send them";
   return [
     heading("Map", about),
@@ -218,31 +250,11 @@ export async function mapView(page) {
     h(
       "div",
       "columns atlas",
-      h("section", "card flush", toolbar, map.element, legend()),
-      h("div", "stack", who, traveller() && destinations.element),
+      h("section", "card flush", toolbar, map.element, saved.note, legend()),
+      h("div", "stack", who, opened, traveller() && destinations.element),
     ),
   ];
 }
 
-function legend() {
-  const entry = (/** @type {[string, string]} */ [kind, label]) => h("span", {}, h("span", `key ${kind}`), label);
-  return h("div", "legend muted", Object.entries(LEGEND).map(entry));
-}
-
 /** One that its server does not list, though somebody may be in it. @param {string} name @returns {World} */
 const unknownWorld = (name) => ({ name, default: false, here: false, spawns: [] });
-
-/** In order, and each once whatever its letter case. @param {(string | null)[]} names */
-function distinct(names) {
-  const byFolded = new Map(names.flatMap((name) => (name ? [[name.toLowerCase(), name]] : [])));
-  return [...byFolded.values()].sort((a, b) => a.localeCompare(b));
-}
-
-/** @param {Occupants} occupants @param {Marker[]} markers */
-function tally({ online, online_count, offline, more_offline }, markers) {
-  return [
-    `${number(online_count)} online${online_count > online.length ? ` (${online.length} shown)` : ""}`,
-    `${more_offline ? "the latest " : ""}${offline.length} offline`,
-    counted(markers.filter((marker) => marker.kind === "warp").length, "warp"),
-  ].join(", ");
-}

@@ -1,5 +1,6 @@
-// Turns what is in a world into markers. Each stands where somebody stood or a warp was set, so its height is known.
+// Turns what is in a world into markers.
 
+import { contentsInBrief } from "../../ui/chests.js";
 import { coordinates, dateAndTime, isPoint, isSameName, nameOf } from "../../lib/format.js";
 
 /** @import {Trip} from "../player/teleport.js" */
@@ -13,6 +14,7 @@ import { coordinates, dateAndTime, isPoint, isSameName, nameOf } from "../../lib
  * @property {string} words What it is, to follow "send them to".
  * @property {Trip} [trip] What leads there, if anything does.
  * @property {Entry} [player] Who it is.
+ * @property {Chest} [chest]
  */
 
 /** One world of one server. @typedef {{server: string | null, world: World}} Area */
@@ -118,3 +120,25 @@ export function markersOf(scene) {
   }
   return markers;
 }
+
+/** These change only when the game saves, and can be very many, so they are not made again with the others. @param {Chest[]} chests @returns {Marker[]} */
+export function markersOfChests(chests) {
+  return chests.map((chest) => {
+    const { x, y, z } = chest.position;
+    const position = { x: x + 0.5, y, z: z + 0.5 };
+    /** @type {Trip} */
+    const trip = { to: { point: [position.x, y + 1, position.z] }, world: chest.world, landing: "safe" };
+    return {
+      kind: "chest",
+      key: `chest ${x} ${y} ${z}`,
+      position,
+      label: "",
+      words: `the chest with ${contentsInBrief(chest)}`,
+      trip,
+      chest,
+    };
+  });
+}
+
+/** Where a marker is, in the numbers that the game shows. @param {Marker} marker */
+export const whereIs = ({ chest, position }) => coordinates(chest?.position ?? position);

@@ -1,9 +1,12 @@
 // The lists beside the map and on it. They reach with the keyboard whatever a click on the map does.
 
 import { h, redraw } from "../../lib/dom.js";
-import { coordinates, nameOf, place, placeOn, sentence } from "../../lib/format.js";
+import { nameOf, number, place, placeOn, sentence } from "../../lib/format.js";
+import { contentsOf } from "../../ui/chests.js";
 import { icon } from "../../ui/icons.js";
+import { itemName, itemRows } from "../../ui/items.js";
 import { avatar, button, card, notice, playerLink, presence, searchBox } from "../../ui/parts.js";
+import { whereIs } from "./markers.js";
 
 /** @import {Marker} from "./markers.js" */
 
@@ -24,7 +27,7 @@ export function markerRows(markers, act, advice) {
           "span",
           "words",
           h("bdi", {}, marker.player ? marker.words : sentence(marker.words)),
-          h("small", "muted", coordinates(marker.position)),
+          h("small", "muted", whereIs(marker)),
         ),
       ),
     );
@@ -40,7 +43,10 @@ export function destinationsPanel(act) {
   const box = searchBox("Search destinations", { id: "search", oninput: draw });
   function draw() {
     const wanted = box.value.trim().toLowerCase();
-    const found = markers.filter((marker) => marker.trip && marker.words.toLowerCase().includes(wanted));
+    const has = (/** @type {string} */ text) => text.toLowerCase().includes(wanted);
+    const matches = (/** @type {Marker} */ { words, chest }) =>
+      has(words) || chest?.items.some(({ id }) => has(id) || has(itemName(id)));
+    const found = markers.filter((marker) => marker.trip && matches(marker));
     const none = wanted ? "Nothing in this world matches." : "This world has no warp, spawn or player to send them to.";
     redraw(list, found.length ? markerRows(found, act, "Search for them.") : h("li", "muted", none));
   }
@@ -64,6 +70,19 @@ export function chosenCard(player, page, zoom, clear) {
     h("div", "chosen-player", playerLink(player), buttons),
     h("p", "muted", presence(player, page.status), " ", placeOn(player, player.server ? null : player.place_server)),
     !player.position && notice("warn", "They have no position, so the game will put them at the spawn."),
+  );
+}
+
+/** @param {Marker} marker A chest's. @param {Child} action @param {() => void} close */
+export function chestCard(marker, action, close) {
+  const contents = marker.chest ? contentsOf(marker.chest) : [];
+  const title = h("h2", { tabindex: -1 }, `The chest at ${whereIs(marker)}`);
+  return card(
+    null,
+    h("div", "chosen-player", title, button("Close", close, { kind: "bare", icon: "close" })),
+    h("p", "muted", `${itemName(marker.chest?.block ?? "")}, as the game last saved it`),
+    itemRows(contents.map(({ id, quantity }) => ({ id, figure: number(quantity) }))),
+    action,
   );
 }
 

@@ -1,39 +1,50 @@
 // A world from above, north up, that can be moved and zoomed. It knows nothing of players.
 
-import { describe, h, onResize, redraw, svg } from "../../lib/dom.js";
+import { h, onResize, redraw, svg } from "../../lib/dom.js";
 import { button } from "../../ui/parts.js";
 import { overlapChooser } from "./overlap.js";
+import { pinLayer } from "./pins.js";
 
 /** @import {Marker} from "./markers.js" */
 
 const [MIN_SCALE, MAX_SCALE] = [1e-5, 32];
+const MIN_FITTED_BLOCKS = 64;
 const GRID_PIXELS = 90;
 const PAN_PIXELS = 80;
 const DRAG_PIXELS = 4;
-const LABEL = { width: 84, height: 18 };
-
-/** Of a trail's points under one click, so many are offered beside other markers. */
-const MAX_STEPS_OFFERED = 3;
 
 /** @typedef {{x: number, z: number, scale: number}} View The block at the centre, and pixels per block. */
+
+/** @typedef {View & {width: number, height: number, left(x: number): number, top(z: number): number}} Camera */
 
 /** How each area was left, so that neither a teleport nor choosing a player moves the map. @type {Map<string, View>} */
 const views = new Map();
 
-/** @param {AbortSignal} signal @param {{act: (marker: Marker) => void, hintOf: (marker: Marker) => string}} handlers */
-export function surface(signal, { act, hintOf }) {
+/**
+ * @param {AbortSignal} signal
+ * @param {object} parts
+ * @param {(marker: Marker) => void} parts.act
+ * @param {(x: number, z: number) => void} parts.actOnGround For a click on no marker.
+ * @param {(marker: Marker) => string} parts.hintOf
+ * @param {{element: Element, draw(camera: Camera): void}} parts.backdrop
+ * @param {() => Bounds | null} parts.bounds Around what the backdrop has.
+ */
+export function surface(signal, { act, actOnGround, hintOf, backdrop, bounds }) {
   /** @type {View} */
   let view = { x: 0, z: 0, scale: 1 };
-  let [width, height, wantsFit, isDragging] = [0, 0, false, false];
+  let width = 0;
+  let height = 0;
+  let wantsFit = false;
+  let isDragging = false;
+  let isClosingChooser = false;
   /** @type {Marker[]} */
   let markers = [];
   /** @type {Point[][]} */
   let trails = [];
-  /** @type {Map<string, HTMLButtonElement>} */
-  const pins = new Map();
   /** @type {Map<number, {x: number, y: number}>} */
   const pointers = new Map();
-  const [ground, layer] = [svg("svg", { "aria-hidden": "true" }), h("div", "pins")];
+  const ground = svg("svg", { "aria-hidden": "true" });
+  const pins = pinLayer(hintOf);
   const left = (/** @type {number} */ x) => width / 2 + (x - view.x) * view.scale;
   const top = (/** @type {number} */ z) => height / 2 + (z - view.z) * view.scale;
 
@@ -56,49 +67,46 @@ export function surface(signal, { act, hintOf }) {
     ];
   }
 
-  /** @param {boolean} [glides] Whether markers move to their new places, as opposed to the view having moved. */
-  function draw(glides = false) {
+  /** @param {boolean} [isSameView] Whether only the markers have changed. */
+  function draw(isSameView = false) {
     if (!width) return;
-    layer.classList.toggle("gliding", glides);
     const path = (/** @type {Point[]} */ points) =>
       svg("polyline", { class: "trail", points: points.map(({ x, z }) => `${left(x)},${top(z)}`).join(" ") });
+    const camera = { ...view, width, height, left, top };
+    if (!isSameView) backdrop.draw(camera);
     redraw(ground, grid(), trails.map(path));
-    /** @type {{x: number, y: number}[]} */
-    const labels = [];
-    for (const { key, position, label } of markers) {
-      const [x, y] = [left(position.x), top(position.z)];
-      const isInside = x > -20 && x < width + 20 && y > -20 && y < height + 20;
-      const hasRoom =
-        isInside &&
-        label !== "" &&
-        labels.every((it) => Math.abs(it.x - x) > LABEL.width || Math.abs(it.y - y) > LABEL.height);
-      if (hasRoom) labels.push({ x, y });
-      describe(/** @type {HTMLElement} */ (pins.get(key)), {
-        hidden: !isInside,
-        "data-crowded": !hasRoom,
-        style: { translate: `${x}px ${y}px` },
-      });
-    }
+    pins.draw(markers, camera, isSameView);
   }
 
-  /** Shows all markers of these kinds, or of any. @param {Marker["kind"][]} [kinds] */
+  /** Shows all markers of these kinds, or of any but chests. With fewer than two, it shows the terrain. @param {Marker["kind"][]} [kinds] */
   function fit(kinds) {
     wantsFit = !width;
     if (wantsFit) return;
-    const wanted = markers.filter(({ kind }) => kinds?.includes(kind) ?? true);
+    /** @type {{x: number, z: number}[]} */
+    const wanted = markers
+      .filter(({ kind }) => kinds?.includes(kind) ?? kind !== "chest")
+      .map((marker) => marker.position);
+    const saved = bounds();
+    if (!kinds && saved && wanted.length < 2)
+      wanted.push({ x: saved.min_x, z: saved.min_z }, { x: saved.max_x, z: saved.max_z });
     const middle = (/** @type {"x" | "z"} */ axis, /** @type {number} */ pixels) => {
-      const all = wanted.length ? wanted.map((marker) => marker.position[axis]) : [0];
+      const all = wanted.length ? wanted.map((point) => point[axis]) : [0];
       const [low, high] = [Math.min(...all), Math.max(...all)];
       view[axis] = (low + high) / 2;
-      return (pixels * 0.75) / Math.max(high - low, 32);
+      return (pixels * 0.75) / Math.max(high - low, MIN_FITTED_BLOCKS);
     };
     view.scale = Math.max(MIN_SCALE, Math.min(middle("x", width), middle("z", height)));
     draw();
   }
 
-  /** Goes back to how the area with this key was left, or shows all of one that is new. @param {string} key */
-  function lookAt(key) {
-    const known = views.get(key);
+  /**
+   * Goes back to how the area with this key was left, or shows all of one that is new.
+   * @param {string} key
+   * @param {{x: number, z: number} | null} spot To be shown from close up instead.
+   */
+  function lookAt(key, spot) {
+    const CLOSE_UP = 6;
+    const known = spot ? { ...spot, scale: CLOSE_UP } : views.get(key);
     view = known ?? { ...view };
     views.set(key, view);
     overlap.close();
@@ -106,25 +114,14 @@ export function surface(signal, { act, hintOf }) {
     else fit();
   }
 
-  /** A dot and a label each stand for their marker, whatever lies on top. @param {MouseEvent} event */
-  function markersAt(event) {
-    const under = new Set(document.elementsFromPoint(event.clientX, event.clientY).map((it) => it.closest(".pin")));
-    const { x, y } = pixelOf(event);
-    const distance = (/** @type {Marker} */ { position }) => Math.hypot(left(position.x) - x, top(position.z) - y);
-    const hit = markers.filter(({ key }) => under.has(pins.get(key) ?? null));
-    const others = hit.filter(({ kind }) => kind !== "step");
-    const steps = hit.filter(({ kind }) => kind === "step").sort((a, b) => distance(a) - distance(b));
-    return [...others, ...steps.slice(0, others.length ? MAX_STEPS_OFFERED : 1)];
-  }
-
   function onclick(/** @type {MouseEvent} */ event) {
     if (isDragging) return;
-    // A screen reader clicks a pin without pointing at it.
-    const [only, ...more] = event.detail
-      ? markersAt(event)
-      : markers.filter(({ key }) => pins.get(key) === event.target);
-    if (only && more.length) overlap.open([only, ...more], pixelOf(event).x < width / 2);
+    const pixel = pixelOf(event);
+    const [only, ...more] = pins.markersAt(event, pixel);
+    if (only && more.length) overlap.open([only, ...more], pixel.x < width / 2);
     else if (only) act(only);
+    else if (!isClosingChooser)
+      actOnGround(view.x + (pixel.x - width / 2) / view.scale, view.z + (pixel.y - height / 2) / view.scale);
   }
 
   /** Keeps the block under the pixel (`x`, `y`) where it is. */
@@ -173,6 +170,7 @@ export function surface(signal, { act, hintOf }) {
       "=": () => zoom(2),
       "-": () => zoom(0.5),
       0: fit,
+      Enter: () => actOnGround(view.x, view.z),
     };
     if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
@@ -186,7 +184,7 @@ export function surface(signal, { act, hintOf }) {
       class: "plane",
       tabindex: 0,
       role: "application",
-      "aria-label": "Map. Arrow keys move it, plus and minus zoom, and 0 shows everything.",
+      "aria-label": "Map. Arrow keys move it, plus and minus zoom, 0 shows everything, and Enter picks the centre.",
       onclick,
       onkeydown,
       onpointermove,
@@ -195,6 +193,7 @@ export function surface(signal, { act, hintOf }) {
       onpointerleave: release,
       onpointerdown: (/** @type {PointerEvent} */ event) => {
         isDragging = false;
+        isClosingChooser = !overlap.element.hidden;
         overlap.close();
         pointers.set(event.pointerId, pixelOf(event));
       },
@@ -204,8 +203,9 @@ export function surface(signal, { act, hintOf }) {
         zoom(event.deltaY < 0 ? 1.2 : 1 / 1.2, x, y);
       },
     },
+    backdrop.element,
     ground,
-    layer,
+    pins.element,
   );
   const overlap = overlapChooser(act, () => plane.focus({ preventScroll: true }));
   onResize(plane, signal, () => {
@@ -217,18 +217,10 @@ export function surface(signal, { act, hintOf }) {
     else draw();
   });
 
-  /** Where labels would overlap, the earlier marker keeps its own. @param {Marker[]} next @param {Point[][]} lines */
+  /** @param {Marker[]} next The most important first. @param {Point[][]} lines */
   function show(next, lines) {
-    [markers, trails] = [next, lines];
-    const keys = new Set(next.map((marker) => marker.key));
-    for (const [key, pin] of pins) if (!keys.has(key) && pins.delete(key)) pin.remove();
-    for (const marker of next) {
-      const { key, kind, label } = marker;
-      const hint = hintOf(marker);
-      const pin = pins.get(key) ?? layer.appendChild(h("button", { type: "button", tabindex: -1 }, h("bdi")));
-      pins.set(key, describe(pin, { class: `pin ${kind}`, title: hint, "aria-label": hint }));
-      redraw(/** @type {Element} */ (pin.firstChild), label);
-    }
+    markers = next;
+    trails = lines;
     draw(true);
   }
 
@@ -239,5 +231,11 @@ export function surface(signal, { act, hintOf }) {
     button("Zoom out", () => zoom(0.5), { kind: "bare", icon: "minus" }),
     button("Show everything", () => fit(), { kind: "bare", icon: "fit" }),
   );
-  return { element: h("div", "surface", plane, controls, overlap.element), show, fit, lookAt };
+  return {
+    element: h("div", "surface", plane, controls, overlap.element),
+    show,
+    fit,
+    lookAt,
+    focus: () => plane.focus(),
+  };
 }

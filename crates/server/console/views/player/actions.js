@@ -3,45 +3,56 @@
 import { ApiError } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { nameOf } from "../../lib/format.js";
-import { itemName } from "../../ui/items.js";
-import { field, input, messageOf } from "../../ui/parts.js";
+import { allItems, itemName, itemNamed } from "../../ui/items.js";
+import { choice, field, input, messageOf } from "../../ui/parts.js";
 import { changePlayer } from "./change.js";
 
 /** The game counts in 32 bits, with a sign. */
 const MAX_COUNT = 2 ** 31 - 1;
 
-/** @param {Profile} player @param {object} count The attributes of the field for the count. */
-function itemFields(player, count) {
-  const owned = [...new Set(player.items.map((stack) => stack.id))].sort();
+/** @param {string[]} ids Those to suggest. @param {object} count The attributes of the field for the count. */
+function itemFields(ids, count) {
+  const suggestions = [...new Set(ids)].sort().map((value) => h("option", { value }, itemName(value)));
   return h(
     "div",
     "row",
-    field("Item", input("item", { required: true, list: "owned", placeholder: "Ingredient_Bar_Iron" })),
+    field("Item", input("item", { required: true, list: "item-ids", placeholder: "Ingredient_Bar_Iron" })),
     field("How many", input("count", { type: "number", min: 1, max: MAX_COUNT, ...count })),
-    h(
-      "datalist",
-      { id: "owned" },
-      owned.map((value) => h("option", { value }, itemName(value))),
-    ),
+    h("datalist", { id: "item-ids" }, suggestions),
   );
 }
 
 /** @param {Profile} player */
 export function give(player) {
+  const listed = allItems();
   changePlayer(player, {
     title: `Give to ${nameOf(player)}`,
     verb: "Give",
     fields: [
-      itemFields(player, { value: 1, required: true }),
+      itemFields(
+        [...listed, ...player.items].map((item) => item.id),
+        { value: 1, required: true },
+      ),
       field(
         "Durability",
-        input("durability", { type: "number", min: 0, max: MAX_COUNT, placeholder: "As other stacks of it have" }),
-        "That of a new one, or 0 if it does not wear. It is only needed for an item that Wayhold has not seen.",
+        input("durability", { type: "number", min: 0, max: MAX_COUNT, placeholder: "As is usual for it" }),
+        "That of a new one, or 0 if it does not wear. It is only needed for an item that Wayhold does not know.",
       ),
+      listed.length > 0 &&
+        choice(
+          input("unlisted", { type: "checkbox" }),
+          "The server does not list it",
+          "As with an item of a mod that is yet to be installed.",
+        ),
     ],
     route: "give",
-    request: ({ item, count, durability }) => ({
-      body: { item: item?.trim(), count: Number(count), durability: durability ? Number(durability) : null },
+    request: ({ item, count, durability, unlisted }) => ({
+      body: {
+        item: item?.trim(),
+        count: Number(count),
+        durability: durability ? Number(durability) : null,
+        unlisted: Boolean(unlisted),
+      },
     }),
   });
 }
@@ -52,9 +63,14 @@ export function take(player) {
     title: `Take from ${nameOf(player)}`,
     verb: "Take",
     isDangerous: true,
-    fields: itemFields(player, { placeholder: "All" }),
+    fields: itemFields(
+      player.items.map((stack) => stack.id),
+      { placeholder: "All" },
+    ),
     route: "take",
-    request: ({ item, count }) => ({ body: { item: item?.trim(), count: count ? Number(count) : null } }),
+    request: ({ item = "", count }) => ({
+      body: { item: itemNamed(item.trim()), count: count ? Number(count) : null },
+    }),
   });
 }
 

@@ -46,11 +46,12 @@ export function changePlayer(player, { route, fields, request = () => ({}), ...d
       await call("GET", playerPath(player.uuid)).catch(orElse(null));
       return { id: newId() };
     },
-    binding: (/** @type {ChangeReport} */ { server, based_on, status, differences }) => ({
+    binding: (/** @type {ChangeReport} */ { server, based_on, status, differences, warnings }) => ({
       query: {
         // An online player is saved too often to name a revision.
         based_on: server ? null : based_on,
-        confirm: status === "removed" || takesItems(differences),
+        // The preview has shown what the server would ask about: a loss, or a gift that may be misspelt.
+        confirm: status === "removed" || takesItems(differences) || (route === "give" && warnings.length > 0),
       },
     }),
     // An online player may have moved on from the save that the preview is of.

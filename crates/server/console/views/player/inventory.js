@@ -4,7 +4,7 @@ import { link } from "../../lib/address.js";
 import { h, redraw } from "../../lib/dom.js";
 import { counted, number, sentence } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
-import { itemIcon, shortName } from "../../ui/items.js";
+import { itemIcon, itemName, shortName } from "../../ui/items.js";
 import { card, empty } from "../../ui/parts.js";
 
 const ORDER = ["armor", "utility", "storage", "hotbar", "backpack", "tool", "abilities", "runes"];
@@ -86,7 +86,7 @@ function grid(name, capacity, stacks, pick) {
 /** @param {Stack} stack @param {boolean} isFirst @param {(stack: Stack) => void} pick */
 function slot(stack, isFirst, pick) {
   const left = stack.max_durability > 0 && Math.min(1, Math.max(0, stack.durability / stack.max_durability));
-  const label = `${stack.quantity} ${stack.id}`;
+  const label = `${stack.quantity} ${itemName(stack.id)}`;
   const choose = () => pick(stack);
   return h(
     "button",
@@ -94,7 +94,7 @@ function slot(stack, isFirst, pick) {
       type: "button",
       class: `slot ${stack.contents ? "bag" : ""}`,
       title: label,
-      "aria-label": `${stack.id.replaceAll("_", " ")} ${stack.quantity}`,
+      "aria-label": `${itemName(stack.id).replaceAll("_", " ")} ${stack.quantity}`,
       tabindex: isFirst ? 0 : -1,
       "data-key": keyOf(stack),
       onclick: choose,
@@ -111,13 +111,13 @@ function slot(stack, isFirst, pick) {
 function describeStack({ id, quantity, slot, container, durability, max_durability, contents }) {
   const wear = max_durability > 0 ? `, durability ${number(durability)} of ${number(max_durability)}` : "";
   const held = (/** @type {Stack[]} */ inner) =>
-    inner.flatMap(/** @returns {string[]} */ (it) => [`${it.quantity} ${it.id}`, ...held(it.contents ?? [])]);
+    inner.flatMap(/** @returns {string[]} */ (it) => [`${it.quantity} ${itemName(it.id)}`, ...held(it.contents ?? [])]);
   return [
     itemIcon(id),
     h(
       "span",
       "words",
-      h("bdi", {}, id),
+      h("span", {}, h("bdi", {}, itemName(id)), " ", itemName(id) !== id && h("small", "muted mono whole", id)),
       h("small", "muted", `${counted(quantity, "item")} in ${container} slot ${slot}${wear}`),
       contents && h("small", {}, `Holds ${held(contents).join(", ")}`),
     ),

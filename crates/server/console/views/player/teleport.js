@@ -9,6 +9,9 @@ import { changePlayer } from "./change.js";
 
 const MAX_SUGGESTED = 20;
 
+/** By the API's word for each. */
+const LANDINGS = { "": "Refuse", safe: "Take the nearest safe spot", exact: "Put them there all the same" };
+
 /** @typedef {{to: unknown, world?: string, server?: string | null, landing?: "safe" | "exact"}} Trip A request's body. */
 /** @typedef {{name: string | null, worlds: World[], warps: NamedPlace[]}} ServerPlaces */
 
@@ -26,6 +29,9 @@ export function onServer(server, player, status) {
   const mayMove = Boolean(player.server && player.place_server);
   return mayMove || !isSameName(server, serverOf(player, status)) ? { server } : {};
 }
+
+/** @param {number} x @param {number} z @returns {Trip} */
+export const toGround = (x, z) => ({ to: { ground: [x, z] }, landing: "safe" });
 
 /** @param {Who} player @param {string} where In words. @param {Trip} body */
 export function send(player, where, body) {
@@ -86,11 +92,13 @@ function namedPlaces(player, servers, status) {
 /** @param {Profile} player @param {ServerPlaces[]} servers @param {Status} status */
 function pointFields(player, servers, status) {
   const start = isPoint(player.position) ? player.position : { x: 0, y: 80, z: 0 };
-  const axis = (/** @type {"x" | "y" | "z"} */ name) =>
-    field(
+  const axis = (/** @type {"x" | "y" | "z"} */ name) => {
+    const number = { type: "number", step: "any", value: Math.round(start[name] * 10) / 10 };
+    return field(
       name.toUpperCase(),
-      input(name, { type: "number", step: "any", required: true, value: Math.round(start[name] * 10) / 10 }),
+      input(name, name === "y" ? { ...number, placeholder: "Ground" } : { ...number, required: true }),
     );
+  };
   const worlds = servers.flatMap((server, at) =>
     server.worlds.map(({ name }) =>
       option(
@@ -101,7 +109,13 @@ function pointFields(player, servers, status) {
     ),
   );
   const world = field("World", h("select", { name: "world" }, worlds));
-  return h("fieldset", { class: "point", disabled: true }, world, axis("x"), axis("y"), axis("z"));
+  const landings = Object.entries(LANDINGS).map(([value, label]) => h("option", { value }, label));
+  const landing = field(
+    "If that is in rock or lava",
+    h("select", { name: "landing" }, landings),
+    "With no Y, they land on safe ground.",
+  );
+  return h("fieldset", { class: "point", disabled: true }, world, axis("x"), axis("y"), axis("z"), landing);
 }
 
 /** A name, with suggestions from among all players. @param {AbortSignal} signal */
@@ -148,10 +162,13 @@ export function teleport(player, status) {
       return [field("To", target), other, point];
     },
     route: "teleport",
-    request({ target, other = "", world = "{}", x, y, z }) {
+    request({ target, other = "", world = "{}", x, y, z, landing }) {
       if (target === "player") return { body: { to: { player: other.trim() } } };
-      if (target === "point") return { body: { to: { point: [x, y, z].map(Number) }, ...JSON.parse(world) } };
-      return { body: target };
+      if (target !== "point") return { body: target };
+      const spot = y
+        ? { to: { point: [x, y, z].map(Number) }, landing: landing || null }
+        : toGround(Number(x), Number(z));
+      return { body: { ...spot, ...JSON.parse(world) } };
     },
   });
 }

@@ -4,7 +4,7 @@ import { link, remember } from "../../lib/address.js";
 import { h, onResize, redraw } from "../../lib/dom.js";
 import { counted, dateAndTime, number } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
-import { itemName } from "../../ui/items.js";
+import { itemName, itemNamed } from "../../ui/items.js";
 import { badge, card, empty, searchBox, switcher } from "../../ui/parts.js";
 import { chart, isNotableGain, isNotableLoss } from "./chart.js";
 import { momentDetail } from "./moment.js";
@@ -79,7 +79,7 @@ export async function timelineTab(page, player, isGone) {
 
   /** @param {string} item */
   function chartItem(item) {
-    askedItem = item.trim();
+    askedItem = itemNamed(item.trim());
     picked = null;
     remember({ item: askedItem, at: null });
     load(player.revision, askedItem);
@@ -170,6 +170,12 @@ export async function timelineTab(page, player, isGone) {
     ];
     const content = [
       h("span", "words", dateAndTime(moment.time), h("small", "muted", `${moment.revision} · ${moment.reason}`)),
+      moment.hints.length > 0 &&
+        h(
+          "span",
+          { class: "muted", role: "img", "aria-label": moment.hints.join("; "), title: moment.hints.join("\n") },
+          icon("chest"),
+        ),
       moment.pinned &&
         h("span", { class: "pinned", role: "img", "aria-label": "Pinned", title: "Pinned" }, icon("bookmark")),
       h("span", "change", change),

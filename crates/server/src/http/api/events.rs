@@ -42,8 +42,8 @@ const MAX_ANSWER_BYTES: usize = 16 << 20;
 /// Of operators, and as many again of readers. One more is answered with 503.
 const MAX_STREAMS_OF_A_ROLE: usize = 64;
 
-/// Each of these reads every player, which is too much to do once a second.
-const SWEEPS: [&str; 3] = ["/api/find", "/api/check", "/api/inboxes"];
+/// Each of these reads every player or every chunk, which is too much to do once a second.
+const SWEEPS: [&str; 4] = ["/api/find", "/api/check", "/api/inboxes", "/api/chests"];
 
 /// The routes that a stream can read, behind the gate.
 #[derive(Clone)]

@@ -11,7 +11,7 @@ use wayhold_testbed::sample;
 use super::{Site, column};
 
 /// Writes the default world, dated so long ago that the date is to be trusted.
-fn save(world: &World, server: &std::path::Path, minutes_ago: u64) {
+pub fn save(world: &World, server: &std::path::Path, minutes_ago: u64) {
     let folder = server.join("universe/worlds/default");
     world.write(&folder);
     let file = File::options().write(true).open(folder.join("chunks/0.0.region.bin")).unwrap();

@@ -5,6 +5,7 @@ mod finding;
 mod live;
 mod logins;
 mod tour;
+mod worlds;
 
 use wayhold::Document;
 use wayhold::player::Inventory;
