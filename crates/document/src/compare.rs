@@ -42,6 +42,13 @@ impl Document {
 fn collect(path: &str, before: Option<&Value>, after: Option<&Value>, found: &mut Vec<Difference>) {
     match (before, after) {
         (Some(before), Some(after)) if before.is_same(after) => {}
+        (Some(Value::Document(before)), Some(Value::Document(after))) if has_same_keys(before, after) => {
+            for ((key, before), (_, after)) in before.iter().zip(after.iter()) {
+                if !before.is_same(after) {
+                    collect(&join_path(path, key), Some(before), Some(after), found);
+                }
+            }
+        }
         (Some(Value::Document(before)), Some(Value::Document(after))) => {
             let mut unseen = by_key(after);
             for (key, value) in before.0.entries() {
@@ -58,6 +65,11 @@ fn collect(path: &str, before: Option<&Value>, after: Option<&Value>, found: &mu
         }
         _ => found.push(Difference { path: path.to_owned(), before: before.cloned(), after: after.cloned() }),
     }
+}
+
+/// Whether both have the same keys in the same order, as two states of a player mostly do.
+fn has_same_keys(first: &Document, second: &Document) -> bool {
+    first.0.entries().iter().map(|(key, _)| key).eq(second.0.entries().iter().map(|(key, _)| key))
 }
 
 impl PartialEq for Value {
@@ -82,7 +94,7 @@ impl PartialEq for Document {
             return true;
         }
         let (ours, theirs) = (self.0.entries(), other.0.entries());
-        if ours.iter().map(|(key, _)| key).eq(theirs.iter().map(|(key, _)| key)) {
+        if has_same_keys(self, other) {
             return ours == theirs;
         }
         let values = by_key(other);

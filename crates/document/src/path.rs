@@ -26,8 +26,18 @@ fn unescape(key: &str) -> Cow<'_, str> {
 
 /// The path of `key` inside `parent`, which may be empty.
 pub fn join_path(parent: &str, key: &str) -> String {
-    let key = key.replace('\\', "\\\\").replace('.', "\\.");
-    if parent.is_empty() { key } else { format!("{parent}.{key}") }
+    let mut path = String::with_capacity(parent.len() + 1 + key.len());
+    if !parent.is_empty() {
+        path.push_str(parent);
+        path.push('.');
+    }
+    for letter in key.chars() {
+        if matches!(letter, '\\' | '.') {
+            path.push('\\');
+        }
+        path.push(letter);
+    }
+    path
 }
 
 impl Value {

@@ -20,7 +20,7 @@ use crate::files::LoneFile;
 use crate::worlds::{ChestCache, PieceCache};
 
 /// Players in flight at once in a call on many, so that their writes share commits.
-pub(crate) const PARALLEL_PLAYERS: usize = 32;
+pub(crate) const PARALLEL_PLAYERS: usize = 128;
 
 /// An open storage, where it came from, and who is working on it.
 #[derive(Clone)]

@@ -37,6 +37,7 @@
 
 pub mod backend;
 pub mod backends;
+mod batch;
 mod checksum;
 pub mod conformance;
 mod engine;

@@ -67,10 +67,9 @@ def one_round(scratch, players):
 
 def main(players):
     build()
-    rounds = []
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as scratch:
-            rounds.append(one_round(Path(scratch), players))
+    # Nothing is deleted before the end, since ext4 creates files slowly for a while after that.
+    with tempfile.TemporaryDirectory() as scratch:
+        rounds = [one_round(Path(scratch, str(number)), players) for number in range(ROUNDS)]
     print("| Work | Time | A `list`, or a UUID | Ratio |\n|---|---|---|---|")
     for name in rounds[0]:
         seconds, other = (statistics.median(each[name][side] for each in rounds) for side in range(2))

@@ -7,9 +7,9 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
-use super::batch::{Batcher, Job, Work};
-use super::{Engine, Storage};
+use super::Storage;
 use crate::backend::{Depth, MAX_BATCH, MAX_BATCH_BYTES, Write};
+use crate::batch::{Job, Work};
 use crate::format::Draft;
 use crate::{Result, Revision, RevisionInfo, StorageError};
 
@@ -24,12 +24,9 @@ const MAX_FRUITLESS_ROUNDS: u32 = 8;
 pub(super) struct Commits;
 
 impl Work for Commits {
+    type Context = Storage;
     type Request = Vec<Arc<Write>>;
     type Answer = bool;
-
-    fn batcher<'a>(&self, engine: &'a Engine) -> &'a Batcher<Self> {
-        &engine.commits
-    }
 
     fn gather(queue: &mut VecDeque<Job<Self>>) -> Vec<Job<Self>> {
         let mut jobs = Vec::new();

@@ -120,6 +120,20 @@ impl Storage {
         let Ok(head) = HeadState::from_row(player, self.read_head(player).await?.head.as_ref()) else {
             return self.timeline(player, Revision::NONE).await;
         };
+        self.look_back_from(&head, at_least, is_enough).await
+    }
+
+    /// As [`look_back`](Self::look_back), for a caller who has just read the player's head.
+    async fn look_back_from(
+        &self,
+        head: &HeadState,
+        at_least: u64,
+        is_enough: impl Fn(&[RevisionInfo]) -> bool,
+    ) -> Result<Vec<RevisionInfo>> {
+        let player = head.player;
+        if head.last == Revision::NONE {
+            return Ok(Vec::new());
+        }
         let mut span = at_least.saturating_add(FIRST_LOOK_BACK);
         while span < head.last.0 {
             let mut recent = self.timeline(player, Revision(head.last.0 - span)).await?;
@@ -237,7 +251,7 @@ impl Storage {
                 let just_before = label.time - SignedDuration::from_millis(1);
                 // One state more, since what an earlier import has set aside lies just before the state of that time.
                 let is_enough = |recent: &[RevisionInfo]| reaches(recent.get(1..).unwrap_or_default(), just_before);
-                let history = self.recent_history(player, is_enough).await?;
+                let history = self.look_back_from(&held.head, 0, is_enough).await?;
                 let at_that_time = history.iter().filter(|info| info.time == label.time);
                 // One that was newer than the present at an earlier import is no more of a past state now.
                 let set_aside =
@@ -251,11 +265,8 @@ impl Storage {
                 }
             }
             if becomes_current {
-                let unowned = self.open_unowned(player).await?.held;
-                if unowned.head.stamp != held.head.stamp {
-                    continue;
-                }
-                held = unowned;
+                self.check_writable()?;
+                self.require_unowned(&mut held.head).await?;
             }
             let mut draft = self.draft(held);
             let imported = if becomes_current {

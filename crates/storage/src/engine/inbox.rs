@@ -111,7 +111,7 @@ impl Storage {
         if self.change_status(player, &change.id).await?.is_some() {
             return Ok(false);
         }
-        let opened = self.open_player(player).await?;
+        let opened = self.open_without_base(player).await?;
         opened.state?;
         check_room(opened.inbox.len())?;
         if opened.held.head.stamp.is_none() {
@@ -157,7 +157,7 @@ impl Storage {
     ) -> Result<bool> {
         self.check_change(change)?;
         loop {
-            let opened = self.open_player(player).await?;
+            let opened = self.open_without_base(player).await?;
             if self.change_status(player, &change.id).await?.is_some() {
                 return Ok(false);
             }
@@ -192,7 +192,7 @@ impl Storage {
         mut is_acceptable: impl FnMut(&InboxView) -> bool,
     ) -> Result<bool> {
         loop {
-            let opened = self.open_player(player).await?;
+            let opened = self.open_without_base(player).await?;
             // An id that is not there was never submitted, or the player has been erased.
             if self.change_status(player, &change.id).await?.is_none()
                 || !is_acceptable(&InboxView::of(player, &opened)?)
@@ -210,7 +210,7 @@ impl Storage {
     /// What [`load`](Self::load) gives, with the revision and inbox of the same moment. Those are there for a removed or
     /// damaged player too.
     pub async fn load_with_inbox(&self, player: Uuid) -> Result<(Result<Option<Loaded>>, InboxView)> {
-        let opened = self.open_player(player).await?;
+        let opened = self.open_without_base(player).await?;
         let view = InboxView::of(player, &opened)?;
         Ok((opened.state, view))
     }

@@ -1,16 +1,14 @@
 //! Reading a player's current state.
 
-use std::collections::VecDeque;
-
 use bytes::Bytes;
 use jiff::Timestamp;
 use tokio::time::Instant;
 use uuid::Uuid;
 use wayhold_document::Document;
 
-use super::batch::{Batcher, Job, Work};
-use super::{Engine, Storage};
-use crate::backend::{Depth, InboxRow, MAX_BATCH, Stored};
+use super::Storage;
+use crate::backend::{Depth, InboxRow, Stored};
+use crate::batch::{Job, Work, answer_all};
 use crate::format::{HeadState, Held, current_text};
 use crate::{Notice, Origin, Result, Revision, RevisionInfo, StorageError};
 
@@ -42,31 +40,13 @@ pub(crate) struct Opened {
 pub(super) struct Reads(pub Depth);
 
 impl Work for Reads {
+    type Context = Storage;
     type Request = Uuid;
     type Answer = Stored;
 
-    fn batcher<'a>(&self, engine: &'a Engine) -> &'a Batcher<Self> {
-        if self.0 == Depth::Head { &engine.heads } else { &engine.wholes }
-    }
-
-    fn gather(queue: &mut VecDeque<Job<Self>>) -> Vec<Job<Self>> {
-        queue.drain(..queue.len().min(MAX_BATCH)).collect()
-    }
-
     async fn perform(&self, storage: &Storage, jobs: Vec<Job<Self>>) {
         let (players, senders): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-        match storage.read_many(&players, self.0).await {
-            Ok(all) => {
-                for (sender, stored) in senders.into_iter().zip(all) {
-                    _ = sender.send(Ok(stored));
-                }
-            }
-            Err(error) => {
-                for sender in senders {
-                    _ = sender.send(Err(error.clone()));
-                }
-            }
-        }
+        answer_all(senders, storage.read_many(&players, self.0).await);
     }
 }
 
@@ -75,7 +55,7 @@ impl Storage {
     ///
     /// `None` means never saved, or removed. A player who cannot be read is always an error.
     pub async fn load(&self, player: Uuid) -> Result<Option<Loaded>> {
-        self.open_player(player).await?.state
+        self.open_without_base(player).await?.state
     }
 
     pub(super) async fn read_many(&self, players: &[Uuid], depth: Depth) -> Result<Vec<Stored>> {
@@ -102,6 +82,16 @@ impl Storage {
 
     pub(crate) async fn open_player(&self, player: Uuid) -> Result<Opened> {
         self.open_stored(player, self.read_whole(player).await?).await
+    }
+
+    /// As [`open_player`](Self::open_player), for a caller who adds no revision. If a file has the player's text, nothing
+    /// is decompressed.
+    pub(super) async fn open_without_base(&self, player: Uuid) -> Result<Opened> {
+        let mut stored = self.read_whole(player).await?;
+        if stored.outside.text.is_some() {
+            stored.revisions.clear();
+        }
+        self.open_stored(player, stored).await
     }
 
     pub(crate) async fn read_whole(&self, player: Uuid) -> Result<Stored> {

@@ -12,7 +12,7 @@ use crate::format::{Draft, HeadState, Held};
 use crate::{Result, Revision, RevisionInfo, StorageError};
 
 /// Players in flight at once, so that their writes share commits.
-const PARALLEL_PLAYERS: usize = 32;
+const PARALLEL_PLAYERS: usize = 128;
 
 /// A player's history goes to the target in commits of about this many stored bytes. The last also moves their head.
 const MAX_COMMIT_BYTES: usize = 4 << 20;
@@ -116,7 +116,8 @@ impl Storage {
         let mut ours = self.timeline(player, Revision::NONE).await?;
         ours.retain(|info| info.revision <= head.last);
         let mut draft = target.draft(target.open_unowned(player).await?.held);
-        let mut theirs = target.timeline(player, Revision::NONE).await?;
+        let is_new_there = draft.head.last == Revision::NONE;
+        let mut theirs = if is_new_there { Vec::new() } else { target.timeline(player, Revision::NONE).await? };
         if draft.head.erased >= Some(head.time) && head.current != Revision::NONE {
             return Ok(Some(Copied { newer_in_target: true, ..Copied::default() }));
         }

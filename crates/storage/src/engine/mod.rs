@@ -1,6 +1,5 @@
 //! Storage's policy, written once for every backend. Each file adds one group of calls to [`Storage`].
 
-mod batch;
 mod clock;
 mod commit;
 mod copies;
@@ -30,7 +29,6 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
-use self::batch::Batcher;
 use self::clock::DatabaseClock;
 use self::commit::Commits;
 pub use self::copies::Presence;
@@ -51,6 +49,7 @@ pub use self::upkeep::{Upkeep, UpkeepCounts, UpkeepReport};
 pub use self::verify::Verified;
 use crate::backend::{Backend, Depth};
 use crate::backends::{self, MemoryBackend};
+use crate::batch::Batcher;
 use crate::error::current_runtime;
 use crate::format::{Draft, Held};
 use crate::ids::Tokens;

@@ -41,7 +41,7 @@ impl Storage {
     /// A file that is half-written is not recorded; call again when it changes.
     pub async fn take_in(&self, player: Uuid) -> Result<Option<TakenIn>> {
         loop {
-            let opened = self.open_player(player).await;
+            let opened = self.open_without_base(player).await;
             // A file that cannot be read is a save that is not recorded.
             if opened.as_ref().is_err_and(StorageError::is_transient) {
                 self.0.health.note(&opened);

@@ -94,12 +94,17 @@ impl Storage {
     pub(super) async fn open_unowned(&self, player: Uuid) -> Result<Opened> {
         self.check_writable()?;
         let mut opened = self.open_player(player).await?;
-        let head = &mut opened.held.head;
+        self.require_unowned(&mut opened.held.head).await?;
+        Ok(opened)
+    }
+
+    /// Fails if a server has the player or is about to. Otherwise it takes any dead owner out of `head`.
+    pub(super) async fn require_unowned(&self, head: &mut HeadState) -> Result<()> {
         let travelling = head.transfer.as_ref().filter(|transfer| transfer.expires > self.database_now());
         if let Some(server) = self.living_owner(head).await?.or(travelling.map(|transfer| transfer.target.clone())) {
-            return Err(StorageError::Owned { player, server });
+            return Err(StorageError::Owned { player: head.player, server });
         }
         head.release();
-        Ok(opened)
+        Ok(())
     }
 }

@@ -24,7 +24,7 @@ use crate::format::current_text;
 use crate::{Result, StorageError};
 
 /// Files written in one go while catching up. A player who leaves meanwhile waits for at most this many.
-const CATCH_UP_CHUNK: usize = 64;
+pub(super) const CATCH_UP_CHUNK: usize = 64;
 
 /// How often a read starts again because the mirror moved under it.
 const MAX_READ_ROUNDS: usize = 4;
@@ -108,10 +108,22 @@ impl Mirror {
 
     /// Writes every file that is behind. One that fails does not stop the others.
     pub fn catch_up(&self) -> Result<()> {
-        let behind = self.database.read(Record::behind)?;
-        let chunks =
-            behind.chunks(CATCH_UP_CHUNK).map(|players| self.lock().and_then(|_lock| self.catch_up_locked(players)));
-        chunks.collect::<Vec<_>>().into_iter().collect()
+        let mut result = Ok(());
+        for players in self.behind()?.chunks(CATCH_UP_CHUNK) {
+            result = result.and(self.catch_up_with(players));
+        }
+        result
+    }
+
+    /// The players whose files are behind.
+    pub fn behind(&self) -> Result<Vec<Uuid>> {
+        self.database.read(Record::behind)
+    }
+
+    /// Writes the files of those of `players` who are still behind.
+    pub fn catch_up_with(&self, players: &[Uuid]) -> Result<()> {
+        let _lock = self.lock()?;
+        self.catch_up_locked(players)
     }
 
     fn catch_up_locked(&self, players: &[Uuid]) -> Result<()> {

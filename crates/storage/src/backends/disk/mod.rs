@@ -6,41 +6,38 @@ mod listing;
 mod mirror;
 mod observe;
 mod record;
+mod refresh;
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
-use parking_lot::Mutex;
-use tokio::time::Instant;
 use uuid::Uuid;
 
 use self::listing::CachedListing;
 use self::mirror::Mirror;
 use self::record::Record;
-use super::sqlite::{Database, SqliteBackend, blocking, runs};
+use self::refresh::{Refresh, warn_if_behind};
+use super::sqlite::{Database, PARALLEL_BATCHES, SqliteBackend, blocking, runs};
 use crate::backend::{
-    Backend, BlockingRead, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write,
+    Backend, BlockingRead, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Stored, Write,
 };
+use crate::batch::{Batcher, Job, Work, answer_all};
 use crate::files::{create_folder, failed};
 use crate::folder::PlayersFolder;
 use crate::{Options, Result, Revision, RunId, StorageError};
-
-/// How often the files of online players are brought up to date.
-const MIRROR_EVERY: Duration = Duration::from_secs(45);
 
 /// The Disk backend: [`SqliteBackend`] plus a mirror of each player in `<uuid>.json`.
 pub struct DiskBackend {
     sqlite: SqliteBackend,
     mirror: Arc<Mirror>,
-    /// When online players were last mirrored. `None` until this process has a run.
-    mirrored: Mutex<Option<Instant>>,
+    refresh: Refresh,
     listing: Arc<CachedListing>,
+    unrecorded: Batcher<Unrecorded>,
 }
 
 impl DiskBackend {
@@ -65,9 +62,15 @@ impl DiskBackend {
                 Ok(dead_run || Record::any_unfinished(connection)?)
             };
             if !read_only && mirror.database.read(crashed)? {
-                catch_up_or_warn(&mirror);
+                warn_if_behind(mirror.catch_up());
             }
-            Ok(Self { sqlite, mirror: Arc::new(mirror), mirrored: Mutex::default(), listing: Arc::default() })
+            Ok(Self {
+                sqlite,
+                mirror: Arc::new(mirror),
+                refresh: Refresh::default(),
+                listing: Arc::default(),
+                unrecorded: Batcher::new(Unrecorded, PARALLEL_BATCHES),
+            })
         })
         .await
     }
@@ -89,15 +92,27 @@ impl DiskBackend {
 
     /// The revision that the player's file would become, if another program has written it.
     async fn unrecorded(&self, player: Uuid) -> Result<Option<RevisionRow>> {
-        let stored = self.with(move |mirror| mirror.read(&[player], Depth::Whole)).await?.pop();
-        let stored = stored.filter(|stored| stored.outside.unrecorded);
-        Ok(stored.and_then(|stored| stored.revisions.into_iter().max_by_key(|row| row.number)))
+        self.unrecorded.call(&self.mirror, player).await
     }
 }
 
-fn catch_up_or_warn(mirror: &Mirror) {
-    if let Err(error) = mirror.catch_up() {
-        tracing::warn!(%error, "player files are behind; the database has every save");
+/// Finds, for many players at once, the revision that each one's file would become.
+#[derive(Clone, Copy)]
+struct Unrecorded;
+
+impl Work for Unrecorded {
+    type Context = Arc<Mirror>;
+    type Request = Uuid;
+    type Answer = Option<RevisionRow>;
+
+    async fn perform(&self, mirror: &Arc<Mirror>, jobs: Vec<Job<Self>>) {
+        let (players, senders): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+        let mirror = mirror.clone();
+        let revision_of = |stored: Stored| {
+            if stored.outside.unrecorded { stored.revisions.into_iter().max_by_key(|row| row.number) } else { None }
+        };
+        let read = move || Ok(mirror.read(&players, Depth::Whole)?.into_iter().map(revision_of).collect());
+        answer_all(senders, blocking(read).await);
     }
 }
 
@@ -178,35 +193,19 @@ impl Backend for DiskBackend {
     }
 
     async fn begin_run(&self, run: &RunRow) -> Result<()> {
-        self.mirrored.lock().get_or_insert_with(Instant::now);
+        self.refresh.note_run();
         self.sqlite.begin_run(run).await
     }
 
     /// Heartbeats are also the mirror's timer.
     async fn renew_run(&self, run: RunId, info: &Bytes) -> Result<bool> {
-        let due = {
-            let mut mirrored = self.mirrored.lock();
-            mirrored.take_if(|time| time.elapsed() >= MIRROR_EVERY);
-            let is_due = mirrored.is_none();
-            if is_due {
-                *mirrored = Some(Instant::now());
-            }
-            is_due
-        };
-        if due {
-            let mirror = self.mirror.clone();
-            tokio::task::spawn_blocking(move || catch_up_or_warn(&mirror));
-        }
+        self.refresh.start_if_due(&self.mirror);
         self.sqlite.renew_run(run, info).await
     }
 
     /// The files of a dead run's players are written before its row goes, which is the only sign that they are behind.
     async fn end_run(&self, run: RunId, only_if_expired: bool) -> Result<()> {
-        self.with(|mirror| {
-            catch_up_or_warn(mirror);
-            Ok(())
-        })
-        .await?;
+        warn_if_behind(self.with(Mirror::catch_up).await);
         self.sqlite.end_run(run, only_if_expired).await
     }
 
@@ -231,7 +230,7 @@ impl Backend for DiskBackend {
     }
 
     async fn close(&self) -> Result<()> {
-        let had_runs = self.mirrored.lock().is_some();
+        let had_runs = self.refresh.stop();
         let caught_up = if had_runs { self.with(Mirror::catch_up).await } else { Ok(()) };
         self.sqlite.close().await.and(caught_up)
     }

@@ -24,6 +24,10 @@ use crate::{Result, StorageError, os};
 const SETTINGS: &str = "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 8000;
     PRAGMA journal_size_limit = 67108864; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
 
+/// SQLite empties a reader's cache at every commit, so a large one is of little use. It is filled again on whichever thread
+/// reads next, and the C allocator then keeps that much memory for each of those threads.
+const READER_SETTINGS: &str = "PRAGMA cache_size = 128";
+
 /// How long a writer waits for one in another process.
 const MAX_BUSY_MILLISECONDS: i32 = 5000;
 
@@ -172,6 +176,7 @@ impl Database {
                 let connection = self.connect_with("mode=rw")?;
                 // Whichever connection closes last makes a checkpoint, and only the writer has the settings for that.
                 connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+                connection.execute_batch(READER_SETTINGS)?;
                 connection
             }
         };

@@ -10,6 +10,7 @@ pub(super) mod rows;
 pub(super) mod runs;
 mod salvage;
 mod schema;
+mod selects;
 mod tidy;
 mod turns;
 mod untouched;
@@ -30,6 +31,8 @@ use uuid::Uuid;
 
 pub(super) use self::database::Database;
 use self::landmarks::Landmarks;
+pub(super) use self::selects::PARALLEL_BATCHES;
+use self::selects::Selects;
 use crate::backend::{Backend, Depth, Filter, InboxPart, InboxRow, RecordRow, RevisionRow, RunRow, Snapshot, Write};
 use crate::files::failed;
 use crate::{Options, Result, Revision, RunId, StorageError};
@@ -40,6 +43,7 @@ pub struct SqliteBackend {
     /// Held for as long as this process's runs live.
     run_locks: Mutex<BTreeMap<RunId, File>>,
     landmarks: Arc<Landmarks>,
+    selects: Selects,
 }
 
 impl SqliteBackend {
@@ -64,7 +68,7 @@ impl SqliteBackend {
     pub(super) fn on(database: Database) -> Self {
         let database = Arc::new(database);
         holders::look_after(&database);
-        Self { database, run_locks: Mutex::default(), landmarks: Arc::default() }
+        Self { database, run_locks: Mutex::default(), landmarks: Arc::default(), selects: Selects::new() }
     }
 
     async fn with<T: Send + 'static>(&self, work: impl FnOnce(&Database) -> Result<T> + Send + 'static) -> Result<T> {
@@ -73,7 +77,7 @@ impl SqliteBackend {
     }
 
     async fn select<T: Send + 'static>(&self, read: impl Fn(&Connection) -> Result<T> + Send + 'static) -> Result<T> {
-        self.with(|database| database.read(read)).await
+        self.selects.run(&self.database, read).await
     }
 }
 
@@ -86,7 +90,8 @@ impl Backend for SqliteBackend {
     async fn read(&self, players: &[Uuid], depth: Depth) -> Result<Snapshot> {
         let players = players.to_vec();
         let read = move |connection: &_| players.iter().map(|&player| rows::read(connection, player, depth)).collect();
-        Ok(Snapshot { players: self.select(read).await?, now: Timestamp::now() })
+        // These come in batches already. A join must not wait behind somebody's history.
+        Ok(Snapshot { players: self.with(|database| database.read(read)).await?, now: Timestamp::now() })
     }
 
     async fn commit(&self, writes: &[Arc<Write>]) -> Result<bool> {
