@@ -38,14 +38,14 @@ struct Mailbox {
     stop_responder: Option<Responder<Vec<Holder>>>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "boxing would cost an allocation for each move between worlds")]
 pub(crate) enum Work {
     Task(Box<dyn FnOnce(&mut Store) + Send>),
     /// The player has tasks of their own.
     PlayerTasks(PlayerRef),
     /// The player is in no world, and has deadlines for this one to check.
     WatchDetached(PlayerRef),
-    Arrival(Arrival),
+    /// Boxed, or every piece of work would be as large as an entity.
+    Arrival(Box<Arrival>),
 }
 
 impl World {
@@ -131,7 +131,6 @@ impl World {
     }
 
     /// Queues work for the store. Work that is not urgent waits for the next tick.
-    #[expect(clippy::result_large_err, reason = "work that is refused goes back to its sender")]
     pub(crate) fn post(&self, work: Work, is_urgent: bool) -> Result<(), (Work, TaskError)> {
         let mut mailbox = self.0.mailbox.lock();
         if mailbox.is_closed {

@@ -31,7 +31,7 @@ pub(crate) struct Client {
     /// Whether the player's world saves players.
     is_saving: bool,
     /// In a world that saves nobody: the state from before, until that was saved.
-    unsaved: Option<Holder>,
+    unsaved: Option<Box<Holder>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +74,7 @@ impl Client {
     /// The player is about to enter a world. If that saves nobody, what they did before it must still be saved.
     pub fn set_saving(&mut self, holder: &Holder, is_saving: bool) {
         if self.is_saving && !is_saving {
-            self.unsaved = Some(holder.clone());
+            self.unsaved = Some(Box::new(holder.clone()));
         }
         self.is_saving = is_saving;
     }
@@ -83,7 +83,7 @@ impl Client {
     pub fn snapshot(&mut self, holder: &Holder, purpose: Snapshot) -> Option<Holder> {
         match purpose {
             Snapshot::Read => Some(holder.clone()),
-            Snapshot::Save if !self.is_saving => self.unsaved.take(),
+            Snapshot::Save if !self.is_saving => self.unsaved.take().map(|unsaved| *unsaved),
             Snapshot::Save | Snapshot::ForcedSave => {
                 // The older state must not be saved after this one.
                 self.unsaved = None;
@@ -94,7 +94,7 @@ impl Client {
 
     /// What to save of a player who leaves, if anything.
     pub fn into_last_state(self, holder: Holder) -> Option<Holder> {
-        if self.is_saving { Some(holder) } else { self.unsaved }
+        if self.is_saving { Some(holder) } else { self.unsaved.map(|unsaved| *unsaved) }
     }
 
     /// The player is in another world than the client shows. Their earlier teleports can no longer be confirmed.

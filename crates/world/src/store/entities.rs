@@ -17,7 +17,7 @@ impl Store {
         let entity = self.insert(Entity { holder, client: None });
         self.announce(entity, reason);
         if let Some(teleport) = teleport
-            && let Err(error) = self.add_teleport(entity, teleport)
+            && let Err(error) = self.add_teleport(entity, &teleport)
         {
             tracing::warn!("a new entity's teleport was refused: {error}");
         }
@@ -105,16 +105,13 @@ impl Store {
     #[doc(alias = "putComponent")]
     #[inline]
     pub fn put_component<T: Component>(&mut self, entity: Ref, component: T) -> Result<Option<T>, StoreError> {
-        // Going through an `Option` is how a `T` that is a `Teleport` can be moved out as one.
-        let mut slot = Some(component);
-        if let Some(teleport) = (&mut slot as &mut dyn Any).downcast_mut().and_then(Option::<Teleport>::take) {
+        if let Some(teleport) = (&component as &dyn Any).downcast_ref() {
             return match self.add_teleport(entity, teleport) {
                 Ok(()) => Ok(None),
                 Err(TeleportError::EntityGone) => Err(StoreError::InvalidRef),
                 Err(error) => Err(error.into()),
             };
         }
-        let component = slot.expect("only a teleport is taken out");
         let replaced = self.holder_mut(entity).ok_or(StoreError::InvalidRef)?.put_component(component);
         if replaced.is_none()
             && let Some(added) = self.get_component::<T>(entity)

@@ -72,7 +72,7 @@ impl Store {
                 }
             }
             Work::Arrival(arrival) if is_closed => arrival.turn_back(&self.world, &self.worlds),
-            Work::Arrival(arrival) => self.admit(arrival),
+            Work::Arrival(arrival) => self.admit(*arrival),
         }
     }
 
@@ -107,7 +107,7 @@ impl Store {
             PlayerTask::Snapshot(purpose, responder) => _ = responder.send(Ok(client.snapshot(holder, purpose))),
             PlayerTask::Teleport(teleport, completion) => {
                 // The completion gives the error.
-                _ = self.start_teleport(entity, *teleport, completion, queued.waiting_since);
+                _ = self.start_teleport(entity, &teleport, completion, queued.waiting_since);
             }
             PlayerTask::Run { task, .. } => task(Ok((self, entity))),
             PlayerTask::Detach(responder) => {

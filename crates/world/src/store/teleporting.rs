@@ -28,18 +28,18 @@ impl Store {
         let (mut completion, handle) = Completion::with_handle();
         completion.observe(&self.worlds, self.player(entity), &teleport);
         // The handle gives the error.
-        _ = self.start_teleport(entity, teleport, completion, None);
+        _ = self.start_teleport(entity, &teleport, completion, None);
         handle
     }
 
     /// Performs a teleport that was added as a component, and so has no handle.
-    pub(super) fn add_teleport(&mut self, entity: Ref, teleport: Teleport) -> Result<(), TeleportError> {
+    pub(super) fn add_teleport(&mut self, entity: Ref, teleport: &Teleport) -> Result<(), TeleportError> {
         // A portal adds its teleport at every tick for as long as the entity stands in it. That is one teleport.
-        if self.is_waiting_for(entity, &teleport) {
+        if self.is_waiting_for(entity, teleport) {
             return Ok(());
         }
         let mut completion = Completion::default();
-        completion.observe(&self.worlds, self.player(entity), &teleport);
+        completion.observe(&self.worlds, self.player(entity), teleport);
         self.start_teleport(entity, teleport, completion, None)
     }
 
@@ -50,16 +50,16 @@ impl Store {
     pub(super) fn start_teleport(
         &mut self,
         entity: Ref,
-        teleport: Teleport,
+        teleport: &Teleport,
         mut completion: Completion,
         waiting_since: Option<Instant>,
     ) -> Result<(), TeleportError> {
         completion.note_origin(self, entity);
-        if self.is_waiting_for(entity, &teleport) {
+        if self.is_waiting_for(entity, teleport) {
             self.take_over_waiting(entity, completion);
             return Ok(());
         }
-        let plan = match self.plan(entity, &teleport) {
+        let plan = match self.plan(entity, teleport) {
             Ok(plan) => plan,
             Err(error) => {
                 completion.fail(error.clone());
@@ -69,14 +69,14 @@ impl Store {
         if !self.waiting.is_empty() {
             self.fail_waiting(entity, TeleportError::Superseded);
         }
-        let deadline = waiting_since.map(|since| self.deadline_of(&teleport, since));
+        let deadline = waiting_since.map(|since| self.deadline_of(teleport, since));
         match plan {
             Some(plan) if teleport.extras().warm_up.is_zero() => {
                 self.carry_out(entity, teleport, plan, completion, deadline);
             }
             _ => {
-                let deadline = deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now));
-                self.wait(entity, teleport, completion, deadline);
+                let deadline = deadline.unwrap_or_else(|| self.deadline_of(teleport, self.now));
+                self.wait(entity, teleport.clone(), completion, deadline);
             }
         }
         Ok(())
@@ -146,18 +146,18 @@ impl Store {
     pub(super) fn carry_out(
         &mut self,
         entity: Ref,
-        teleport: Teleport,
+        teleport: &Teleport,
         plan: Plan,
         completion: Completion,
         deadline: Option<Instant>,
     ) {
         // In the game a teleport is a component that is added and at once removed, and systems see both.
         let mut commands = CommandBuffer::new();
-        self.notify_added(entity, &teleport, &mut commands);
-        self.notify_removed(entity, &teleport, &mut commands);
+        self.notify_added(entity, teleport, &mut commands);
+        self.notify_removed(entity, teleport, &mut commands);
         // Only a client can keep a teleport waiting from here on, so other entities need no deadline.
         let deadline = if self.player(entity).is_some() {
-            Some(deadline.unwrap_or_else(|| self.deadline_of(&teleport, self.now)))
+            Some(deadline.unwrap_or_else(|| self.deadline_of(teleport, self.now)))
         } else {
             None
         };
@@ -179,7 +179,10 @@ impl Store {
                 if let Some(player) = self.player(entity)
                     && let Some(hand_over) = &self.worlds.rules().systems.hand_over
                 {
-                    hand_over(player, HandOverRequest { server, world, teleport, deadline, completion });
+                    hand_over(
+                        player,
+                        HandOverRequest { server, world, teleport: teleport.clone(), deadline, completion },
+                    );
                 }
             }
         }

@@ -45,8 +45,9 @@ impl Arrival {
         Self { entity, landing: None, origin: None, completion: Completion::default(), deadline: None, detour: None }
     }
 
+    #[inline]
     pub fn send(self, target: &World, worlds: &Worlds) {
-        if let Err((Work::Arrival(refused), _)) = target.post(Work::Arrival(self), true) {
+        if let Err((Work::Arrival(refused), _)) = target.post(Work::Arrival(Box::new(self)), true) {
             refused.turn_back(target, worlds);
         }
     }
@@ -110,6 +111,7 @@ impl Store {
     }
 
     /// Lands an entity in this world.
+    #[inline]
     pub(super) fn admit(&mut self, arrival: Arrival) {
         let Arrival { mut entity, landing, origin, mut completion, deadline, detour } = arrival;
         let player = entity.player().cloned();

@@ -69,7 +69,7 @@ impl Store {
     }
 
     /// Whether the entity waits for this very teleport already, and that can still happen.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_waiting_for(&self, entity: Ref, teleport: &Teleport) -> bool {
         self.waiting_of(entity).is_some_and(|waiting| {
             waiting.teleport == *teleport && !waiting.has_moved(self.entities[entity.key].holder.position())
@@ -118,7 +118,7 @@ impl Store {
             match plan {
                 Ok(Some(plan)) => {
                     waiting.completion.note_origin(self, entity);
-                    self.carry_out(entity, waiting.teleport, plan, waiting.completion, Some(waiting.deadline));
+                    self.carry_out(entity, &waiting.teleport, plan, waiting.completion, Some(waiting.deadline));
                 }
                 Ok(None) if self.now < waiting.deadline => _ = self.waiting.insert(key, waiting),
                 Ok(None) => waiting.completion.fail(TeleportError::TimedOut),

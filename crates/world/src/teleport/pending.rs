@@ -1,5 +1,6 @@
-use std::collections::VecDeque;
 use std::time::Instant;
+
+use smallvec::SmallVec;
 
 use super::completion::Completion;
 use crate::{MAX_PENDING_TELEPORTS, TeleportError, Vector3d};
@@ -25,8 +26,8 @@ pub enum BadAcknowledgement {
 /// The teleports that a player's client has not confirmed. While there are any, its movement is stale and is dropped.
 #[derive(Debug, Clone, Default)]
 pub struct PendingTeleport {
-    /// Oldest first.
-    sent: VecDeque<Sent>,
+    /// Oldest first. There is seldom more than one.
+    sent: SmallVec<[Sent; 1]>,
     /// How many of those are still waited for. The others are kept so that a late answer is not taken for a wrong one.
     awaited: usize,
     next_id: TeleportId,
@@ -87,7 +88,7 @@ impl PendingTeleport {
         }
         let id = self.next_id;
         self.next_id = TeleportId(id.0.wrapping_add(1));
-        self.sent.push_back(Sent { id, position, waiting: Some((completion, deadline)) });
+        self.sent.push(Sent { id, position, waiting: Some((completion, deadline)) });
         self.awaited += 1;
         id
     }

@@ -65,6 +65,8 @@ impl Planner<'_> {
     /// As [`plan`](Self::plan), for a caller who has the settings of the entity's world at hand. Their spawn is not used.
     #[inline(always)]
     pub fn plan_from(&self, own_world: Option<&WorldConfig>, teleport: &Teleport) -> Result<Plan, TeleportError> {
+        // This comes first, so that the entity is fetched from memory while the rest is worked out.
+        let facing = self.holder.rotations();
         // A remembered place has its own world and server.
         let remembered = self.remembered_place(teleport.destination())?;
         let world = remembered.as_ref().map(|place| place.world.as_str()).or(teleport.world());
@@ -87,7 +89,7 @@ impl Planner<'_> {
         if teleport.extras().lands_safely || teleport.extras().if_blocked != IfBlocked::Land {
             target.position = self.footing(teleport, target.position, world)?;
         }
-        let (body, head) = self.rotations(teleport, &target);
+        let (body, head) = rotations(teleport, &target, facing);
         if !(body.is_finite() && head.is_finite()) {
             return Err(TeleportError::NotFinite);
         }
@@ -281,27 +283,27 @@ impl Planner<'_> {
             None => Vec::new(),
         }
     }
+}
 
-    /// The rotations of body and head: the teleport's own, else the destination's, else the entity's. Then any turns.
-    #[inline(always)]
-    fn rotations(&self, teleport: &Teleport, target: &Target) -> (Rotation, Rotation) {
-        let (mut body, mut head) = match teleport.rotation() {
-            Some(body) => (body, body),
-            None => target.rotations.unwrap_or_else(|| self.holder.rotations()),
-        };
-        head = teleport.head_rotation().unwrap_or(head);
-        let [pitch, yaw, roll] = teleport.extras().turns;
-        let (_, facing) = self.holder.rotations();
-        if let Some(turn) = pitch {
-            head.pitch = turn.apply(facing.pitch);
-        }
-        if let Some(turn) = yaw {
-            head.yaw = turn.apply(facing.yaw);
-            body = head.upright();
-        }
-        if let Some(turn) = roll {
-            head.roll = turn.apply(facing.roll);
-        }
-        (body, head)
+/// The rotations of body and head: the teleport's own, else the destination's, else the entity's. Then any turns.
+#[inline(always)]
+fn rotations(teleport: &Teleport, target: &Target, now: (Rotation, Rotation)) -> (Rotation, Rotation) {
+    let (mut body, mut head) = match teleport.rotation() {
+        Some(body) => (body, body),
+        None => target.rotations.unwrap_or(now),
+    };
+    head = teleport.head_rotation().unwrap_or(head);
+    let [pitch, yaw, roll] = teleport.extras().turns;
+    let (_, facing) = now;
+    if let Some(turn) = pitch {
+        head.pitch = turn.apply(facing.pitch);
     }
+    if let Some(turn) = yaw {
+        head.yaw = turn.apply(facing.yaw);
+        body = head.upright();
+    }
+    if let Some(turn) = roll {
+        head.roll = turn.apply(facing.roll);
+    }
+    (body, head)
 }
