@@ -16,7 +16,8 @@ use wayhold_testbed::sample;
 
 /// How often a quick row is repeated. Each round has a player of its own, whom the rows take from first look to erasure.
 const ROUNDS: u64 = 5;
-const BOTS: u32 = 5;
+/// One stays, and each round kicks two.
+const BOTS: u32 = 1 + 2 * ROUNDS as u32;
 
 const COMMANDS: &[&str] = &[
     "show {player}",
@@ -26,6 +27,8 @@ const COMMANDS: &[&str] = &[
     "unset {player} Mod_Karma",
     "give {player} Item_That_Nobody_Has",
     "give {player} Tool_New --durability 100",
+    "take {player} Tool_New",
+    "undo {player}",
     "homes {player} set base",
     "homes {player}",
     "inbox {player}",
@@ -56,19 +59,28 @@ const SWEEPING_COMMANDS: &[&str] = &[
     "export {scratch}/all",
     "import {scratch}/all --history-only",
     "migrate --to sqlite:{scratch}/copy.db",
+    "thin",
 ];
 
 /// With two servers running, and the bots on the first.
-const LIVE_COMMANDS: &[&str] = &["servers", "tp {bot} 10 80 -5", "tell {bot} Hello", "drain one --to two"];
+const LIVE_COMMANDS: &[&str] =
+    &["servers", "tp {bot} 10 80 -5", "tell {bot} Hello", "kick {other_bot}", "drain one --to two", "drain one --lift"];
 
 /// The method, the path as the OpenAPI document has it, any body, and after a `#` any other name for the row.
 const ROUTES: &[&str] = &[
     r#"POST /api/drain {"from": "two", "to": "one"}"#,
+    r#"PUT /api/drain {"server": "two", "drained": false}"#,
+    r#"POST /api/players/{bot}/tell {"text": "Hello"}"#,
+    "POST /api/players/{other_bot}/kick {}",
     "GET /healthz",
     "GET /metrics",
     "GET /api/status",
     "GET /api/servers",
+    "GET /api/crashes",
+    "GET /api/inboxes",
+    "GET /api/items",
     "GET /api/worlds",
+    "GET /api/worlds/{world}/players",
     "GET /api/players",
     "GET /api/players?order=recent&limit=30&problems=true # console: first page",
     "GET /api/players?search=yer1&order=name&limit=30&problems=true # console: a search",
@@ -77,7 +89,10 @@ const ROUTES: &[&str] = &[
     r#"POST /api/players/{player}/teleport {"to": {"point": [10, 80, -5]}, "world": "hub"}"#,
     r#"POST /api/players/{player}/set {"path": "Player.GameMode", "value": "Creative"}"#,
     r#"POST /api/players/{player}/unset {"path": "Mod_Karma"}"#,
-    r#"POST /api/players/{player}/give {"item": "Item_That_Nobody_Has"}"#,
+    r#"POST /api/players/{player}/give?id=gift {"item": "Item_That_Nobody_Has"}"#,
+    r#"POST /api/players/{player}/repeat {"id": "gift"}"#,
+    r#"POST /api/players/{player}/take {"item": "Item_That_Nobody_Has"}"#,
+    "POST /api/players/{player}/undo {}",
     "PUT /api/players/{player}/homes/{name} {}",
     "GET /api/players/{player}/homes",
     "DELETE /api/players/{player}/homes/{name}",
@@ -102,8 +117,31 @@ const ROUTES: &[&str] = &[
     "DELETE /api/warps/{name}",
 ];
 
-const SWEEPING_ROUTES: &[&str] =
-    &["GET /api/find?item=Tool_*", "GET /api/check", "POST /api/repair", r#"POST /api/restore {"at": "now"}"#];
+const SWEEPING_ROUTES: &[&str] = &[
+    "GET /api/find?item=Tool_*",
+    "GET /api/check",
+    "POST /api/repair",
+    r#"POST /api/restore {"at": "now"}"#,
+    r#"POST /api/players/{player}/give?id=last {"item": "Tool_New", "durability": 100}"#,
+    r#"POST /api/undo {"id": "last"}"#,
+    "POST /api/thin",
+];
+
+/// These never end by themselves, or grow with the world and not with the players. The benchmark `worlds` has a world.
+const NOT_TIMED: &[&str] = &[
+    "help",
+    "serve",
+    "watch",
+    "gateway",
+    "chests",
+    "map",
+    "GET /api/events",
+    "GET /api/chests",
+    "GET /api/items/{id}/icon",
+    "GET /api/worlds/{world}/map",
+    "GET /api/worlds/{world}/terrain",
+    "GET /api/worlds/{world}/tiles/{level}/{x}/{z}",
+];
 
 const FIRST_PAGE: &str = "GET /api/players?order=uuid&limit=30&problems=true # console: first page, while indexing";
 
@@ -139,7 +177,8 @@ type Times = Vec<(String, Vec<Duration>)>;
 
 fn measure(players: u64) -> Result<Times> {
     let (folder, scratch) = (sample::server(players), tempfile::tempdir()?);
-    let mut bench = Bench { folder: folder.path(), scratch: scratch.path(), player: 0, times: Vec::new() };
+    let mut bench =
+        Bench { folder: folder.path(), scratch: scratch.path(), player: 0, other_bot: 1, times: Vec::new() };
     for round in 0..ROUNDS {
         bench.player = round;
         COMMANDS.iter().try_for_each(|words| bench.command(words))?;
@@ -157,29 +196,34 @@ fn measure(players: u64) -> Result<Times> {
     let _bots = runtime.block_on(connect_bots(&one))?;
     for round in 0..ROUNDS {
         bench.player = ROUNDS + round;
+        bench.other_bot += 1;
         LIVE_COMMANDS.iter().try_for_each(|words| bench.command(words))?;
+        bench.other_bot += 1;
         ROUTES.iter().try_for_each(|request| bench.route(&one, request))?;
     }
+    bench.player = 2 * ROUNDS;
     SWEEPING_ROUTES.iter().try_for_each(|request| bench.route(&one, request))?;
     Ok(bench.times)
 }
 
 fn ensure_all_are_timed(bench: &Bench<'_>, server: &Server) -> Result<()> {
     let starts = |row: &&str, name: &str| {
+        let row = row.replace("{bot}", "{player}").replace("{other_bot}", "{player}");
         row.strip_prefix(name).is_some_and(|rest| matches!(rest.chars().next(), None | Some(' ' | '?')))
     };
     let help = String::from_utf8(bench.wayhold().arg("--help").output()?.stdout)?;
     let listed = help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    for name in names.filter(|name| !["", "help", "serve", "watch", "gateway"].contains(name)) {
-        let rows = [COMMANDS, SWEEPING_COMMANDS, LIVE_COMMANDS].concat();
+    for name in names.filter(|name| !name.is_empty()) {
+        let rows = [COMMANDS, SWEEPING_COMMANDS, LIVE_COMMANDS, NOT_TIMED].concat();
         ensure!(rows.iter().any(|row| starts(row, name)), "the command {name} is not timed");
     }
     let document: Value = serde_json::from_slice(&server.send("GET /openapi.json")?)?;
     for (path, methods) in document["paths"].as_object().context("no paths")? {
         for method in methods.as_object().context("no methods")?.keys() {
             let route = format!("{} {path}", method.to_uppercase());
-            ensure!(ROUTES.iter().chain(SWEEPING_ROUTES).any(|row| starts(row, &route)), "{route} is not timed");
+            let rows = [ROUTES, SWEEPING_ROUTES, NOT_TIMED].concat();
+            ensure!(rows.iter().any(|row| starts(row, &route)), "{route} is not timed");
         }
     }
     Ok(())
@@ -198,6 +242,7 @@ struct Bench<'a> {
     folder: &'a Path,
     scratch: &'a Path,
     player: u64,
+    other_bot: u32,
     times: Times,
 }
 
@@ -233,6 +278,8 @@ impl Bench<'_> {
             .replace("{nickname}", &sample::name(self.player))
             .replace("{new}", &sample::uuid(u64::from(u32::MAX) + self.player).to_string())
             .replace("{bot}", &bots::uuid(1).to_string())
+            .replace("{other_bot}", &bots::uuid(self.other_bot).to_string())
+            .replace("{world}", sample::WORLDS[0])
             .replace("{name}", "stall")
             .replace("{scratch}", &self.scratch.to_string_lossy())
     }

@@ -23,6 +23,7 @@ mod undo;
 
 use std::num::NonZeroU32;
 
+use futures_util::stream::{self, StreamExt};
 use jiff::Timestamp;
 use uuid::Uuid;
 use wayhold::change::{Change, Outcome, Status, conflict};
@@ -41,7 +42,7 @@ use self::restored::moment;
 pub(crate) use self::sender::Sender;
 pub(crate) use self::supersede::Gains;
 use crate::consent::{Affected, Consent};
-use crate::context::Context;
+use crate::context::{Context, PARALLEL_PLAYERS};
 use crate::delivery::Delivery;
 use crate::error::{InvalidRequest, NotFound, OperatorError, Result};
 use crate::history::History;
@@ -131,8 +132,10 @@ impl<'a> Changes<'a> {
         let context = self.context;
         let sender = &Sender::for_many(context, delivery).await?;
         let mut players = Vec::new();
-        for player in self.everybody(true).await? {
-            if context.storage.change_status(player, id).await?.is_some() {
+        let status_of = |player| async move { (player, context.storage.change_status(player, id).await) };
+        let mut statuses = stream::iter(self.everybody(true).await?).map(status_of).buffered(PARALLEL_PLAYERS);
+        while let Some((player, status)) = statuses.next().await {
+            if status?.is_some() {
                 players.push(player);
             }
         }
