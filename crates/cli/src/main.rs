@@ -12,6 +12,7 @@ mod text;
 
 use std::io;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
@@ -22,6 +23,10 @@ use crate::commands::Cli;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// A burst of saves starts threads, and the allocator keeps some memory for each while it lives. They take work in turn,
+/// so with Tokio's ten seconds, a game that saves that often would keep them all.
+const IDLE_THREADS_END_AFTER: Duration = Duration::from_secs(1);
+
 fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     let level = if command.keeps_running() { "warn,wayhold=info" } else { "warn" };
@@ -31,7 +36,11 @@ fn main() -> ExitCode {
         .with_target(false)
         .with_writer(io::stderr)
         .init();
-    let runtime = match tokio::runtime::Runtime::new() {
+    let runtime = match tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_keep_alive(IDLE_THREADS_END_AFTER)
+        .build()
+    {
         Ok(runtime) => runtime,
         Err(error) => return terminal::fail(&error.into()),
     };

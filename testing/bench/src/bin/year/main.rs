@@ -37,8 +37,17 @@ trait Game {
     async fn stop(&mut self, players: Vec<(Uuid, Document)>);
 }
 
-#[tokio::main(flavor = "current_thread", start_paused = true)]
-async fn main() {
+/// Tokio ends its idle threads by the real clock, on which the ten seconds between two saves take about a millisecond. If
+/// this were not shortened too, no thread would end all year, and neither would the memory that the allocator keeps for it.
+const IDLE_THREADS_END_AFTER: Duration = Duration::from_millis(1);
+
+fn main() {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_all().start_paused(true).thread_keep_alive(IDLE_THREADS_END_AFTER);
+    runtime.build().unwrap().block_on(simulate());
+}
+
+async fn simulate() {
     const USAGE: &str = "usage: year watch|gateway [PLAYERS [DAYS]]";
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let number = |index: usize, default| arguments.get(index).map_or(default, |text| text.parse().expect(USAGE));
