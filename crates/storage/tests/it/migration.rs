@@ -50,7 +50,8 @@ async fn history_inbox_and_records_go_there_and_back_unchanged(store: &Store) {
 
 async fn a_copy_that_was_interrupted_resumes(store: &Store) {
     let source = Storage::in_memory();
-    try_join_all((0..80).map(|index| source.save(Uuid::from_u128(index), with_gems(1)))).await.unwrap();
+    // More than are copied at once.
+    try_join_all((0..200).map(|index| source.save(Uuid::from_u128(index), with_gems(1)))).await.unwrap();
     let tap = Tap::on(store.backend(&Options::default()).await);
     let cut = Storage::new(tap.clone(), Options::default());
     source.migrate(&cut, |_| tap.set(Fault::FailReads)).await.unwrap_err();
@@ -58,7 +59,7 @@ async fn a_copy_that_was_interrupted_resumes(store: &Store) {
 
     let target = store.open().await;
     let report = source.migrate(&target, |_| ()).await.unwrap();
-    assert!(report.players == 80 && report.revisions < 81, "{report:?}");
+    assert!(report.players == 200 && report.revisions < 201, "{report:?}");
     assert_eq!(past_gems(&target, Uuid::nil()).await, [1, 2]);
 }
 
