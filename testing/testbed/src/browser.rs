@@ -247,6 +247,25 @@ impl Browser {
         self.call("Network.emulateNetworkConditions", link);
     }
 
+    /// Keeps the page's next change from leaving the browser until [`release_change`](Self::release_change).
+    pub fn hold_change(&mut self) {
+        self.evaluate(
+            "{
+                const plain = fetch;
+                const released = new Promise((resume) => (window.release = resume));
+                window.fetch = async (path, options) => {
+                    if (options.method !== 'GET' && !path.includes('dry_run')) await released;
+                    return plain(path, options);
+                };
+            }",
+        );
+    }
+
+    /// Lets the change that was held go on.
+    pub fn release_change(&mut self) {
+        self.evaluate("release()");
+    }
+
     /// Moves the page's `Date.now` forward, so that a test need not wait out a timeout.
     pub fn skip(&mut self, time: Duration) {
         self.evaluate(&format!("((before) => (Date.now = () => before() + {}))(Date.now)", time.as_millis()));

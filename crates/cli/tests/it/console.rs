@@ -88,7 +88,7 @@ fn a_server_that_hangs_or_dies_is_never_shown_as_running() {
 fn two_servers_worlds_of_one_name_are_two_places_and_a_drain_cannot_be_cancelled_unseen() {
     let url = services::postgres_url();
     let lobby = Server::in_network(&url, "--name lobby");
-    let arena = Server::in_network(&url, "--name arena --bots 2");
+    let _arena = Server::in_network(&url, "--name arena --bots 2");
     let operate = |words: &str| lobby.at().ok(&format!("{words} --storage {url}"));
     let place_of = |player: &str| {
         let shown = lobby.at().json(&format!("show {player} --storage {url}"));
@@ -97,7 +97,8 @@ fn two_servers_worlds_of_one_name_are_two_places_and_a_drain_cannot_be_cancelled
     let players = sample::server(2);
     operate(&format!("import {} --yes", crate::binary::word(&players.path().join("universe/players"))));
     operate("tp Player0 11 80 11 --world hub --server lobby");
-    operate("tp Player0 22 80 22 --world hub --server arena");
+    // Far from the bots, whose markers could lie on theirs.
+    operate("tp Player0 2200 80 2200 --world hub --server arena");
     operate("tp Player1 33 80 33 --world hub --server lobby");
     operate("warps set ruins 5 80 5 --world hub --server museum");
 
@@ -137,13 +138,13 @@ fn two_servers_worlds_of_one_name_are_two_places_and_a_drain_cannot_be_cancelled
     browser.click("button", "Move players");
     browser.sees("dialog .preview", "2 players would go from arena to lobby");
     browser.sees(GO_AHEAD, "Move");
-    arena.running.signal(Signal::SIGSTOP);
+    browser.hold_change();
     browser.double_click(GO_AHEAD, "Move");
     browser.sees("dialog[data-state=sending]", "");
     assert_eq!(browser.texts("dialog button"), [""; 0], "no button promises to stop it");
     browser.presses("Escape");
     assert_eq!(browser.texts("dialog[open]").len(), 1);
-    arena.running.signal(Signal::SIGCONT);
+    browser.release_change();
     browser.sees(".toast", "2 players moved to lobby");
 }
 

@@ -38,10 +38,10 @@ export const milliseconds = (seconds) => (seconds === null ? "–" : `${number(s
 /** @param {Position | null} position @returns {position is Point} */
 export const isPoint = (position) => position !== null && [position.x, position.y, position.z].every(Number.isFinite);
 
-/** @param {Position | null} position */
+/** Those of the block that it is in. @param {Position | null} position */
 export function coordinates(position) {
   if (!position) return "spawn";
-  return [position.x, position.y, position.z].map((it) => (it === null ? "NaN" : Math.round(it))).join(", ");
+  return [position.x, position.y, position.z].map((it) => (it === null ? "NaN" : Math.floor(it))).join(", ");
 }
 
 /** @param {Place} place */

@@ -3,6 +3,7 @@
 import { lastVisit, link, remember, rememberForReturn } from "../lib/address.js";
 import { h, redraw } from "../lib/dom.js";
 import { coordinates, counted, sentence } from "../lib/format.js";
+import { ignoreRestOfClick } from "../ui/clicks.js";
 import { icon } from "../ui/icons.js";
 import {
   button,
@@ -45,7 +46,7 @@ export async function playersView(page) {
       "pager",
       cursors.length > 0 && button("Previous", () => turn(cursors.slice(0, -1))),
       h("span", "muted", `Page ${cursors.length + 1}`),
-      // A second click before the page has come would skip nothing, but count one more.
+      // Until the next page has come, this button still leads to it.
       next && button("Next", () => next !== cursors.at(-1) && turn([...cursors, next])),
     );
     const rows = players.length ? playersTable(players, page.status) : nobody(box.value.trim(), view);
@@ -54,6 +55,8 @@ export async function playersView(page) {
 
   /** @param {string[]} to */
   async function turn(to) {
+    // The top of the next page comes under the pointer.
+    ignoreRestOfClick();
     cursors = to;
     rememberForReturn({ cursors });
     await load();

@@ -3,13 +3,13 @@
 import { link, remember } from "../../lib/address.js";
 import { orElse, playerPath } from "../../lib/api.js";
 import { h, redraw } from "../../lib/dom.js";
-import { isSameName, nameOf } from "../../lib/format.js";
+import { coordinates, isSameName, nameOf } from "../../lib/format.js";
 import { ignoreRestOfClick } from "../../ui/clicks.js";
 import { button, heading, messageOf, notice } from "../../ui/parts.js";
 import { toast } from "../../ui/toasts.js";
 import { followMoments } from "../player/moments.js";
 import { onServer, send, serverOf, toGround } from "../player/teleport.js";
-import { isIn, markersOf, markersOfChests, stretchesOf, whereIs } from "./markers.js";
+import { isIn, markersOf, markersOfChests, stretchesOf } from "./markers.js";
 import { chestCard, chooserCard, chosenCard, destinationsPanel } from "./panels.js";
 import { surface } from "./surface.js";
 import { savedWorld } from "./terrain.js";
@@ -73,7 +73,7 @@ export async function mapView(page) {
   function hintOf(marker) {
     const player = traveller();
     const sends = player && marker.trip && !marker.chest;
-    return `${sends ? `Send ${nameOf(player)} to ` : ""}${marker.words} (${whereIs(marker)})`;
+    return `${sends ? `Send ${nameOf(player)} to ` : ""}${marker.words} (${coordinates(marker.position)})`;
   }
 
   /** @param {Marker} marker */
@@ -81,6 +81,7 @@ export async function mapView(page) {
     if (marker.chest) {
       openChest = marker.key;
       draw();
+      map.reveal(marker.position);
       opened.querySelector("h2")?.focus();
       ignoreRestOfClick();
     } else if (traveller()) {
@@ -169,7 +170,9 @@ export async function mapView(page) {
   function draw() {
     if (entering) return;
     scene.ownServer = page.status.server;
-    const markers = [...markersOf(scene), ...chests];
+    // The chest that is open gets a label, and goes first so that no other takes its spot.
+    const open = chests.filter((it) => it.key === openChest).map((it) => ({ ...it, label: "This chest" }));
+    const markers = [...open, ...markersOf(scene), ...chests.filter((it) => it.key !== openChest)];
     const { chosen } = scene;
     redraw(
       toolbar,
@@ -179,7 +182,7 @@ export async function mapView(page) {
     drawOpenChest();
     redraw(problems, warpsProblem !== null && notice("warn", ["The warps cannot be shown. ", messageOf(warpsProblem)]));
     map.show(markers, stretchesOf(scene));
-    destinations.show(markers);
+    destinations.show([...markers.filter((it) => !it.chest), ...chests]);
     if (chosen)
       redraw(
         who,

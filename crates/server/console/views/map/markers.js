@@ -139,6 +139,3 @@ export function markersOfChests(chests) {
     };
   });
 }
-
-/** Where a marker is, in the numbers that the game shows. @param {Marker} marker */
-export const whereIs = ({ chest, position }) => coordinates(chest?.position ?? position);

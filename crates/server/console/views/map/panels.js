@@ -1,12 +1,11 @@
 // The lists beside the map and on it. They reach with the keyboard whatever a click on the map does.
 
 import { h, redraw } from "../../lib/dom.js";
-import { nameOf, number, place, placeOn, sentence } from "../../lib/format.js";
+import { coordinates, nameOf, number, place, placeOn, sentence } from "../../lib/format.js";
 import { contentsOf } from "../../ui/chests.js";
 import { icon } from "../../ui/icons.js";
 import { itemName, itemRows } from "../../ui/items.js";
 import { avatar, button, card, notice, playerLink, presence, searchBox } from "../../ui/parts.js";
-import { whereIs } from "./markers.js";
 
 /** @import {Marker} from "./markers.js" */
 
@@ -27,7 +26,7 @@ export function markerRows(markers, act, advice) {
           "span",
           "words",
           h("bdi", {}, marker.player ? marker.words : sentence(marker.words)),
-          h("small", "muted", whereIs(marker)),
+          h("small", "muted", coordinates(marker.position)),
         ),
       ),
     );
@@ -76,7 +75,7 @@ export function chosenCard(player, page, zoom, clear) {
 /** @param {Marker} marker A chest's. @param {Child} action @param {() => void} close */
 export function chestCard(marker, action, close) {
   const contents = marker.chest ? contentsOf(marker.chest) : [];
-  const title = h("h2", { tabindex: -1 }, `The chest at ${whereIs(marker)}`);
+  const title = h("h2", { tabindex: -1 }, `The chest at ${coordinates(marker.position)}`);
   return card(
     null,
     h("div", "chosen-player", title, button("Close", close, { kind: "bare", icon: "close" })),

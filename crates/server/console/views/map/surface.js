@@ -78,16 +78,19 @@ export function surface(signal, { act, actOnGround, hintOf, backdrop, bounds }) 
     pins.draw(markers, camera, isSameView);
   }
 
-  /** Shows all markers of these kinds, or of any but chests. With fewer than two, it shows the terrain. @param {Marker["kind"][]} [kinds] */
+  /**
+   * Shows all markers of these kinds. By default that is all but chests, or the terrain if there is hardly a marker.
+   * @param {Marker["kind"][] | "everything"} [kinds]
+   */
   function fit(kinds) {
     wantsFit = !width;
     if (wantsFit) return;
+    const isWanted = (/** @type {Marker} */ { kind }) =>
+      Array.isArray(kinds) ? kinds.includes(kind) : kind !== "chest";
     /** @type {{x: number, z: number}[]} */
-    const wanted = markers
-      .filter(({ kind }) => kinds?.includes(kind) ?? kind !== "chest")
-      .map((marker) => marker.position);
+    const wanted = markers.filter(isWanted).map((marker) => marker.position);
     const saved = bounds();
-    if (!kinds && saved && wanted.length < 2)
+    if (saved && (kinds === "everything" || (!kinds && wanted.length < 2)))
       wanted.push({ x: saved.min_x, z: saved.min_z }, { x: saved.max_x, z: saved.max_z });
     const middle = (/** @type {"x" | "z"} */ axis, /** @type {number} */ pixels) => {
       const all = wanted.length ? wanted.map((point) => point[axis]) : [0];
@@ -112,6 +115,13 @@ export function surface(signal, { act, actOnGround, hintOf, backdrop, bounds }) 
     overlap.close();
     if (known) draw();
     else fit();
+  }
+
+  /** Moves to a point, unless that is in sight. @param {Point} point */
+  function reveal({ x, z }) {
+    if (left(x) > 0 && left(x) < width && top(z) > 0 && top(z) < height) return;
+    Object.assign(view, { x, z });
+    draw();
   }
 
   function onclick(/** @type {MouseEvent} */ event) {
@@ -169,7 +179,7 @@ export function surface(signal, { act, actOnGround, hintOf, backdrop, bounds }) 
       "+": () => zoom(2),
       "=": () => zoom(2),
       "-": () => zoom(0.5),
-      0: fit,
+      0: () => fit("everything"),
       Enter: () => actOnGround(view.x, view.z),
     };
     if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
@@ -229,13 +239,14 @@ export function surface(signal, { act, actOnGround, hintOf, backdrop, bounds }) 
     "controls",
     button("Zoom in", () => zoom(2), { kind: "bare", icon: "plus" }),
     button("Zoom out", () => zoom(0.5), { kind: "bare", icon: "minus" }),
-    button("Show everything", () => fit(), { kind: "bare", icon: "fit" }),
+    button("Show everything", () => fit("everything"), { kind: "bare", icon: "fit" }),
   );
   return {
     element: h("div", "surface", plane, controls, overlap.element),
     show,
     fit,
     lookAt,
+    reveal,
     focus: () => plane.focus(),
   };
 }

@@ -33,6 +33,7 @@ export function savedWorld(page, showChests) {
     const lines = [
       absence,
       tileProblem || (tiles.outdated().length > 0 && "Drawing the terrain…"),
+      tiles.isElsewhere() && "The game has saved no terrain here.",
       tiles.isTooWide() && "Zoom in to see more terrain.",
       chestProblem || (chestsOf !== versionKey() && "Looking for chests…"),
     ];

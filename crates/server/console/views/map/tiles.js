@@ -100,6 +100,8 @@ export function tileLayer() {
     element: canvas,
     outdated,
     load,
+    /** Whether all that is saved lies out of sight. */
+    isElsewhere: () => Boolean(camera && shown?.terrain.bounds) && squaresInSight().length === 0,
     /** Whether there is terrain in sight that is left out. */
     isTooWide: () => squaresInSight().length > MAX_IN_SIGHT,
     /** @param {Camera} next */

@@ -74,6 +74,7 @@ function previewOf({ status, message, differences, repeated }, route) {
   if (repeated) return h("p", {}, `This has been done already: ${message}.`);
   const { items, moved, events } = differences;
   const showsMuch = items.length > 0 || moved !== null || events.length > 0;
+  if (route === "teleport" && status === "changed" && !showsMuch) return h("p", {}, "They are there already.");
   // A repair's message says what was wrong, which the differences do not.
   const needsWords = status !== "changed" || route === "repair" || !showsMuch;
   return [

@@ -11,16 +11,24 @@ const LOSS_LABEL_WIDTH = 56;
 /** Players use things up all the time. A loss stands out when this share of their items or stacks is gone on balance. */
 const NOTABLE_SHARE = 0.2;
 
-/** @param {Moment} moment @param {Moment | undefined} before */
-export function isNotableLoss(moment, before) {
-  const fell = (/** @type {"items" | "stacks"} */ key) =>
-    before !== undefined && moment[key] < before[key] * (1 - NOTABLE_SHARE);
-  return moment.lost > 0 && (fell("items") || fell("stacks"));
+/** The saves at which that happened. @param {Moment[]} moments */
+export function largeLosses(moments) {
+  return moments.filter((moment, index) => {
+    const before = moments[index - 1];
+    const fell = (/** @type {"items" | "stacks"} */ key) =>
+      before !== undefined && moment[key] < before[key] * (1 - NOTABLE_SHARE);
+    return moment.lost > 0 && (fell("items") || fell("stacks"));
+  });
 }
 
-/** The count has at least doubled, or has come from nothing. @param {Moment} moment @param {Moment | undefined} before */
-export const isNotableGain = (moment, before) =>
-  before !== undefined && moment.gained > 0 && moment.items >= 2 * before.items;
+/** @param {Moment} moment */
+export const sizeOf = (moment) => Math.max(moment.lost, moment.gained);
+
+/** For one item, the saves at which that share of the most ever owned went or came. A duplication is one. @param {Moment[]} moments */
+export function jumpsIn(moments) {
+  const most = Math.max(...moments.map((moment) => moment.items));
+  return moments.filter((moment) => sizeOf(moment) > most * NOTABLE_SHARE);
+}
 
 /** A round number of at least `value`. @param {number} value */
 function roundUp(value) {
@@ -36,8 +44,10 @@ export function chart(pick, signal) {
   let most = 1;
   let chosen = 0;
   let width = 0;
-  /** Whether gains are marked too. A jump in one item's count is what a duplication looks like. */
-  let marksGains = false;
+  /** @type {Set<Moment>} */
+  let marked = new Set();
+  /** Only then is a gain marked. */
+  let isOfOneItem = false;
   const picture = svg("svg", { height: HEIGHT, "aria-hidden": "true" });
   const tip = h("div", { class: "tip", hidden: true });
   const x = (/** @type {number} */ index) =>
@@ -79,17 +89,16 @@ export function chart(pick, signal) {
     return [[0, most / 2, most].map(level), [...Array(gaps + 1).keys()].map(label)];
   }
 
-  const isLoss = (/** @type {number} */ index) => isNotableLoss(at(index), moments[index - 1]);
-  const isMarked = (/** @type {number} */ index) =>
-    isLoss(index) || (marksGains && isNotableGain(at(index), moments[index - 1]));
+  const isLoss = (/** @type {number} */ index) => !isOfOneItem || at(index).lost > 0;
+  const isMarked = (/** @type {number} */ index) => index > 0 && marked.has(at(index));
 
   /** The largest get their labels first. */
   function jumps() {
     const size = (/** @type {number} */ index) => (isLoss(index) ? at(index).lost : at(index).gained);
     /** @type {number[]} */
     const labelled = [];
-    const marked = [...moments.keys()].filter(isMarked).sort((a, b) => size(b) - size(a));
-    return marked.map((index) => {
+    const indexes = [...moments.keys()].filter(isMarked).sort((a, b) => size(b) - size(a));
+    return indexes.map((index) => {
       const [left, right, middle] = [x(index - 1), x(index), x(index - 0.5)];
       const hasRoom = labelled.every((other) => Math.abs(other - middle) > LOSS_LABEL_WIDTH);
       if (hasRoom) labelled.push(middle);
@@ -129,13 +138,14 @@ export function chart(pick, signal) {
     );
   }
 
-  /** @param {Moment[]} shown At least one. @param {Moment} moment One of them. @param {boolean} isOfOneItem */
-  function show(shown, moment, isOfOneItem) {
+  /** @param {Moment[]} shown At least one. @param {Moment} moment One of them. @param {Set<Moment>} notable @param {boolean} ofOneItem */
+  function show(shown, moment, notable, ofOneItem) {
     moments = shown;
     last = shown.length - 1;
     most = roundUp(Math.max(...shown.map((it) => it.items)));
     chosen = shown.indexOf(moment);
-    marksGains = isOfOneItem;
+    marked = notable;
+    isOfOneItem = ofOneItem;
     describe(element, { "aria-valuemax": last, "aria-valuenow": chosen, "aria-valuetext": words(moment) });
     draw();
   }

@@ -6,7 +6,7 @@ import { counted, dateAndTime, number } from "../../lib/format.js";
 import { icon } from "../../ui/icons.js";
 import { itemName, itemNamed } from "../../ui/items.js";
 import { badge, card, empty, searchBox, switcher } from "../../ui/parts.js";
-import { chart, isNotableGain, isNotableLoss } from "./chart.js";
+import { chart, jumpsIn, largeLosses, sizeOf } from "./chart.js";
 import { momentDetail } from "./moment.js";
 import { followMoments } from "./moments.js";
 
@@ -30,10 +30,12 @@ export async function timelineTab(page, player, isGone) {
   /** What `all` counts, and what has been asked for. Empty is every item. */
   let countedItem = "";
   let askedItem = page.query.get("item") ?? "";
-  /** The revision that somebody has picked. Until then, the page shows the last large loss or else the newest save. */
+  /** The revision that somebody has picked. Until then it is the last large loss, the largest jump, or the newest save. */
   let picked = Number(page.query.get("at")) || null;
   /** @type {Moment | undefined} */
   let chosen;
+  /** The large losses, or the jumps of the one item. @type {Set<Moment>} */
+  let marked = new Set();
   let range = "all";
   let typing = 0;
 
@@ -45,10 +47,6 @@ export async function timelineTab(page, player, isGone) {
   const itemBox = searchBox("Chart one item", { value: askedItem, list: "charted", oninput });
   const load = followMoments(page, player.uuid, MAX_MOMENTS, takeMoments);
 
-  const isLoss = (/** @type {Moment} */ moment, /** @type {number} */ index) => isNotableLoss(moment, all[index - 1]);
-  const isJump = (/** @type {Moment} */ moment, /** @type {number} */ index) =>
-    isLoss(moment, index) || (countedItem !== "" && isNotableGain(moment, all[index - 1]));
-
   /** @param {Moment[]} moments @param {string} item */
   function takeMoments(moments, item) {
     // A long history is sampled anew each time, which must not take away the save that is being looked at.
@@ -57,11 +55,13 @@ export async function timelineTab(page, player, isGone) {
     all =
       isSampledOut && chosen ? [...moments, chosen].sort((a, b) => Date.parse(a.time) - Date.parse(b.time)) : moments;
     countedItem = item;
+    const notable = item ? jumpsIn(all).sort((a, b) => sizeOf(a) - sizeOf(b)) : largeLosses(all);
+    marked = new Set(notable);
     const find = (/** @type {number | null | undefined} */ revision) => all.find((it) => it.revision === revision);
     const before = chosen?.revision;
     // Somebody who is playing is saved each second, which is too fast to read along.
     const newest = (player.server && find(before)) || all.at(-1);
-    chosen = find(picked) ?? all.findLast(isJump) ?? newest;
+    chosen = find(picked) ?? notable.at(-1) ?? newest;
     draw();
     if (chosen?.revision !== before) centreList();
   }
@@ -128,9 +128,9 @@ export async function timelineTab(page, player, isGone) {
       ranges.length > 1 &&
         switcher("Range", Object.fromEntries(ranges.map((it) => [it.name, it.label])), range, narrow),
     );
-    plot.show(all.slice(shown?.first), chosen, countedItem !== "");
+    plot.show(all.slice(shown?.first), chosen, marked, countedItem !== "");
     const start = Math.max(0, index - LISTED_AROUND);
-    const rows = all.slice(start, index + LISTED_AROUND).map((moment, offset) => row(moment, start + offset));
+    const rows = all.slice(start, index + LISTED_AROUND).map(row);
     const newer = all.length - start - rows.length;
     redraw(
       list,
@@ -149,17 +149,17 @@ export async function timelineTab(page, player, isGone) {
 
   function verdict() {
     if (countedItem && all.every((moment) => moment.items === 0)) return badge("warn", "Never owned");
-    const jumps = all.filter(isJump).length;
+    const jumps = marked.size;
     if (countedItem) return badge(jumps ? "warn" : "plain", jumps ? counted(jumps, "jump") : "No jump");
     if (!jumps) return badge("plain", "No large loss");
     return badge("bad", jumps === 1 ? "1 large loss" : `${jumps} large losses`);
   }
 
-  /** @param {Moment} moment @param {number} index */
-  function row(moment, index) {
+  /** @param {Moment} moment */
+  function row(moment) {
     const attributes = {
       type: "button",
-      class: `save ${isLoss(moment, index) ? "loss" : ""}`,
+      class: `save ${marked.has(moment) && moment.lost > 0 ? "loss" : ""}`,
       "aria-current": moment === chosen && "true",
       tabindex: moment === chosen ? 0 : -1,
       onclick: () => pick(moment),

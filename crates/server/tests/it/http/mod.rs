@@ -96,9 +96,16 @@ impl Site {
         fs::read_to_string(self.file(index)).unwrap()
     }
 
-    /// As the game would save them.
+    /// In one step, so that an open page never reads half of it.
+    fn replace_file(&self, index: u64, player: &Document) {
+        let draft = self.folder.path().join("draft");
+        fs::write(&draft, player.to_json()).unwrap();
+        fs::rename(draft, self.file(index)).unwrap();
+    }
+
+    /// As the game would save them, with `watch` beside it.
     fn save(&self, index: u64, player: &Document) {
-        fs::write(self.file(index), player.to_json()).unwrap();
+        self.replace_file(index, player);
         self.runtime.block_on(self.universe.storage().unwrap().take_in(sample::uuid(index))).unwrap();
     }
 

@@ -125,14 +125,16 @@ fn neither_a_second_click_nor_a_second_enter_answers_whether_the_player_is_offli
     browser.sees("dialog .preview", "to hub");
     browser.sees(GO_AHEAD, "Teleport");
     site.send("DELETE /api/warps/market?assume_offline=true", json!(null)).ok();
-    browser.slow_down(Duration::from_millis(700));
+    browser.hold_change();
     browser.click(GO_AHEAD, "Teleport");
     browser.sees("dialog[data-state=sending]", "");
     browser.presses("Escape");
     browser.presses("Escape");
+    browser.release_change();
     browser.sees("dialog[open] .notice.bad", "No warp is named market");
     browser.presses("Escape");
     browser.sees_no("dialog", "");
+    browser.slow_down(Duration::from_millis(200));
     browser.double_click("main button", "Teleport");
     browser.sees("dialog select", "");
     assert_eq!(browser.evaluate("document.querySelectorAll('dialog').length"), 1);

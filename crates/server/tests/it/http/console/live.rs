@@ -1,7 +1,5 @@
 //! What happens under a page that is open shows on it.
 
-use std::fs;
-
 use serde_json::json;
 use wayhold_needs::needs;
 use wayhold_testbed::browser::Browser;
@@ -16,7 +14,7 @@ fn a_save_under_an_open_page_shows_at_once_and_leaves_the_focus_the_scrolling_an
     let site = Site::start(3);
     site.save(0, &sample::player(0));
     // As the game does it, with nobody to take the file into history.
-    let replace_file = |gems| fs::write(site.file(0), with_gems(sample::player(0), gems).to_json()).unwrap();
+    let replace_file = |gems| site.replace_file(0, &with_gems(sample::player(0), gems));
 
     let mut browser = site.browse("players/Player0/timeline");
     browser.sees(".toolbar", "1 save");

@@ -64,7 +64,7 @@ fn an_operator_finds_a_player_sees_a_loss_restores_it_and_teleports_a_bot_from_t
     browser.selects("[name=world]", "hub");
     browser.click(".pin.warp", "Send bot_0001 to the warp market");
     browser.click(GO_AHEAD, "Teleport");
-    browser.sees("main", "hub (21, 70, -8)");
+    browser.sees("main", "hub (20, 70, -9)");
     let bot = site.universe.player(bots::uuid(1)).unwrap();
     assert_eq!(bot.world().unwrap().name(), "hub");
     assert_eq!(site.runtime.block_on(bot.holder()).unwrap().position(), Some([20.5, 70.0, -8.5].into()));
