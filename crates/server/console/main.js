@@ -17,7 +17,7 @@ import { mapView } from "./views/map/index.js";
 import { playerView } from "./views/player/index.js";
 import { playersView } from "./views/players.js";
 import { problemsView } from "./views/problems.js";
-import { serversView } from "./views/servers.js";
+import { serversView } from "./views/servers/index.js";
 
 /** @type {Record<string, (page: Page) => Promise<Child>>} */
 const VIEWS = {

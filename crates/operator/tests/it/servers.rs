@@ -149,6 +149,26 @@ async fn names_of_worlds_and_warps_mean_those_of_the_server_that_the_player_is_o
     assert_eq!(operator.players().show(player, None).await.unwrap().entry.world.as_deref(), Some("Mine"));
 }
 
+#[tokio::test]
+async fn a_folders_warp_leads_to_its_own_server_and_the_preview_knows_whether_that_takes_the_player() {
+    let (_folder, operator) = network().await;
+    let operator = operator.on_server("lobby");
+    let arena = start(&operator, "arena").await;
+    let player = online(&arena, 0).await;
+    arena.save(&player).await.unwrap();
+    let dry_run = Delivery { dry_run: true, ..Delivery::default() };
+    let to_market = TeleportRequest::from(Target::Warp("market".into()));
+    let preview = async || operator.changes().teleport(sample::uuid(0), &to_market, &dry_run).await.unwrap().outcome;
+    assert!(operator.places().warps_of("arena").await.unwrap().is_empty());
+
+    let while_stopped = preview().await;
+    assert!(while_stopped.status == Status::Refused && while_stopped.message.contains("lobby"), "{while_stopped:?}");
+    let lobby = ServerInfo::of_stock_server(false).with_address(("lobby".to_owned(), 5520));
+    let _run = operator.storage().start_run(RunOptions::new("lobby").info(lobby.encode())).await.unwrap();
+    let message = preview().await.message;
+    assert!(message.ends_with("to hub (20.5, 70.0, -8.5), went from the server arena to lobby"), "{message}");
+}
+
 #[test]
 fn what_a_server_says_of_its_build_is_optional_for_writers_and_readers() {
     let released = br#"{"version":1,"address":null,"worlds":null,"stock":true,"uses_these_files":false}"#;

@@ -4,7 +4,7 @@
 // |------------|----------------------------------------|------------------------------|-------------------------------|
 // | previewing | What is missing, a wait, or a refusal  | Off                          | ready                         |
 // | ready      | What would change                      | Sends exactly that           | sending; an edit: previewing  |
-// | sending    | The same. Nothing can be edited or shut | Off                          | closed, or any of the others  |
+// | sending    | The same, and it cannot be closed yet  | Off                          | closed, or any of the others  |
 // | asking     | Whether the player is offline          | On, once the box is ticked   | sending                       |
 // | unanswered | That it may or may not have happened   | Sends it again, with its id  | sending                       |
 
@@ -34,6 +34,9 @@ import { toast } from "./toasts.js";
 /** @typedef {{method?: string, path: string, query?: Query, body?: object | string | Blob}} Call */
 /** @typedef {"previewing" | "ready" | "sending" | "asking" | "unanswered"} State */
 
+/** @type {Partial<Record<State, string>>} */
+const VERBS = { asking: "Go ahead", unanswered: "Send again" };
+
 const TYPING_PAUSE = 250;
 
 /** The button stays off for so long after a preview that nobody asked for by an edit. A second Enter comes sooner. */
@@ -58,6 +61,9 @@ export function propose(proposal) {
   let shown = null;
   let hasFields = typeof fields !== "function";
   let pause = 0;
+  let readableAt = Date.now() + READING_PAUSE;
+  /** The message that stands in for the dialog, if that was closed before the answer came. @type {Element | null} */
+  let underWay = null;
 
   const controls = h("fieldset", "controls-of-change", typeof fields !== "function" && fields);
   const outlook = h("div", { class: "preview", "aria-live": "polite" });
@@ -74,7 +80,7 @@ export function propose(proposal) {
     go.classList.toggle("busy", next === "sending");
     controls.disabled = next === "sending" || next === "unanswered";
     cancel.disabled = next === "sending";
-    fill(go, { asking: "Go ahead", unanswered: "Send again" }[/** @type {string} */ (next)] ?? verb);
+    fill(go, VERBS[next] ?? verb);
     fill(cancel, next === "sending" || next === "unanswered" ? "Close" : "Cancel");
     if (next !== "ready") fill(trouble, news);
     if (next !== "previewing") ignoreRestOfClick();
@@ -82,36 +88,36 @@ export function propose(proposal) {
     if (news || next === "sending") trouble.focus();
   }
 
-  const send = (
-    /** @type {Call} */ { method = "POST", path, query, body },
-    /** @type {Query} */ more,
-    signal = closed.signal,
-  ) => call(method, path, { query: { ...query, ...more }, body, signal });
+  /** @param {...Child} content */
+  function showOutlook(...content) {
+    fill(outlook, content).ariaBusy = "false";
+  }
 
-  let readableAt = Date.now() + READING_PAUSE;
   const look = latestOnly(
     closed.signal,
     async (signal) => {
-      fill(outlook, waiting("Working out what would change…"));
+      // The last preview stays, dimmed, so that the dialog does not jump at each key.
+      if (!outlook.firstChild) fill(outlook, waiting("Working out what would change…"));
+      outlook.ariaBusy = "true";
       if (!hasFields && typeof fields === "function") {
         fill(controls, await fields(closed.signal));
         hasFields = true;
         focusFirst();
       }
       const invalid = controls.querySelector(":is(input, select):invalid");
-      if (invalid) return fill(outlook, complaintAbout(/** @type {HTMLInputElement} */ (invalid)));
+      if (invalid) return showOutlook(complaintAbout(/** @type {HTMLInputElement} */ (invalid)));
       const values = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
       const wanted = proposal.request(values);
       const query = { ...wanted.query, ...(await proposal.conditions?.()) };
       const answer = await send(wanted, { dry_run: true }, signal);
-      fill(outlook, h("h3", "label", "Preview"), proposal.preview(answer, values));
+      showOutlook(h("h3", "label", "Preview"), proposal.preview(answer, values));
       await new Promise((resume) => setTimeout(resume, readableAt - Date.now()));
       if (signal.aborted || proposal.isPointless?.(answer)) return null;
       const bound = proposal.binding?.(answer);
       shown = { call: { ...wanted, ...bound, query: { ...query, ...bound?.query } }, form: values };
       return enter("ready");
     },
-    (error) => fill(outlook, notice("bad", messageOf(error), !isRefusal(error) && button("Try again", look))),
+    (error) => showOutlook(notice("bad", messageOf(error), !isRefusal(error) && button("Try again", look))),
   );
 
   /** @param {Child} [news] */
@@ -119,6 +125,7 @@ export function propose(proposal) {
     shown = null;
     isOffline.checked = false;
     look.cancel();
+    outlook.ariaBusy = "true";
     enter("previewing", news);
     clearTimeout(pause);
     pause = setTimeout(look, TYPING_PAUSE);
@@ -134,12 +141,12 @@ export function propose(proposal) {
       cancel.disabled = false;
     }, PATIENCE);
     // No signal stops this: the server sees a change through in any case, and its outcome must be told.
-    const result = await send(sent.call, { assume_offline: isOffline.checked }, new AbortController().signal).then(
+    const result = await send(sent.call, { assume_offline: isOffline.checked }).then(
       (answer) => ({ answer }),
       (error) => ({ error }),
     );
     clearTimeout(impatience);
-    stillOpen?.remove();
+    underWay?.remove();
     if ("answer" in result) {
       state = "ready";
       close();
@@ -178,12 +185,9 @@ export function propose(proposal) {
     }
   }
 
-  /** The message that stands in for the dialog, if that was closed before the answer came. @type {Element | null} */
-  let stillOpen = null;
-
   function close() {
     if (closed.signal.aborted) return;
-    if (state === "sending") stillOpen = toast("warn", [h("b", {}, `${title}: `), "still under way."]);
+    if (state === "sending") underWay = toast("warn", [h("b", {}, `${title}: `), "still under way."]);
     if (state === "unanswered") toast("warn", [h("b", {}, `${title}: `), "it is not known whether this was done."]);
     closed.abort();
     clearTimeout(pause);
@@ -237,6 +241,11 @@ export function propose(proposal) {
   enter("previewing");
   focusFirst();
   look();
+}
+
+/** @param {Call} request @param {Query} more @param {AbortSignal} [signal] */
+function send({ method = "POST", path, query, body }, more, signal) {
+  return call(method, path, { query: { ...query, ...more }, body, signal });
 }
 
 /** @param {HTMLInputElement} control One that is not valid. */

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 use uuid::Uuid;
 use wayhold::online::{arrive, astray, teleport_of_ticket};
+use wayhold::player::server_of;
 use wayhold::servers::ServerInfo;
 use wayhold::storage::{Loaded, Origin, Result, Revision, RevisionInfo, Save};
 use wayhold::warps::Warps;
@@ -153,9 +154,4 @@ async fn last_server_of(storage: &Storage, player: Uuid) -> Result<Option<String
 fn has_other_place_on(player: &Document, server: &str) -> bool {
     let places = player.at("Components.Wayhold_Servers.Places").and_then(Value::as_document);
     places.is_some_and(|places| Name::find(server, places.keys()).is_some())
-}
-
-/// The server that a stored player's place belongs to.
-pub(super) fn server_of(player: &Document) -> Option<&str> {
-    player.at("Components.Wayhold_Servers.Current")?.as_str()
 }

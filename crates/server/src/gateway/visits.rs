@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering;
 use tokio::time::sleep;
 use uuid::Uuid;
 use wayhold::online::{Admitted, Departure, Host, OnlinePlayer, TICKET_LIFETIME, admit};
+use wayhold::player::server_of;
 use wayhold::servers::refuse_if_drained;
 use wayhold::storage::{Fence, Result, Revision, Save, Session};
 use wayhold::{Atlas, Document, StorageError};
 
-use super::places::{Arrival, server_of};
+use super::places::Arrival;
 use super::plugin::any_worlds;
 use super::servers::StockServer;
 use super::visit::{PluginSave, Visit};

@@ -62,7 +62,9 @@ pub(super) fn routes() -> Router {
         "views/player/timeline.js",
         "views/players.js",
         "views/problems.js",
-        "views/servers.js",
+        "views/servers/drain.js",
+        "views/servers/health.js",
+        "views/servers/index.js",
     ];
     let page = ("/", include_str!("../../console/index.html"));
     let mut routes = Router::new();

@@ -61,6 +61,8 @@ async fn a_server_that_wakes_after_its_lease_cannot_overwrite_a_newer_save(store
     hears(&frozen, |event| matches!(event, Event::Lost)).await;
     assert!(matches!(frozen.leave(with_gems(5)).await, Err(StorageError::Fenced { .. })));
 
+    let crashes = b.storage().crashes().await.unwrap();
+    assert!(crashes.iter().any(|crash| crash.server == "a" && crash.run == first_identity.to_string()), "{crashes:?}");
     assert_eq!(stored_gems(b.storage(), P).await, Some(9));
     assert_eq!(past(b.storage(), P).await, [(1, Origin::Save), (9, Origin::Save), (5, Origin::Refused)]);
     assert_eq!(gems(&b.storage().revision(P, Timestamp::MAX).await.unwrap().unwrap().document.unwrap()), 9);
@@ -194,7 +196,7 @@ async fn servers_are_listed_with_their_info_and_players_until_they_close(store: 
     assert_eq!(outside.head(P).await.unwrap().unwrap().server.as_deref(), Some("a"));
 
     a.close(PATIENCE).await.unwrap();
-    assert!(outside.servers().await.unwrap().is_empty());
+    assert!(outside.servers().await.unwrap().is_empty() && outside.crashes().await.unwrap().is_empty());
     assert_eq!(outside.head(P).await.unwrap().unwrap().server, None);
     assert!(matches!(a.join(Q, None).await, Err(StorageError::RunEnded { .. })));
 }

@@ -3,7 +3,7 @@
 use wayhold_needs::needs;
 use wayhold_testbed::browser::Browser;
 
-use super::host::{Host, LATER};
+use super::host::{Host, LATER, SERVER};
 use super::process::Gateway;
 
 #[needs(chromium, java, postgres)]
@@ -41,4 +41,7 @@ fn the_console_follows_a_player_on_a_stock_server_and_their_gifts_wait_across_th
     browser.sees(".pin.chosen", "(30, 64, -20)");
     browser.click("nav a", "Servers");
     browser.sees("tr", "a stock server");
+    host.does(SERVER, "shutdown");
+    browser.sees(".empty", "No Wayhold server");
+    assert_eq!(browser.texts(".news .notice"), [""; 0], "a server that stops in good order has not crashed");
 }

@@ -39,7 +39,11 @@ export function destinationsPanel(act) {
   /** @type {Marker[]} */
   let markers = [];
   const list = h("ul", "picks");
-  const box = searchBox("Search destinations", { id: "search", oninput: draw });
+  const box = searchBox("Search destinations", { id: "search", oninput: search });
+  function search() {
+    draw();
+    list.scrollTop = 0;
+  }
   function draw() {
     const wanted = box.value.trim().toLowerCase();
     const has = (/** @type {string} */ text) => text.toLowerCase().includes(wanted);

@@ -1,26 +1,12 @@
 // The servers that share this storage, and the health of this one.
 
-import { h, redraw, svg } from "../lib/dom.js";
-import { counted, dateAndTime, isSameName, milliseconds, nameOf, number } from "../lib/format.js";
-import { propose } from "../ui/change.js";
-import {
-  badge,
-  button,
-  card,
-  empty,
-  field,
-  heading,
-  liveBadge,
-  notice,
-  select,
-  someOf,
-  table,
-  timeAgo,
-} from "../ui/parts.js";
-import { toast } from "../ui/toasts.js";
+import { h, redraw } from "../../lib/dom.js";
+import { counted, dateAndTime, isSameName } from "../../lib/format.js";
+import { badge, button, card, empty, heading, liveBadge, notice, someOf, table, timeAgo } from "../../ui/parts.js";
+import { drain, setDrained } from "./drain.js";
+import { tiles } from "./health.js";
 
 const READINGS_KEPT = 120;
-const TICK_SECONDS = 1 / 30;
 
 /** @param {Page} page */
 export async function serversView(page) {
@@ -94,68 +80,6 @@ function stockNotice(isCertain) {
   );
 }
 
-/** @param {Counters} now @param {Counters[]} readings */
-function tiles(now, readings) {
-  const between = (/** @type {(before: Counters, after: Counters) => number} */ measure) =>
-    readings.slice(1).map((after, at) => measure(/** @type {Counters} */ (readings[at]), after));
-  const mean = (/** @type {"ticks" | "saves"} */ key) =>
-    between(
-      (before, after) => (after[key].seconds - before[key].seconds) / (after[key].count - before[key].count || 1),
-    );
-  const trips = (/** @type {Counters} */ it) => Object.values(it.teleports).reduce((sum, count) => sum + count);
-  const isSlow = (now.ticks.p99_seconds ?? 0) > TICK_SECONDS;
-  const troubles = now.save_failures + now.leases_lost;
-  return [
-    troubles > 0 &&
-      notice(
-        "bad",
-        `Since the start, ${counted(now.save_failures, "save")} failed at first and ${counted(now.leases_lost, "lease")} ran out. Check the storage, and the server's log.`,
-      ),
-    h(
-      "div",
-      "tiles",
-      tile(
-        "Players here",
-        number(now.players),
-        `in ${counted(now.worlds, "world")}`,
-        readings.map((it) => it.players),
-      ),
-      tile(
-        "Tick time",
-        milliseconds(now.ticks.p99_seconds),
-        isSlow ? badge("warn", "99% bound, over one tick") : "or less, for 99% of ticks",
-        mean("ticks"),
-      ),
-      tile(
-        "Save time",
-        milliseconds(now.saves.p99_seconds),
-        `or less, for 99% of ${number(now.saves.count)}`,
-        mean("saves"),
-      ),
-      tile(
-        "Teleports",
-        number(trips(now)),
-        `${number(now.teleports.failed)} failed, ${number(now.teleports.unconfirmed)} unconfirmed`,
-        between((before, after) => trips(after) - trips(before)),
-      ),
-    ),
-  ];
-}
-
-/** @param {string} label @param {string} value @param {Child} about @param {number[]} trend */
-function tile(label, value, about, trend) {
-  const most = Math.max(...trend) || 1;
-  const points = trend
-    .map((it, at) => `${(at / Math.max(1, trend.length - 1)) * 100},${22 - (it / most) * 20}`)
-    .join(" ");
-  const sparkline = svg(
-    "svg",
-    { class: "sparkline", viewBox: "0 0 100 24", preserveAspectRatio: "none", "aria-hidden": "true" },
-    svg("polyline", { points }),
-  );
-  return h("section", "card tile", h("h2", "label", label), h("b", {}, value), h("small", "muted", about), sparkline);
-}
-
 /** @param {Server[]} servers @param {Page} page */
 function serversTable(servers, page) {
   if (!servers.length) {
@@ -214,50 +138,3 @@ function about({ info }) {
   for (const [ability, reason] of Object.entries(info?.abilities_off ?? {})) lines.push(`Off: ${ability} (${reason})`);
   return lines;
 }
-
-/** @param {string} server @param {boolean} drained */
-function setDrained(server, drained) {
-  const effect = drained
-    ? "Nobody can join it until you let them, or it restarts. Its players stay."
-    : "Players can join it again.";
-  propose({
-    title: drained ? `Keep players out of ${server}` : `Let players into ${server}`,
-    verb: drained ? "Keep them out" : "Let them in",
-    request: () => ({ method: "PUT", path: "api/drain", body: { server, drained } }),
-    preview: () => h("p", {}, effect),
-    done: () => toast("good", [h("b", {}, server), `: ${effect}`]),
-  });
-}
-
-/** @param {string} from @param {string[]} others */
-function drain(from, others) {
-  propose({
-    title: `Move every player from ${from}`,
-    verb: "Move",
-    fields: field("To", select("to", others), "Nobody can join it afterwards, until you let them or it restarts."),
-    request: ({ to }) => ({ path: "api/drain", body: { from, to } }),
-    preview(/** @type {ChangeReport[]} */ reports, { to }) {
-      const left = reports.filter((report) => !hasMoved(report));
-      const moved = reports.filter(hasMoved);
-      return [
-        h(
-          "p",
-          {},
-          `${counted(moved.length, "player")} would go from ${from} to ${to}, each to their last place there.`,
-        ),
-        someOf(moved.map(nameOf)),
-        left.length > 0 &&
-          notice("warn", ["These would stay:", someOf(left.map((it) => `${nameOf(it)}: ${it.message}`))]),
-        h("p", "muted", "Once it has begun, it cannot be stopped."),
-      ];
-    },
-    done(reports, { to }) {
-      const left = reports.filter((report) => !hasMoved(report));
-      const why = left[0] ? `, and ${left.length} not: ${left[0].message}` : "";
-      toast(left.length ? "warn" : "good", `${counted(reports.length - left.length, "player")} moved to ${to}${why}.`);
-    },
-  });
-}
-
-/** @param {ChangeReport} report */
-const hasMoved = (report) => report.status === "changed";
