@@ -46,9 +46,11 @@ fn confirm_twice(browser: &mut Browser, opener: &str, typed: &str, preview: &str
 #[needs(chromium)]
 #[test]
 fn a_double_click_on_each_confirmation_of_a_stored_player_sends_it_once() {
-    let site = Site::start(2);
+    let site = Site::start(3);
     site.save(0, &sample::player(0));
-    fs::write(site.file(1), site.text(1).replace("\"World\": \"default\"", "\"World\": \"gone\"")).unwrap();
+    for index in [1, 2] {
+        fs::write(site.file(index), site.text(index).replace("\"World\": \"default\"", "\"World\": \"gone\"")).unwrap();
+    }
     let browser = &mut site.browse("players/Player0");
     browser.evaluate(COUNT_CHANGES);
 
@@ -56,11 +58,14 @@ fn a_double_click_on_each_confirmation_of_a_stored_player_sends_it_once() {
     assert_eq!(site.owned(0, "Gem"), 1);
     confirm_twice(browser, "Take", "Gem", "Gem−1", "lost 1 Gem");
     confirm_twice(browser, "Undo the last change", "", "Gem+1", "gained 1 Gem");
+    confirm_twice(browser, "Mana", "5", "Mana.Value", "Mana.Value");
     confirm_twice(browser, "Teleport", "", "to default (spawn)", "moved from");
     confirm_twice(browser, "Remove player", "", "Removed", "removed");
     confirm_twice(browser, "Restore from before this", "", "Gained", "brought back");
     assert_eq!(site.owned(0, "Gem"), 1);
 
+    browser.go(&site.page("players/Player2"));
+    confirm_twice(browser, "Repair", "", "was: stranded in the missing world gone", "was: stranded");
     browser.click("nav a", "Problems");
     let remedy = "stranded in the missing world gone. This moves them to the spawn";
     confirm_twice(browser, "Repair what is safe", "", remedy, "1 problem repaired");
@@ -80,6 +85,7 @@ fn a_double_click_on_each_confirmation_of_a_running_server_sends_it_once() {
     confirm_twice(browser, "Discard", "", "leaves the inbox", "was discarded");
     assert_eq!(site.get("/api/players/Player0/inbox"), json!([]));
     confirm_twice(browser, "Set a home here", "", "Home home set", "home home set");
+    confirm_twice(browser, "Remove home", "", "Home home removed", "home home removed");
     confirm_twice(browser, "Tell", "<b>Hello</b>", "They", "told");
     assert_eq!(client.messages().iter().filter(|message| message.to_string() == "<b>Hello</b>").count(), 1);
     confirm_twice(browser, "Kick", "", "They", "disconnected");

@@ -91,7 +91,7 @@ fn a_change_that_the_game_overwrites_is_shown_and_made_again_once_and_a_gift_wai
     player.remove_at("Components.Player.Inventory.Storage.Items.0").unwrap();
     site.save(1, &player);
     browser.click(".notice button", "Try again");
-    browser.click(GO_AHEAD, "Try again");
+    browser.double_click(GO_AHEAD, "Try again");
     browser.sees(".toast.good", "Nothing is waiting");
     browser.sees(".slot", "Gem 1");
 
