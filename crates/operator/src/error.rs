@@ -186,8 +186,8 @@ pub enum InvalidRequest {
     /// A world's chunks are not saved, or are in a store that Wayhold does not read.
     #[error(transparent)]
     Terrain(#[from] Unreadable),
-    /// A list of chests would have more stacks than this.
-    #[error("the chests have more than the limit of {0} stacks: name a world, an item or a player")]
+    /// A list of chests would take more bytes than this.
+    #[error("the chests take more than the limit of {} MiB: name a world, an item or a player", .0 >> 20)]
     TooManyChests(usize),
     /// A map would be empty or too large.
     #[error("a map is 1 to {} blocks wide and high: name an area within that", crate::MAX_MAP_SIDE * 1024)]

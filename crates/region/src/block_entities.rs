@@ -5,9 +5,9 @@ use std::ops::Range;
 use bson::raw::RawBsonRef;
 use wayhold_document::{Document, MAX_DEPTH};
 
-use crate::ChunkPosition;
 use crate::error::{Result, damaged};
 use crate::shapes::{holds_data, integer, members, stack};
+use crate::{ChunkPosition, MAX_CHUNK_BYTES};
 
 /// What a chunk's block entities hold.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +18,8 @@ pub struct BlockEntities {
     pub containers: Vec<Container>,
     /// Whether some data had a shape that is not known. There may then be more containers than those listed.
     pub has_unknown_data: bool,
+    /// Each container repeats the keys that lead to it, so long ones could make the list far larger than the chunk.
+    path_bytes: usize,
 }
 
 /// One inventory of a block.
@@ -109,7 +111,12 @@ impl BlockEntities {
             }
         }
         stacks.sort_by_key(|(slot, _)| *slot);
-        self.containers.push(Container { position, path: path.join("."), capacity, stacks });
+        let path = path.join(".");
+        self.path_bytes += path.len();
+        if self.path_bytes > MAX_CHUNK_BYTES {
+            return Err(damaged("its containers lie under keys that are far too long"));
+        }
+        self.containers.push(Container { position, path, capacity, stacks });
         Ok(())
     }
 }

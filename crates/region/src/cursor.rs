@@ -1,5 +1,8 @@
 use crate::error::{Result, damaged};
 
+/// The game's longest have about 100.
+const MAX_NAME_BYTES: u16 = 1024;
+
 /// Reads a component's binary data from the front.
 pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
@@ -23,6 +26,9 @@ impl<'a> Cursor<'a> {
 
     pub fn name(&mut self) -> Result<Box<str>> {
         let length = self.u16()?;
+        if length > MAX_NAME_BYTES {
+            return Err(damaged(format_args!("a block's name has more than {MAX_NAME_BYTES} bytes")));
+        }
         Ok(str::from_utf8(self.bytes(length.into())?).map_err(damaged)?.into())
     }
 }

@@ -1,5 +1,6 @@
 //! `chests` and `map`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
@@ -42,12 +43,9 @@ impl PlayerCommand for Chests {
 }
 
 fn row(chest: &Chest) -> [String; 4] {
-    let mut totals: Vec<(&str, i64)> = Vec::new();
+    let mut totals = BTreeMap::<&str, i64>::new();
     for stack in &chest.items {
-        match totals.iter_mut().find(|(id, _)| *id == stack.id) {
-            Some((_, total)) => *total += stack.quantity,
-            None => totals.push((&stack.id, stack.quantity)),
-        }
+        *totals.entry(&stack.id).or_default() += stack.quantity;
     }
     let items: Vec<_> = totals.iter().map(|(id, total)| format!("{total} {id}")).collect();
     [chest.world.clone(), chest.position.to_string(), chest.block.clone(), items.join(", ")]

@@ -5,7 +5,7 @@ use wayhold::change::{Change, ChangeRequest, Outcome};
 use wayhold::player::{Inventory, LooseStack, Loss, Part, is_named};
 use wayhold_document::Document;
 use wayhold_storage::{InboxView, Loaded, StorageError};
-use wayhold_world::Atlas;
+use wayhold_world::{Atlas, IfBlocked, Teleport};
 
 use super::log::{ChangeLog, Logged, undo_id};
 use super::reason::RestoreReason;
@@ -119,7 +119,11 @@ impl Intent {
         match (self, earlier.change()) {
             (Self::Change(set @ Change::Set { .. }), Some(earlier)) => *set == earlier,
             (Self::Change(Change::Teleport(teleport)), Some(Change::Teleport(earlier))) => {
-                teleport.position().is_none() || earlier.position().is_none() || *teleport == earlier
+                // Version 0.1 stored no teleport that heeded the ground.
+                let unheeding = |teleport: &Teleport| teleport.clone().if_blocked(IfBlocked::Land);
+                teleport.position().is_none()
+                    || earlier.position().is_none()
+                    || unheeding(teleport) == unheeding(&earlier)
             }
             (Self::Change(Change::Restore { part, .. }), _) => {
                 RestoreReason::parse(reason).is_some_and(|earlier| earlier.part == part.to_string())

@@ -1,6 +1,7 @@
 //! Listing and searching the chests of whole worlds.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -19,8 +20,8 @@ use crate::error::{InvalidRequest, Result};
 use crate::foreign_servers::own_worlds;
 use crate::players::Players;
 
-/// The most stacks that one list of chests may have. It is 30,000 full chests, and about 150 MiB.
-const MAX_LISTED_STACKS: usize = 1_000_000;
+/// The most memory that one list of chests may take, and the chests of one region. It is about 800,000 stacks.
+const MAX_LISTED_BYTES: usize = 96 << 20;
 
 const MAX_CACHED_BYTES: usize = 16 << 20;
 
@@ -73,7 +74,10 @@ pub struct ItemsInWorlds {
 }
 
 /// The chests of regions that were searched before. A page that shows them asks again after each of the game's saves.
-pub(crate) struct ChestCache(Mutex<BoundedCache<(String, RegionPosition), (String, Arc<InRegion<Chest>>)>>);
+pub(crate) struct ChestCache(Mutex<BoundedCache<WorldAndRegion, VersionAndChests>>);
+
+type WorldAndRegion = (String, RegionPosition);
+type VersionAndChests = (String, Arc<InRegion<Chest>>);
 
 impl Default for ChestCache {
     fn default() -> Self {
@@ -167,18 +171,18 @@ fn all_chests(
     unchecked: &mut Unchecked,
 ) -> Result<Vec<Chest>> {
     let mut chests = Vec::new();
-    let mut stacks = 0;
+    let mut bytes = 0;
     for (world, region) in regions_of(worlds, unchecked) {
         let in_region = cache.chests_in(world, region);
         for part in &in_region.unreadable {
             unchecked.unreadable(part.clone());
         }
         for chest in in_region.found.iter().filter(|chest| is_wanted(chest)) {
-            stacks += chest.items.len();
+            bytes += chest.bytes();
             chests.push(chest.clone());
         }
-        if stacks > MAX_LISTED_STACKS {
-            return Err(InvalidRequest::TooManyChests(MAX_LISTED_STACKS).into());
+        if bytes > MAX_LISTED_BYTES {
+            return Err(InvalidRequest::TooManyChests(MAX_LISTED_BYTES).into());
         }
     }
     chests.sort_by(|a, b| (&a.world, a.position).cmp(&(&b.world, b.position)));
@@ -261,13 +265,19 @@ fn search<T: Send>(
         Ok(None) => return nothing(),
         Err(unreadable) => return InRegion { unreadable: vec![unreadable], ..nothing() },
     };
+    let bytes = AtomicUsize::new(0);
+    let is_too_much = || bytes.load(Ordering::Relaxed) > MAX_LISTED_BYTES;
     let decode = |chunk: ChunkDocument<'_>| {
         let ChunkChests { chests, is_partial } = ChunkChests::of(chunk, world.name())?;
+        bytes.fetch_add(chests.iter().map(Chest::bytes).sum(), Ordering::Relaxed);
         Ok((in_chunk(chunk, chests)?, is_partial))
     };
     let tasks = region.chunks().par_chunks(CHUNKS_PER_TASK).map_init(ChunkReader::new, |reader, chunks| {
         let mut part = nothing();
         for &chunk in chunks {
+            if is_too_much() {
+                break;
+            }
             match region.read(chunk, reader, decode) {
                 Ok(Some((found, is_partial))) => {
                     part.found.extend(found);
@@ -282,10 +292,15 @@ fn search<T: Send>(
         }
         part
     });
-    tasks.reduce(nothing, |mut whole, part| {
+    let whole = tasks.reduce(nothing, |mut whole, part| {
         whole.found.extend(part.found);
         whole.chunks += part.chunks;
         whole.unreadable.extend(part.unreadable);
         whole
-    })
+    });
+    if is_too_much() {
+        let cause = format!("its chests take more than the limit of {} MiB", MAX_LISTED_BYTES >> 20);
+        return InRegion { unreadable: vec![world.failure(position.file_name(), cause)], ..nothing() };
+    }
+    whole
 }

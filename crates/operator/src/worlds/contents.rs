@@ -77,7 +77,8 @@ impl Chest {
 
     /// About how much memory it takes.
     pub(super) fn bytes(&self) -> usize {
-        2 * (size_of::<Self>() + size_of_val(&self.items[..]))
+        let texts: usize = self.items.iter().map(|stack| stack.id.len() + stack.item.bytes()).sum();
+        size_of::<Self>() + self.world.len() + self.block.len() + size_of_val(&self.items[..]) + texts
     }
 }
 

@@ -69,6 +69,17 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
+fn long_names_and_keys_are_not_multiplied() {
+    let mut world = World::default();
+    world.set([0, 0, 0], &"Rock_".repeat(300));
+    assert!(read(world.region(0, 0)).unwrap_err().to_string().contains("name has more than 1024 bytes"));
+
+    let containers = vec![doc! { "Capacity": 1, "Items": {} }; 100];
+    world.block_entity([0, 0, 0], "Deco_Box", doc! { "Key".repeat(100_000): containers });
+    assert!(read(world.region(0, 0)).unwrap_err().to_string().contains("far too long"));
+}
+
+#[test]
 fn no_damage_makes_it_panic() {
     for (seed, layout) in [(1, Layout::Chunks), (2, Layout::Sections)] {
         let mut rng = fastrand::Rng::with_seed(seed);

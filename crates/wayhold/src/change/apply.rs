@@ -178,7 +178,9 @@ impl Change {
                 after = change_homes(before, change, atlas)?;
             }
             Self::RemoveHome { name } => after = change_homes(before, HomeChange::Remove(name.clone()), atlas)?,
-            Self::Repair => repair::mend(&mut after, subject.uuid, atlas).map_err(not_teleported)?,
+            Self::Repair => {
+                leftovers.warnings.extend(repair::mend(&mut after, subject.uuid, atlas).map_err(not_teleported)?)
+            }
             Self::Tell { .. } | Self::Kick { .. } | Self::Cancel { .. } => return Err("they are not online".into()),
             Self::Remove | Self::SaveNow => {}
         }

@@ -109,7 +109,9 @@ fn dig_out(player: &mut Document, atlas: &dyn Atlas) -> Result<(), TeleportError
     }
 }
 
-pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Result<(), TeleportError> {
+/// Answers with what the terrain had to say about where a stranded player was sent.
+pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Result<Option<String>, TeleportError> {
+    let mut remark = None;
     for problem in problems(player, Some(uuid), atlas) {
         match &problem {
             PlayerProblem::Refused(fault) => {
@@ -118,14 +120,14 @@ pub(super) fn mend(player: &mut Document, uuid: Uuid, atlas: &dyn Atlas) -> Resu
                 }
             }
             PlayerProblem::Stranded(rescue) => {
-                rescue.teleport().recorded_as("Rescued").apply_offline(player, atlas)?;
+                (_, remark) = rescue.teleport().recorded_as("Rescued").apply_offline_with_remark(player, atlas)?;
             }
             PlayerProblem::Buried(_) => dig_out(player, atlas)?,
             PlayerProblem::PerhapsBelowWorld(_) => {}
             PlayerProblem::OtherIdentity(_) => player::set_identity(player, uuid, None),
         }
     }
-    Ok(())
+    Ok(remark)
 }
 
 /// One line about a repair: what was wrong with `before`, and then the `changes` that made `after` of it.

@@ -73,6 +73,12 @@ impl Item {
         Self { id: stateless_id(id).to_owned(), metadata: stack.get("Metadata").map(spelled).unwrap_or_default() }
     }
 
+    /// The length of its id and its metadata, as text.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> usize {
+        self.id.len() + self.metadata.len()
+    }
+
     /// Whether it has no metadata, but for what it holds.
     pub fn is_plain(&self) -> bool {
         self.metadata.is_empty()

@@ -1,6 +1,6 @@
 //! A chunk whose blocks have each been given their kind, and the rules for standing in it.
 
-use wayhold_region::{Blocks, ChunkPosition, EMPTY, Section, WORLD_HEIGHT};
+use wayhold_region::{Blocks, CHUNK_SIZE, ChunkPosition, EMPTY, Section, WORLD_HEIGHT};
 use wayhold_world::{Vector3d, Vector3i};
 
 use super::{BlockKind, BlockTable, is_lava};
@@ -19,6 +19,8 @@ pub(super) struct KnownChunk {
     blocks: Blocks,
     /// For each section, the kind of each of its block names, and whether each of its fluid names is one.
     kinds: Vec<(Vec<BlockKind>, Vec<bool>)>,
+    /// From this Y up there is only air.
+    sky: i32,
 }
 
 impl KnownChunk {
@@ -30,7 +32,13 @@ impl KnownChunk {
             };
             (section.block_names().map(kind_of).collect(), section.fluid_names().map(|name| name != EMPTY).collect())
         };
-        Self { position, kinds: blocks.sections().iter().map(kinds_in).collect(), blocks }
+        let sections_in_use = blocks.sections().iter().rposition(|section| !section.is_air()).map_or(0, |top| top + 1);
+        Self {
+            position,
+            sky: sections_in_use as i32 * CHUNK_SIZE,
+            kinds: blocks.sections().iter().map(kinds_in).collect(),
+            blocks,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -39,10 +47,10 @@ impl KnownChunk {
 
     /// The kind of a cell's block, and whether the cell has a fluid.
     fn cell(&self, cell: Vector3i) -> (BlockKind, bool) {
-        if !(0..WORLD_HEIGHT).contains(&cell.y) {
+        if !(0..self.sky).contains(&cell.y) {
             return (BlockKind::Passable, false);
         }
-        let index = cell.y as usize / 32;
+        let index = (cell.y / CHUNK_SIZE) as usize;
         let section = &self.blocks.sections()[index];
         let (kinds, is_fluid) = &self.kinds[index];
         (kinds[section.block_index(cell.into())], is_fluid[section.fluid_index(cell.into())])
@@ -54,7 +62,7 @@ impl KnownChunk {
 
     /// The highest cell that one would not fall through. The game's own height map can be stale, and counts leaves.
     pub fn height(&self, x: i32, z: i32) -> Option<i32> {
-        (0..WORLD_HEIGHT).rfind(|&y| !self.is_free(Vector3i::new(x, y, z)))
+        (0..self.sky).rfind(|&y| !self.is_free(Vector3i::new(x, y, z)))
     }
 
     pub fn is_safe(&self, feet: Vector3i) -> bool {
