@@ -16,6 +16,7 @@ import com.hypixel.hytale.server.core.util.BsonUtil;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
@@ -154,7 +155,12 @@ final class Game {
 
     /** Calls a getter by its name alone, whatever type it returns in this build. */
     static Object get(Object target, String name) throws Exception {
-        return call(target.getClass().getMethod(name), target);
+        // The methods of an anonymous class, such as the game's unknown item has, are only open through its parent.
+        Class<?> type = target.getClass();
+        while (!Modifier.isPublic(type.getModifiers())) {
+            type = type.getSuperclass();
+        }
+        return call(type.getMethod(name), target);
     }
 
     /** The six numbers of a place, as words. The vectors' types differ between builds, but their fields do not. */
