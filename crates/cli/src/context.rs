@@ -7,7 +7,7 @@ use anyhow::bail;
 use serde::Serialize;
 use uuid::Uuid;
 use wayhold::change::Change;
-use wayhold_operator::{Consent, Delivery, OpenMode, Operator, OperatorError, Report};
+use wayhold_operator::{Consent, Delivery, InvalidRequest, OpenMode, Operator, OperatorError, Report};
 
 use crate::options::Global;
 use crate::{report, terminal};
@@ -83,6 +83,27 @@ impl Context<'_> {
     /// The player whom an argument names.
     pub async fn player(&self, argument: &str) -> Result<Uuid, OperatorError> {
         self.operator.players().resolve(argument).await
+    }
+
+    /// The id of the item that an argument names. One that the server no longer has may still lie about, so that only warns.
+    pub async fn item(&self, argument: &str) -> Result<String, OperatorError> {
+        if argument.ends_with('*') {
+            return Ok(argument.to_owned());
+        }
+        match self.operator.items().id_of(argument).await {
+            Err(unknown @ OperatorError::Invalid(InvalidRequest::UnknownItem { .. })) => {
+                terminal::note(format_args!("warning: {unknown}"));
+                Ok(argument.to_owned())
+            }
+            answer => answer,
+        }
+    }
+
+    pub async fn item_if_any(&self, argument: Option<&str>) -> Result<Option<String>, OperatorError> {
+        match argument {
+            Some(argument) => self.item(argument).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Prints `value` for scripts, or runs `for_people`.

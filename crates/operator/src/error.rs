@@ -148,10 +148,13 @@ pub enum InvalidRequest {
     #[error(transparent)]
     ItemId(#[from] InvalidItemId),
     /// The server has no item with this id or name.
-    #[error("the server has no item {item}, so nothing was given{}", suggestions(near))]
+    #[error("the server has no item {item}{}", suggestions(near))]
     UnknownItem { item: String, near: Vec<String> },
+    /// This looks like an item's name, and nothing says which item has it.
+    #[error("an item's id has no spaces, and its name is only known from the game's assets: give the id, or --assets")]
+    ItemNamesUnknown,
     /// Several items have this name.
-    #[error("several items are named {name}, so nothing was given; use an id: {}", ids.join(", "))]
+    #[error("several items are named {name}; use an id: {}", ids.join(", "))]
     AmbiguousItem { name: String, ids: Vec<String> },
     /// What follows the `=` of an item is no count.
     #[error("an item is named as ID or ID=COUNT, with a count of at least 1")]

@@ -60,6 +60,17 @@ impl<'a> Items<'a> {
         icon.map_err(OperatorError::io(Path::new(&format!("the icon of {id}"))))
     }
 
+    /// The id of the item that has this id or English name, in any letter case. If nothing lists the items, it is `text`.
+    ///
+    /// Fails with near ids if the server has no such item.
+    pub async fn id_of(self, text: &str) -> Result<String> {
+        match self.look_up(text, None).await? {
+            Lookup::Found(item) => Ok(item.id),
+            Lookup::NoTable => Ok(text.to_owned()),
+            Lookup::Absent(near) => Err(InvalidRequest::UnknownItem { item: text.to_owned(), near }.into()),
+        }
+    }
+
     /// Finds an item of `server` by its id or its name, in any letter case.
     pub(crate) async fn look_up(self, text: &str, server: Option<&str>) -> Result<Lookup> {
         let table = self.table(server).await?;

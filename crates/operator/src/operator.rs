@@ -6,7 +6,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold::servers::UNNAMED_SERVER;
-use wayhold::terrain::SavedTerrains;
+use wayhold::terrain::{SavedTerrains, SavedWorld};
 use wayhold_storage::{Location, Options, Storage};
 use wayhold_world::{Atlas, Printable, StoredWorlds, WorldConfig};
 
@@ -116,8 +116,9 @@ impl Operator {
         if mode != OpenMode::Read {
             return Err(InvalidRequest::BackupIsReadOnly(zip.to_owned()).into());
         }
-        // One that is no sound zip has no worlds. Reading its players says why.
-        let saved = BackedUpWorlds::open(zip).map(|backup| backup.worlds).unwrap_or_default();
+        // A tarball's players can be read, but not its worlds. Of a damaged zip, reading the players says what is wrong.
+        let opened = BackedUpWorlds::open(zip).map(|backup| backup.worlds).ok();
+        let saved = opened.as_deref().unwrap_or_default();
         let terrains = SavedTerrains::new(None);
         let worlds = saved.iter().map(|world| WorldConfig::new(world.name()).with_terrain(terrains.of(world.clone())));
         let default_world = &folder.settings().default_world;
@@ -126,6 +127,9 @@ impl Operator {
         } else {
             StoredWorlds::new(default_world, worlds).on_server(UNNAMED_SERVER)
         };
+        let not_zipped =
+            || vec![SavedWorld::unreadable(default_world, "only a zip's worlds are read: unpack this backup")];
+        let saved = opened.unwrap_or_else(not_zipped);
         let mut operator = Self::new(folder, Storage::in_memory(), None).with_atlas(Arc::new(atlas));
         operator.0.backed_up_worlds = Some(saved.into());
 

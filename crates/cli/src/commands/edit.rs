@@ -119,7 +119,7 @@ impl PlayerCommand for Give {
 pub struct Take {
     /// A name or a UUID
     player: String,
-    /// The item's id
+    /// The item's id, or its name
     item: String,
     /// How many [default: all]
     count: Option<NonZeroU32>,
@@ -134,7 +134,8 @@ impl PlayerCommand for Take {
 
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         let player = context.player(&self.player).await?;
-        let take = async |how: &Delivery| context.operator.changes().take(player, &self.item, self.count, how).await;
+        let item = context.item(&self.item).await?;
+        let take = async |how: &Delivery| context.operator.changes().take(player, &item, self.count, how).await;
         context.report(&context.guarded(IS_OFFLINE, self.delivery.to_delivery(), take).await?)
     }
 }

@@ -181,8 +181,8 @@ pub struct Find {
 
 impl PlayerCommand for Find {
     async fn run(&self, context: &Context<'_>) -> CommandResult {
-        let query =
-            PlayerQuery { item: self.item.clone(), world: self.world.clone(), conditions: self.conditions.clone() };
+        let item = context.item_if_any(self.item.as_deref()).await?;
+        let query = PlayerQuery { item: item.clone(), world: self.world.clone(), conditions: self.conditions.clone() };
         let bar = progress("players searched");
         let found = context.operator.players().find(query, move || bar.inc(1)).await?;
         context.print(&found.players, || match found.players.as_slice() {
@@ -190,7 +190,7 @@ impl PlayerCommand for Find {
             players if self.item.is_some() => print_counts(players),
             players => table(COLUMNS, players.iter().map(|player| row(&player.entry))),
         })?;
-        if let Some(item) = &self.item
+        if let Some(item) = &item
             && !context.global.json
         {
             print_count_in_worlds(context, item, self.world.as_deref()).await?;

@@ -43,7 +43,10 @@ impl PlayerCommand for Restore {
 
     async fn run(&self, context: &Context<'_>) -> CommandResult {
         let part = self.only.clone().unwrap_or_default();
-        let what = Selection { part, until: self.until, items: self.items.clone() };
+        let mut what = Selection { part, until: self.until, items: self.items.clone() };
+        for item in &mut what.items {
+            item.id = context.item(&item.id).await?;
+        }
         let Some(player) = &self.player else { return self.restore_everybody(context, &what).await };
         let player = context.player(player).await?;
         let restore = async |delivery: &Delivery| {

@@ -27,7 +27,8 @@ pub struct Chests {
 
 impl PlayerCommand for Chests {
     async fn run(&self, context: &Context<'_>) -> CommandResult {
-        let mut query = ChestQuery { world: self.world.clone(), item: self.item.clone(), near: None };
+        let item = context.item_if_any(self.item.as_deref()).await?;
+        let mut query = ChestQuery { world: self.world.clone(), item, near: None };
         if let Some(player) = &self.near {
             query.near = Some(context.player(player).await?);
         }

@@ -51,6 +51,7 @@ impl GiveRequest {
             Lookup::Absent(near) if !self.unlisted => {
                 return Err(InvalidRequest::UnknownItem { item: self.item.clone(), near }.into());
             }
+            Lookup::NoTable if self.item.contains(' ') => return Err(InvalidRequest::ItemNamesUnknown.into()),
             Lookup::Absent(_) | Lookup::NoTable => self.as_seen(context, player, delivery, &mut warnings).await?,
         };
         if let Some(stack_size) = self.stack {

@@ -6,24 +6,27 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 use wayhold::player::{Inventory, Item};
+use wayhold_document::Document;
 use wayhold_storage::{Loaded, RevisionInfo, StorageError};
 use wayhold_world::Atlas;
 
-use super::trail::{Counts, Spot, Step, TrailPoint, read_trail_until_now};
+use super::trail::{Counts, Spot, Step, TrailPoint, read_trail_until_now, sample_states, state_at};
 use crate::changes::spend;
 use crate::context::{Context, PARALLEL_PLAYERS};
-use crate::error::{OperatorError, Result};
+use crate::error::Result;
 use crate::history::History;
 use crate::players::{PlayerEntry, Players};
-use crate::when::When;
 
 /// The game saves each player every ten seconds, and not all at once. An item on the ground lasts two minutes.
 const SLACK: SignedDuration = SignedDuration::from_secs(130);
 
-/// A player who has more of something than they had.
+/// How many states of all players together are read to see who has gained what. That takes a few seconds.
+const MAX_SAMPLED_STATES: usize = 20_000;
+
+/// A player who has gained something, whether or not they still have it.
 pub(super) struct Gainer {
     player: PlayerEntry,
-    /// Their state to compare with.
+    /// Their state to start from.
     first: RevisionInfo,
     gains: Counts,
 }
@@ -47,34 +50,38 @@ impl fmt::Display for Pickup {
     }
 }
 
-/// Everybody who has more of anything than shortly before `since`. It reads only those who have been saved since.
+/// Everybody who has gained anything since shortly before `since`. It reads only those who have been saved since.
 pub(super) async fn gainers(context: &Context, since: Timestamp) -> Result<Vec<Gainer>> {
     let since = since.saturating_sub(SLACK).unwrap_or(since);
     let mut players = Players::new(context).list().await?;
     players.retain(|player| player.time > since && player.unreadable.is_none());
-    let compare = |player| gainer(context, player, since);
+    let states_of_each = MAX_SAMPLED_STATES / players.len().max(1);
+    let compare = |player| gainer(context, player, since, states_of_each);
     stream::iter(players).map(compare).buffered(PARALLEL_PLAYERS).try_filter_map(async |it| Ok(it)).try_collect().await
 }
 
-async fn gainer(context: &Context, player: PlayerEntry, since: Timestamp) -> Result<Option<Gainer>> {
+async fn gainer(context: &Context, player: PlayerEntry, since: Timestamp, limit: usize) -> Result<Option<Gainer>> {
     let history = History::new(context, player.uuid);
-    let states = history.recent_states(|states| states.first().is_some_and(|first| first.time <= since)).await?;
-    // Of somebody whose history begins later, only what they have gained since then is known.
-    let Some(first) = states.iter().rfind(|info| info.time <= since).or(states.first()) else { return Ok(None) };
-    let then = match history.version(When::Revision(first.revision)).await {
-        Ok((_, then)) => Inventory::of(&then).totals_by_item(),
-        Err(OperatorError::NoSuchState { .. } | OperatorError::Storage(StorageError::Damaged { .. })) => {
-            return Ok(None);
-        }
-        Err(error) => return Err(error),
-    };
+    let Some(first) = state_at(history, since).await? else { return Ok(None) };
     let Some(now) = present(context, player.uuid).await? else { return Ok(None) };
-    let mut gains = Inventory::of(&now.document).totals_by_item();
-    for (item, count) in &mut gains {
-        *count -= then.get(item).copied().unwrap_or(0);
-    }
-    gains.retain(|_, count| *count > 0);
-    Ok(if gains.is_empty() { None } else { Some(Gainer { player, first: first.clone(), gains }) })
+    let mut gains = Counts::new();
+    let mut earlier: Option<Counts> = None;
+    let mut count_gains = |state: &Document| {
+        let counts = Inventory::of(state).totals_by_item();
+        if let Some(earlier) = &earlier {
+            for (item, count) in &counts {
+                let gain = count - earlier.get(item).copied().unwrap_or(0);
+                if gain > 0 {
+                    *gains.entry(item.clone()).or_default() += gain;
+                }
+            }
+        }
+        earlier = Some(counts);
+    };
+    let sampled = sample_states(history, &first, None, limit).await?;
+    history.walk(&sampled, |_, state| count_gains(&state)).await?;
+    count_gains(&now.document);
+    Ok(if gains.is_empty() { None } else { Some(Gainer { player, first, gains }) })
 }
 
 /// Somebody else's damaged file must not stop a restore.
@@ -87,7 +94,7 @@ async fn present(context: &Context, player: Uuid) -> Result<Option<Loaded>> {
 
 /// Finds what it can of `wanted`, which went along the `trail` of `player`, and takes that out of it.
 ///
-/// It counts what others gained at that time and place, and no more than they are still ahead by.
+/// It counts what others gained at that time and place, less what they handed back. They may have put it away since.
 pub(super) async fn find(
     context: &Context,
     player: Uuid,
@@ -106,30 +113,32 @@ pub(super) async fn find(
         let Some(now) = present(context, gainer.player.uuid).await? else { continue };
         let history = History::new(context, gainer.player.uuid);
         let their_trail = read_trail_until_now(history, &gainer.first, &now, &gains, atlas).await?;
-        for (item, still_ahead) in gains {
-            let losses: Vec<_> = Step::along(trail).filter(|step| step.gain(&item) < 0).collect();
-            let mut gained_nearby = 0;
+        for item in gains.into_keys() {
+            let own_steps: Vec<_> = Step::along(trail).filter(|step| step.gain(&item) != 0).collect();
+            let mut passed = 0;
             let mut first_spot = None;
-            for gain in Step::along(&their_trail).filter(|step| step.gain(&item) > 0) {
-                if let Some(spot) = losses.iter().find_map(|loss| meeting(*loss, gain)) {
-                    gained_nearby += gain.gain(&item);
+            for theirs in Step::along(&their_trail).filter(|step| step.gain(&item) != 0) {
+                let gain = theirs.gain(&item);
+                let mut opposites = own_steps.iter().filter(|own| own.gain(&item).signum() != gain.signum());
+                if let Some(spot) = opposites.find_map(|own| meeting(*own, theirs)) {
+                    passed = (passed + gain).max(0);
                     first_spot.get_or_insert(spot);
                 }
             }
-            if let (Some(spot), Some(left)) = (first_spot, wanted.get_mut(&item)) {
+            if let (1.., Some(spot), Some(left)) = (passed, first_spot, wanted.get_mut(&item)) {
                 let to = gainer.player.name.clone().unwrap_or_else(|| gainer.player.uuid.to_string());
-                pickups.push(Pickup { count: spend(left, gained_nearby.min(still_ahead)), item, to, at: spot.clone() });
+                pickups.push(Pickup { count: spend(left, passed), item, to, at: spot.clone() });
             }
         }
     }
     Ok(pickups)
 }
 
-/// Where the player who took the step `gain` was, if that was near the one who took `loss`, at about that time.
-fn meeting<'a>(loss: Step<'_>, gain: Step<'a>) -> Option<&'a Spot> {
+/// Where the other player was in the step `theirs`, if that was near the step `own`, at about that time.
+fn meeting<'a>(own: Step<'_>, theirs: Step<'a>) -> Option<&'a Spot> {
     let is_apart = |earlier: Step<'_>, later: Step<'_>| later.from.time.duration_since(earlier.to.time) > SLACK;
-    if is_apart(loss, gain) || is_apart(gain, loss) {
+    if is_apart(own, theirs) || is_apart(theirs, own) {
         return None;
     }
-    gain.spots().find(|spot| loss.spots().any(|other| other.is_near(spot)))
+    theirs.spots().find(|spot| own.spots().any(|other| other.is_near(spot)))
 }

@@ -8,25 +8,31 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use uuid::Uuid;
 use wayhold::folder::ServerFolder;
 use wayhold::player::{Inventory, Item};
 use wayhold::terrain::{BoundedCache, SavedWorld, Unreadable};
 use wayhold_region::ChunkPosition;
+use wayhold_storage::RevisionInfo;
+use wayhold_world::{Atlas, Name};
 
 use super::BackedUpWorlds;
 use super::contents::{Chest, ChunkChests, NEAR, chunks_near};
-use super::trail::{Counts, Spot, Step, TrailPoint};
+use super::trail::{Counts, Spot, Step, TrailPoint, read_trail, state_at};
 use super::unchecked::Unchecked;
 use crate::changes::spend;
 use crate::context::Context;
 use crate::error::Result;
 use crate::files::Backup;
+use crate::history::History;
 
 /// How many chunks one search reads at most. It is what a player passes in a walk of 200,000 blocks, and takes seconds.
 const MAX_SEARCHED_CHUNKS: usize = 20_000;
+
+/// How far from a chest somebody is saved who has used it in the ten seconds before or after, unless they ran past it.
+const AT_A_CHEST: f64 = 16.0;
 
 const MAX_CACHED_BYTES: usize = 32 << 20;
 
@@ -55,6 +61,8 @@ pub(super) struct Missing<'a> {
     pub before: &'a TrailPoint,
     /// The likeliest first.
     pub spots: Vec<&'a Spot>,
+    /// Their way from the last backup to the state that had the items, as [`Surroundings::lead_up`] reads it.
+    lead_up: &'a [TrailPoint],
 }
 
 impl<'a> Missing<'a> {
@@ -62,7 +70,13 @@ impl<'a> Missing<'a> {
     ///
     /// It lowers `wanted` to what went in the player's own steps, since what an operator took away is nowhere. `None` if
     /// that leaves nothing.
-    pub fn along(player: Uuid, trail: &'a [TrailPoint], homes: &'a [Spot], wanted: &mut Counts) -> Option<Self> {
+    pub fn along(
+        player: Uuid,
+        lead_up: &'a [TrailPoint],
+        trail: &'a [TrailPoint],
+        homes: &'a [Spot],
+        wanted: &mut Counts,
+    ) -> Option<Self> {
         for (item, count) in wanted.iter_mut() {
             *count = Step::along(trail).map(|step| (-step.gain(item)).max(0)).sum::<i64>().min(*count);
         }
@@ -73,7 +87,15 @@ impl<'a> Missing<'a> {
         // Somebody who stays at home is saved in the same few cells thousands of times.
         let mut seen = HashSet::new();
         spots.retain(|spot| seen.insert((&spot.world, (spot.position / 4.0).floor().as_ivec3())));
-        Some(Self { player, before: losses.first()?.from, spots })
+        Some(Self { player, before: losses.first()?.from, spots, lead_up })
+    }
+
+    /// How many they may have taken out of `chest` after a backup. Putting those back leaves it as the backup has it.
+    fn taken_from(&self, chest: &Chest, item: &Item, backup_time: Timestamp) -> i64 {
+        let is_at_it =
+            |spot: &Spot| Name::same(&spot.world, &chest.world) && chest.position.distance(spot.position) <= AT_A_CHEST;
+        let visits = Step::along(self.lead_up).filter(|step| step.to.time > backup_time && step.spots().any(is_at_it));
+        visits.map(|step| step.gain(item)).sum::<i64>().max(0)
     }
 }
 
@@ -107,6 +129,21 @@ impl Surroundings {
         })
     }
 
+    /// A player's trail from the last backup before the state `then`, up to that. It is empty if there is no such backup.
+    pub async fn lead_up(
+        &self,
+        history: History<'_>,
+        then: &RevisionInfo,
+        wanted: &Counts,
+        atlas: &dyn Atlas,
+    ) -> Result<Vec<TrailPoint>> {
+        let Some((time, _)) = self.backups().iter().rfind(|(time, _)| *time <= then.time) else {
+            return Ok(Vec::new());
+        };
+        let Some(first) = state_at(history, *time).await? else { return Ok(Vec::new()) };
+        read_trail(history, &first, Some(then), wanted, atlas).await
+    }
+
     /// Finds what it can of `wanted`, and takes that out of it. It blocks on files.
     pub fn find(&self, missing: &Missing<'_>, wanted: &mut Counts, unchecked: &mut Unchecked) -> Vec<Deposit> {
         let mut deposits = Vec::new();
@@ -130,9 +167,10 @@ impl Surroundings {
                 for (item, left) in wanted.iter_mut() {
                     let held_then =
                         earlier.as_ref().and_then(|(_, then)| then.as_ref()).map_or(0, |then| then.count(item));
-                    let count = spend(left, chest.count(item) - held_then);
+                    let taken = backup.map_or(0, |backup| missing.taken_from(&chest, item, self.backups()[backup].0));
+                    let count = spend(left, chest.count(item) - (held_then - taken).max(0));
                     if count > 0 {
-                        let backup = earlier.as_ref().map(|(name, _)| name.clone());
+                        let backup = if taken == 0 { earlier.as_ref().map(|(name, _)| name.clone()) } else { None };
                         let chest = format!("{} in {}", chest.position, chest.world);
                         deposits.push(Deposit { item: item.clone(), count, chest, backup });
                     }
@@ -211,16 +249,19 @@ impl Surroundings {
     /// The newest backup from before any of the `wanted` items went.
     fn backup_before(&self, missing: &Missing<'_>, wanted: &Counts) -> Option<usize> {
         let backups = self.backups();
-        let mut count = backups.partition_point(|(time, _)| *time <= missing.before.time);
-        // History may have nothing between that state and the loss. A later backup's own file of them tells more.
-        let still_has_them = |backup| {
-            let Some(player) = self.open_backup(backup).ok().and_then(|it| it.player(missing.player)) else {
-                return false;
-            };
-            let counts = Inventory::of(&player).totals_by_item();
-            wanted.keys().all(|item| counts.get(item).copied().unwrap_or(0) >= missing.before.count(item))
+        // `None` if it has no file of theirs.
+        let has_them = |backup| {
+            let counts = Inventory::of(&self.open_backup(backup).ok()?.player(missing.player)?).totals_by_item();
+            Some(wanted.keys().all(|item| counts.get(item).copied().unwrap_or(0) >= missing.before.count(item)))
         };
-        count += (count..backups.len()).take(MAX_OPEN_BACKUPS).take_while(|backup| still_has_them(*backup)).count();
+        let mut count = backups.partition_point(|(time, _)| *time <= missing.before.time);
+        while count > 0 && may_be_after(&backups[count - 1], missing.before.time) && has_them(count - 1) == Some(false)
+        {
+            count -= 1;
+        }
+        // History may have nothing between that state and the loss. A later backup's own file of them tells more.
+        let later = (count..backups.len()).take(MAX_OPEN_BACKUPS);
+        count += later.take_while(|backup| has_them(*backup) == Some(true)).count();
         count.checked_sub(1)
     }
 
@@ -236,4 +277,12 @@ impl Surroundings {
         let read = || BackedUpWorlds::open(&self.backups()[index].1).map(Arc::new).map_err(|error| error.to_string());
         open.entry(index).or_insert_with(read).clone()
     }
+}
+
+/// Whether a backup may have been made after `time`, whatever its name says. That has the date in the game's time zone,
+/// which need not be ours. A file that is dated later than any zone explains is a copy.
+fn may_be_after((named, zip): &(Timestamp, PathBuf), time: Timestamp) -> bool {
+    const WIDEST_OFFSET: SignedDuration = SignedDuration::from_hours(26);
+    let written = zip.metadata().and_then(|it| it.modified()).ok().and_then(|it| Timestamp::try_from(it).ok());
+    written.is_some_and(|written| written > time && written.duration_since(*named) <= WIDEST_OFFSET)
 }

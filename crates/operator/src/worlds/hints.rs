@@ -67,7 +67,7 @@ impl<'a> Hints<'a> {
         }
         let surroundings = Surroundings::of(context)?;
         let lines_for = move |(revision, step): (Revision, [TrailPoint; 2])| {
-            (revision, lines(&surroundings, player, &step, &[], step[0].counts.clone()))
+            (revision, lines(&surroundings, player, &[], &step, &[], step[0].counts.clone()))
         };
         Ok(blocking(move || losses.into_iter().map(lines_for).collect()).await)
     }
@@ -79,21 +79,24 @@ impl<'a> Hints<'a> {
         if lost.is_empty() {
             return Ok(Vec::new());
         }
-        let trail = read_trail(History::new(context, player), &from.0, Some(&to.0), &lost, &*atlas).await?;
+        let history = History::new(context, player);
+        let trail = read_trail(history, &from.0, Some(&to.0), &lost, &*atlas).await?;
         let homes = Spot::homes_of(&to.1, &*atlas);
         let surroundings = Surroundings::of(context)?;
-        Ok(blocking(move || lines(&surroundings, player, &trail, &homes, lost)).await)
+        let lead_up = surroundings.lead_up(history, &from.0, &lost, &*atlas).await?;
+        Ok(blocking(move || lines(&surroundings, player, &lead_up, &trail, &homes, lost)).await)
     }
 }
 
 fn lines(
     surroundings: &Surroundings,
     player: Uuid,
+    lead_up: &[TrailPoint],
     trail: &[TrailPoint],
     homes: &[Spot],
     mut lost: Counts,
 ) -> Vec<String> {
-    let Some(missing) = Missing::along(player, trail, homes, &mut lost) else { return Vec::new() };
+    let Some(missing) = Missing::along(player, lead_up, trail, homes, &mut lost) else { return Vec::new() };
     let deposits = surroundings.find(&missing, &mut lost, &mut Unchecked::default());
     deposits.iter().map(|deposit| format!("{} {} {deposit}", deposit.count, deposit.item.id)).collect()
 }

@@ -115,6 +115,29 @@ impl<'a> Step<'a> {
     }
 }
 
+/// A player's state at a time, or their first if their history begins later.
+pub(super) async fn state_at(history: History<'_>, time: Timestamp) -> Result<Option<RevisionInfo>> {
+    let states = history.recent_states(|states| states.first().is_some_and(|first| first.time <= time)).await?;
+    Ok(states.iter().rfind(|info| info.time <= time).or(states.first()).cloned())
+}
+
+/// About `limit` evenly spaced states at most, from `first` to `last` or to the newest. Both ends are among them.
+pub(super) async fn sample_states(
+    history: History<'_>,
+    first: &RevisionInfo,
+    last: Option<&RevisionInfo>,
+    limit: usize,
+) -> Result<Vec<RevisionInfo>> {
+    let mut states =
+        history.recent_states(|states| states.first().is_some_and(|it| it.place() <= first.place())).await?;
+    let is_within =
+        |info: &RevisionInfo| info.place() >= first.place() && last.is_none_or(|last| info.place() <= last.place());
+    states.retain(|info| is_within(info) && !info.is_removal());
+    let stride = states.len().div_ceil(limit.clamp(1, MAX_STATES)).max(1);
+    let newest = states.pop();
+    Ok(states.into_iter().step_by(stride).chain(newest).collect())
+}
+
 /// A player's states from `first` to `last` or to the newest, with their counts of the `wanted` items.
 pub(super) async fn read_trail(
     history: History<'_>,
@@ -123,15 +146,7 @@ pub(super) async fn read_trail(
     wanted: &Counts,
     atlas: &dyn Atlas,
 ) -> Result<Vec<TrailPoint>> {
-    let mut states =
-        history.recent_states(|states| states.first().is_some_and(|it| it.place() <= first.place())).await?;
-    let is_within =
-        |info: &RevisionInfo| info.place() >= first.place() && last.is_none_or(|last| info.place() <= last.place());
-    states.retain(|info| is_within(info) && !info.is_removal());
-    let stride = states.len().div_ceil(MAX_STATES).max(1);
-    let newest = states.pop();
-    let sampled: Vec<_> = states.into_iter().step_by(stride).chain(newest).collect();
-
+    let sampled = sample_states(history, first, last, MAX_STATES).await?;
     let mut trail = Vec::new();
     let visit = |info: &RevisionInfo, state: Document| {
         trail.push(TrailPoint::of(&state, info.time, info.origin, |item| wanted.contains_key(item), atlas));

@@ -49,16 +49,18 @@ impl Whereabouts {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let trail = read_trail_until_now(History::new(context, player), then, present, &wanted, atlas).await?;
+        let history = History::new(context, player);
+        let trail = read_trail_until_now(history, then, present, &wanted, atlas).await?;
         let homes = Spot::homes_of(&present.document, atlas);
         let surroundings =
             self.surroundings.get_or_try_init(async || Surroundings::of(context).map(Arc::new)).await?.clone();
+        let lead_up = surroundings.lead_up(history, then, &wanted, atlas).await?;
         let search_chests = move || {
             let mut unchecked = Unchecked::default();
             if trail.iter().any(|point| point.spot.is_none()) {
                 unchecked.note("some of their saves have no place in this folder's worlds");
             }
-            let missing = Missing::along(player, &trail, &homes, &mut wanted);
+            let missing = Missing::along(player, &lead_up, &trail, &homes, &mut wanted);
             let deposits = missing.map(|missing| surroundings.find(&missing, &mut wanted, &mut unchecked));
             (deposits.unwrap_or_default(), unchecked, trail, wanted)
         };

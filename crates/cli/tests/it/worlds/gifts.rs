@@ -46,6 +46,24 @@ fn an_item_that_the_server_lacks_is_refused_with_near_ones() {
 }
 
 #[test]
+fn the_other_commands_take_an_items_name_too_and_warn_of_one_that_the_server_lacks() {
+    let mut meadow = Meadow::new();
+    Pack::game().write_zip(meadow.path("Assets.zip"));
+    meadow.chest([5, 64, 7], &[("Weapon_Sword_Iron", 1), ("Mod_Ruby", 3)]);
+    let at = meadow.at();
+    assert!(at.ok("find --item Iron§Sword").contains("1 in the world"));
+    assert!(at.ok("chests --item iron§sword").contains("5 64 7"));
+    assert!(at.run("find --item Ingredient_Bar_Irn").err.contains("did you mean Ingredient_Bar_Iron"));
+    let removed = at.run("chests --item Mod_Ruby");
+    assert!(removed.out.contains("5 64 7") && removed.err.contains("the server has no item Mod_Ruby"));
+
+    at.ok("give Player0 Bread 3");
+    at.ok("take Player0 Bread");
+    at.ok("restore Player0 --at 2 --only lost-items --item bread=2");
+    assert_eq!(at.owned("Player0", "Food_Bread"), 2);
+}
+
+#[test]
 fn mods_add_and_replace_items_unless_the_game_would_not_load_them() {
     let meadow = Meadow::new();
     let potions = Pack::named("Potions").item("Potion_Health", r#"{"Parent": "super", "MaxDurability": 3}"#);
@@ -61,10 +79,7 @@ fn mods_add_and_replace_items_unless_the_game_would_not_load_them() {
     Pack::game().write_zip(meadow.path("Assets.zip"));
     assert_eq!(given(&meadow, "Potion_Health 6"), ["5 Potion_Health 3.0", "1 Potion_Health 3.0"]);
     meadow.at().fails("give Player0 Mod_Old", "the server has no item Mod_Old");
-    meadow.at().fails(
-        "give Player0 Bread",
-        "several items are named Bread, so nothing was given; use an id: Food_Bread, Mod_Bun",
-    );
+    meadow.at().fails("give Player0 Bread", "several items are named Bread; use an id: Food_Bread, Mod_Bun");
 }
 
 #[test]

@@ -112,6 +112,48 @@ fn what_a_player_beside_them_gained_at_that_time_is_held_back() {
 }
 
 #[test]
+fn a_backup_from_after_the_loss_is_no_earlier_for_being_named_in_another_time_zone() {
+    let mut meadow = carrying();
+    meadow.chest([5, 64, 7], &[(IRON, 64)]);
+    meadow.saves_player(0, HERE, &[]);
+    let renamed = meadow.path("backups/2026-03-01_07-00-31.zip");
+    std::fs::rename(meadow.backs_up(CompressionMethod::Stored), &renamed).unwrap();
+    std::fs::File::open(renamed).unwrap().set_modified(meadow.now.into()).unwrap();
+    assert_eq!(preview(&meadow, "").0, 0);
+}
+
+#[test]
+fn what_they_took_from_a_chest_after_the_backup_and_put_back_is_held_back() {
+    for (gained_at, given_back) in [(HERE, 0), (FAR_AWAY, 40)] {
+        let mut meadow = Meadow::new();
+        meadow.chest([5, 64, 7], &[(IRON, 100)]);
+        meadow.saves_player(0, gained_at, &[]);
+        meadow.backs_up(CompressionMethod::Stored);
+        meadow.saves_player(0, gained_at, &[(IRON, 40)]);
+        meadow.saves_player(0, HERE, &[]);
+        meadow.at().ok("restore Player0 --at 3 --only lost-items");
+        assert_eq!(meadow.at().owned("Player0", IRON), given_back);
+    }
+}
+
+#[test]
+fn what_a_player_beside_them_gained_counts_though_it_is_put_away_but_not_if_it_was_handed_back() {
+    let mut meadow = carrying();
+    meadow.saves_player(1, HERE, &[]);
+    meadow.saves_player(0, HERE, &[]);
+    meadow.saves_player(1, HERE, &[(IRON, 64)]);
+    meadow.saves_player(1, HERE, &[(IRON, 50)]);
+    meadow.saves_player(0, HERE, &[(IRON, 14)]);
+    meadow.waits(3600);
+    meadow.saves_player(1, FAR_AWAY, &[(IRON, 50), ("Ore_Iron", 1)]);
+    meadow.saves_player(1, FAR_AWAY, &[]);
+    meadow.waits(3600);
+    meadow.saves_player(0, HERE, &[]);
+    let (bars, said) = preview(&meadow, "");
+    assert!(bars == 14 && said.contains("held back 50 Ingredient_Bar_Iron: probably passed to Player1"), "{said}");
+}
+
+#[test]
 fn what_an_operator_took_went_into_no_chest() {
     let mut meadow = carrying();
     meadow.chest([5, 64, 7], &[(IRON, 64)]);
