@@ -68,10 +68,9 @@ fn the_chests_at_their_bed_count_though_no_save_shows_them_there() {
 #[test]
 fn only_what_a_chest_has_gained_since_the_last_backup_before_the_loss_counts() {
     for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
-        let mut meadow = Meadow::new();
+        let mut meadow = carrying();
         meadow.chest([5, 64, 7], &[(IRON, 10)]);
         meadow.backs_up(method);
-        meadow.saves_player(0, HERE, &[(IRON, 64)]);
         meadow.chest([5, 64, 7], &[(IRON, 50)]);
         let before_the_loss = meadow.backs_up(method);
         meadow.chest([5, 64, 7], &[(IRON, 70)]);
@@ -118,7 +117,10 @@ fn a_backup_from_after_the_loss_is_no_earlier_for_being_named_in_another_time_zo
     meadow.saves_player(0, HERE, &[]);
     let renamed = meadow.path("backups/2026-03-01_07-00-31.zip");
     std::fs::rename(meadow.backs_up(CompressionMethod::Stored), &renamed).unwrap();
-    std::fs::File::open(renamed).unwrap().set_modified(meadow.now.into()).unwrap();
+    std::fs::File::open(renamed)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH + meadow.now.as_duration().unsigned_abs())
+        .unwrap();
     assert_eq!(preview(&meadow, "").0, 0);
 }
 
