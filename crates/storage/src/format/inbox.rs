@@ -111,7 +111,7 @@ impl InboxRow {
     pub const SUCCEEDED: u8 = 3;
 
     /// `state as u8`, or [`SUCCEEDED`](Self::SUCCEEDED). A backend that stores this can find
-    /// [`InboxPart::Unsuccessful`] by an index.
+    /// `InboxPart::Unsuccessful` by an index.
     pub fn code(&self) -> u8 {
         if self.state == InboxState::Done && is_success(&self.data) { Self::SUCCEEDED } else { self.state as u8 }
     }
