@@ -18,6 +18,9 @@ pub const MAX_CACHED_TERRAIN_BYTES: usize = 32 << 20;
 /// How long a chunk that was read is believed. It is longer than any search takes that waits a tick for each chunk.
 const MAX_AGE: Duration = Duration::from_secs(5);
 
+/// The same for somebody who waits for the file, as an operator does. They have just seen the game's last save on the map.
+const MAX_AGE_WHEN_WAITED_FOR: Duration = Duration::from_millis(100);
+
 /// Each chunk that is being read for a running world has a thread. Any more wait to be asked for again.
 const MAX_READS_IN_FLIGHT: usize = 8;
 
@@ -72,16 +75,16 @@ impl SavedTerrains {
 
 impl SavedTerrain {
     /// What was read lately of a chunk.
-    fn fresh(&self, chunk: ChunkPosition) -> Option<Read> {
+    fn fresh(&self, chunk: ChunkPosition, max_age: Duration) -> Option<Read> {
         let mut cache = self.cache.lock();
         if let Some((read, when)) = cache.chunks.get(&(self.number, chunk))
-            && when.elapsed() < MAX_AGE
+            && when.elapsed() < max_age
         {
             return Some(read.clone());
         }
         let (explored, when) = cache.explored[self.number].as_ref()?;
         let is_saved = explored.get(&chunk.region()).is_some_and(|rows| rows[row_of(chunk)] & bit_of(chunk) != 0);
-        if is_saved || when.elapsed() >= MAX_AGE { None } else { Some(Err(self.not_saved(chunk))) }
+        if is_saved || when.elapsed() >= max_age { None } else { Some(Err(self.not_saved(chunk))) }
     }
 
     /// Asks about a chunk that has just been loaded, so its age does not matter.
@@ -176,12 +179,12 @@ impl Terrain for SavedTerrain {
             return self.load_now(x, z);
         }
         let chunk = ChunkPosition::of_column(x, z);
-        self.fresh(chunk).map_or_else(|| self.read_in_background(chunk), state_of)
+        self.fresh(chunk, MAX_AGE).map_or_else(|| self.read_in_background(chunk), state_of)
     }
 
     fn load_now(&self, x: i32, z: i32) -> ColumnState {
         let chunk = ChunkPosition::of_column(x, z);
-        state_of(self.fresh(chunk).unwrap_or_else(|| self.read(chunk)))
+        state_of(self.fresh(chunk, MAX_AGE_WHEN_WAITED_FOR).unwrap_or_else(|| self.read(chunk)))
     }
 
     /// These chunks are only looked at, so nobody needs one in memory to land in it.
@@ -191,7 +194,7 @@ impl Terrain for SavedTerrain {
 
     fn clearance(&self, feet: Vector3d) -> Option<Clearance> {
         let block = feet.floor().as_ivec3();
-        Some(match self.fresh(ChunkPosition::of_column(block.x, block.z)) {
+        Some(match self.fresh(ChunkPosition::of_column(block.x, block.z), MAX_AGE) {
             Some(Ok(chunk)) => {
                 chunk.obstacle(feet).map_or(Clearance::Clear, |name| Clearance::Blocked(name.to_owned()))
             }
